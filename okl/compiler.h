@@ -1,0 +1,165 @@
+/* The OKL compiler: text in; target source, a signature and a launch plan out. It knows no device, cache
+ * or environment variable, and keeps no global state, so any number of threads may call it. */
+#ifndef OKL_COMPILER_H
+#define OKL_COMPILER_H
+
+#include "okl/value.h"
+
+#include <stddef.h>
+
+typedef enum okl_mode {
+  OKL_MODE_SERIAL,
+  OKL_MODE_OPENMP,
+  OKL_MODE_CUDA,
+  OKL_MODE_HIP,
+  OKL_MODE_OPENCL
+} okl_mode;
+
+/* What the vector form may assume of a CPU. All zeros asks for the lane-by-lane form, which is plain C
+ * for any compiler; the vector form needs Clang 22. */
+typedef struct okl_vector_unit {
+  int bytes;           /* Of one register: 16, 32 or 64. */
+  int registers;       /* 16 or 32. */
+  bool mask_registers; /* Masked loads and stores cost no more than plain ones (AVX-512). */
+  bool fast_gather;    /* The gather instruction beats scalar loads. */
+  char math_isa;       /* The letter in libmvec's names (`d` in _ZGVdN4v_exp), or 0 for no vector math. */
+  int math_version;    /* The minor version of the glibc that provides libmvec: 36 for 2.36. */
+} okl_vector_unit;
+
+typedef struct okl_define {
+  const char *name; /* May have parameters: "SQUARE(v)". */
+  const char *value;
+} okl_define;
+
+typedef struct okl_strings {
+  const char *const *items;
+  int count;
+} okl_strings;
+
+/* A file that an #include found. Both strings belong to the reader, and must last until its next call. */
+typedef struct okl_included {
+  const char *path; /* For messages, nested includes and `#pragma once`. */
+  const char *text;
+  size_t length;
+} okl_included;
+
+/* Looks for the header `name`, as written in the file `includer`. Returns 0 and fills *out, ENOENT if
+ * there is no such header, or another errno value (and out->path) if it cannot be read. */
+typedef int okl_include_reader(void *context, const char *name, const char *includer, okl_included *out);
+
+typedef struct okl_request {
+  const char *path; /* The name of `text` in messages. */
+  const char *text;
+  size_t length;
+  const char *kernel; /* NULL translates every kernel of the file. */
+
+  /* These go before the text, in this order. */
+  const okl_define *defines;
+  int define_count;
+  okl_strings includes, headers;
+  const char *hash; /* The value of OKL_KERNEL_HASH. */
+
+  okl_include_reader *read_include;
+  void *reader_context;
+
+  okl_mode mode;
+  okl_vector_unit vector;
+  bool skip_barriers;        /* okl/add_barriers: false */
+  bool skip_missing_headers; /* okl/strict_headers: false */
+  bool ignore_restrict;      /* okl/restrict: "disabled" */
+  bool fast_math;
+  bool standalone;   /* For people: keeps comments, and on a CPU adds a callable function per kernel. */
+  bool line_markers; /* Prints #line, for debuggers. */
+  bool explain;      /* Fills okl_translation.explanation. */
+  bool color;        /* In messages. */
+} okl_request;
+
+typedef enum okl_passing {
+  OKL_PASS_SCALAR,
+  OKL_PASS_MEMORY, /* A pointer to device memory. */
+  OKL_PASS_BYTES   /* A struct, vector or array by value. okl_value.pointer points at it. */
+} okl_passing;
+
+/* A run of equal scalars within a flattened type. */
+typedef struct okl_scalar_run {
+  okl_scalar scalar;
+  int64_t count;
+} okl_scalar_run;
+
+typedef struct okl_parameter {
+  const char *name;
+  const char *type_name; /* For messages: "const double *". */
+  okl_passing passing;
+  okl_scalar scalar; /* OKL_PASS_SCALAR only. */
+  size_t bytes;      /* Of the value, or of a memory's element; 0 for void. */
+  bool read_only;    /* A pointer to const. */
+  /* The value or element, flattened. No runs: any memory fits (void, unions, structs with pointers). */
+  const okl_scalar_run *runs;
+  int run_count;
+} okl_parameter;
+
+/* One outermost @outer loop, which becomes one function of the generated source. */
+typedef struct okl_entry {
+  const char *symbol;
+  const okl_parameter *parameters; /* The arguments and host-side locals that the loop reads. */
+  int parameter_count;
+  /* CPU: a thread's scratch needs scratch_bytes + scratch_per_lane * okl_padded_lanes(grid) bytes. */
+  size_t scratch_bytes, scratch_per_lane;
+  /* CPU: a guess at one lane's time in picoseconds, to tell whether threads pay. */
+  int64_t lane_picoseconds;
+} okl_entry;
+
+/* The size of one launch along x, y and z. Each is at least 1. */
+typedef struct okl_grid {
+  int64_t blocks[3], lanes[3];
+} okl_grid;
+
+/* Rows of per-lane storage in scratch are padded to a multiple of this many lanes. */
+enum { OKL_ROW_PADDING = 16 };
+static inline int64_t okl_padded_lanes(const okl_grid *grid) {
+  return (grid->lanes[0] + OKL_ROW_PADDING - 1) / OKL_ROW_PADDING * OKL_ROW_PADDING * grid->lanes[1] *
+         grid->lanes[2];
+}
+
+/* A CPU entry runs the blocks numbered [first, end) out of the product of grid->blocks. `arguments`
+ * follows okl_entry.parameters, with memories as addresses. `scratch` is aligned to 64 bytes. */
+typedef void okl_cpu_function(const okl_value *arguments, const okl_grid *grid, int64_t first, int64_t end,
+                              void *scratch);
+
+typedef struct okl_plan okl_plan;
+
+typedef struct okl_signature {
+  const char *name;
+  const okl_parameter *parameters;
+  int parameter_count; /* At most OKL_MAX_PARAMETERS, as is each entry's. */
+  const okl_entry *entries;
+  int entry_count;
+  const okl_plan *plan; /* See okl/plan.h. */
+} okl_signature;
+
+enum { OKL_MAX_PARAMETERS = 256 };
+
+typedef enum okl_outcome {
+  OKL_TRANSLATED,
+  OKL_BAD_SOURCE,
+  OKL_NO_SUCH_KERNEL,
+  OKL_OUT_OF_MEMORY
+} okl_outcome;
+
+typedef struct okl_translation {
+  okl_outcome outcome;
+  const char *messages; /* Errors and warnings, ready to show; "" if none. */
+  const char *source;   /* This and the rest are set only for OKL_TRANSLATED. */
+  size_t source_length;
+  const char *explanation; /* One line for each @inner loop: what was vectorised, what was not and why. */
+  const okl_signature *kernels;
+  int kernel_count;
+  bool calls_unknown_code; /* The source uses names that only the back-end compiler can check. */
+} okl_translation;
+
+/* Never returns NULL. The result holds no pointer into `request`, and none of the compilation's working
+ * memory, so a kernel may keep it. Release it with okl_translation_free, which accepts NULL. */
+const okl_translation *okl_translate(const okl_request *request);
+void okl_translation_free(const okl_translation *translation);
+
+#endif

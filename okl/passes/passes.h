@@ -1,0 +1,59 @@
+/* The passes that all back ends share, in the order in which they run, and the kernel they leave.
+ * Each takes time linear in the kernel's length. A pass runs only if those before it found no error. */
+#ifndef OKL_PASSES_PASSES_H
+#define OKL_PASSES_PASSES_H
+
+#include "okl/tree/tree.h"
+
+/* An outermost @outer loop: one launch. */
+typedef struct okl_nest {
+  okl_node *root; /* The OUTER node, in its place in the kernel's body. */
+  /* The @outer loops that make up the grid, outermost first. Each is the only statement in the body of
+   * the one before, and host code can compute their counts. Other @outer loops have become plain ones. */
+  okl_node *outer[3];
+  int outer_count;
+  okl_node *block; /* The last one's body: the code of one block. */
+  /* The block's size on each axis, as an expression for host code: no @inner count on that axis is larger.
+   * NULL where some count has no such bound; nothing in the block is then exclusive. */
+  okl_node *lanes[3];
+  OKL_LIST(okl_symbol *) captures; /* The parameters and host-side locals that `block` reads. */
+  okl_entry *entry;                /* In unit->kept; its parameters follow `captures`. */
+} okl_nest;
+
+typedef struct okl_lowered_kernel {
+  okl_symbol *function;
+  OKL_LIST(okl_nest *) nests; /* In the order of the source. */
+  okl_signature *signature;   /* In unit->kept. */
+} okl_lowered_kernel;
+
+/* The kernels asked for, and all that they reach. */
+typedef struct okl_program {
+  OKL_LIST(okl_symbol *) symbols; /* Helpers and constants, in the order of the file. */
+  OKL_LIST(okl_lowered_kernel *) kernels;
+} okl_program;
+
+/* These two rewrite any function. */
+
+/* Turns references into pointers. */
+void okl_lower_references(okl_unit *unit, okl_symbol *function);
+/* Turns `a * b + c` and its kin into the built-in fma, so that every back end rounds alike. */
+void okl_contract(okl_unit *unit, okl_symbol *function);
+
+/* Turns FORs marked @outer, @inner or @tile into OUTER and INNER nodes, each of whose bodies begins by
+ * declaring the user's index (unless that is the counter itself). A ragged tile has a smaller count, not
+ * a guard. A `continue` or `return` that ends a lane or a block becomes a forward GOTO. In a helper,
+ * these marks are errors, except for a @tile with neither @outer nor @inner. */
+void okl_lower_loops(okl_unit *unit, okl_symbol *function);
+/* Checks how parallel loops nest and what they declare, gives each its axis, and fills kernel->nests. */
+void okl_find_nests(okl_unit *unit, okl_lowered_kernel *kernel);
+/* Splits each @inner loop at the barriers in it, so that BARRIERs remain only at block level. */
+void okl_split_at_barriers(okl_unit *unit, okl_nest *nest);
+/* Settles the variables that are declared outside an @inner loop and written in it. Each becomes a LOCAL
+ * of the loops that use it, if no value passes between them; SHARED, if lanes store one uniform value for
+ * block-level code to read; or else EXCLUSIVE. After this an @inner loop writes no LOCAL from outside it,
+ * and an EXCLUSIVE has no initialiser and is named only in the bodies of innermost @inner loops. */
+void okl_place_variables(okl_unit *unit, okl_nest *nest);
+/* Fills each nest's captures and entry, and kernel->signature with its plan. */
+void okl_plan_launches(okl_unit *unit, okl_lowered_kernel *kernel);
+
+#endif

@@ -1,0 +1,37 @@
+/* The functions that every kernel may call with no declaration. */
+#ifndef OKL_TREE_BUILTIN_H
+#define OKL_TREE_BUILTIN_H
+
+#include "okl/value.h"
+
+/* The built-ins that some pass or emitter treats on their own. */
+typedef enum okl_builtin_kind {
+  /* Pure math that the target's library provides as `name` for double and with an `f` for float. */
+  OKL_BUILTIN_MATH,
+  OKL_BUILTIN_FMA,
+  OKL_BUILTIN_SQRT,
+  OKL_BUILTIN_ABS, /* abs, labs and fabs, of any arithmetic type. */
+  /* min, max, fmin and fmax, of any arithmetic type. min(a, b) is `b < a || a != a ? b : a`, so a NaN
+   * gives way to a number. */
+  OKL_BUILTIN_MIN,
+  OKL_BUILTIN_MAX,
+  OKL_BUILTIN_CLASSIFY, /* isnan, isinf, isfinite, signbit: a real in, int 0 or 1 out. */
+  OKL_BUILTIN_MATH_OUT, /* Library math that also stores through pointers: sincos, frexp, modf. */
+  OKL_BUILTIN_ATOMIC,   /* atomicAdd(pointer, value) and its kin; returns the old value. */
+  OKL_BUILTIN_PRINTF,
+  OKL_BUILTIN_VENDOR /* Printed as `name`, for the back-end compiler to resolve. May have any effect. */
+} okl_builtin_kind;
+
+typedef struct okl_builtin {
+  const char *name; /* Without the `f`: sinf(x) is sin of x converted to float. */
+  okl_builtin_kind kind;
+  const char *signature; /* The checker's; see builtin.c. */
+} okl_builtin;
+
+/* Returns NULL if there is none. */
+const okl_builtin *okl_find_builtin(const char *name);
+/* Computes a pure built-in whose first argument has the type `scalar`. Returns false for any other. */
+bool okl_call_builtin(const okl_builtin *builtin, okl_scalar scalar, const okl_value *arguments,
+                      okl_value *out);
+
+#endif

@@ -1,0 +1,184 @@
+/* The typed tree that the parser builds, passes rewrite and emitters print. Every conversion is an
+ * explicit node, and no node appears twice in it. */
+#ifndef OKL_TREE_TREE_H
+#define OKL_TREE_TREE_H
+
+#include "okl/tree/builtin.h"
+#include "okl/tree/type.h"
+
+typedef struct okl_node okl_node;
+
+typedef enum okl_storage {
+  OKL_STORAGE_LOCAL,
+  OKL_STORAGE_PARAMETER,
+  OKL_STORAGE_CONSTANT, /* File-scope data and static locals, which nothing writes. */
+  OKL_STORAGE_FUNCTION,
+  OKL_STORAGE_SHARED,    /* One per block, visible to all its lanes. */
+  OKL_STORAGE_EXCLUSIVE, /* One per lane, kept from one @inner loop to the next. */
+  /* On a CPU, a former exclusive: a block-level array whose subscripts include the lane's counters.
+   * An element is touched by its own lane alone. */
+  OKL_STORAGE_LANE_ARRAY
+} okl_storage;
+
+typedef struct okl_symbol {
+  const okl_name *name; /* Not unique: the printer resolves clashes. */
+  const okl_type *type; /* An array parameter is already a pointer. */
+  okl_storage storage;
+  okl_location location;
+  const char *comment;       /* Of a function or a constant. */
+  const struct okl_dim *dim; /* The parser's. */
+  okl_node *definition;      /* A constant's initialiser, a function's body; NULL for a prototype. */
+  /* The value of a const scalar with a constant initialiser, else NULL. okl_fold looks through it. */
+  const okl_value *known_value;
+  OKL_LIST(struct okl_symbol *) parameters; /* Of a function. */
+  bool is_kernel;
+} okl_symbol;
+
+/* Children are listed in brackets. A condition has any scalar or pointer type. */
+typedef enum okl_node_kind {
+  OKL_NODE_CONSTANT, /* `value`, of a scalar type, or a null pointer. Enumerators and sizeof too. */
+  OKL_NODE_STRING,   /* `string`, of an array type. */
+  OKL_NODE_VARIABLE, /* `symbol`. For a reference, it has the type referred to. */
+  OKL_NODE_UNARY,    /* op [operand] */
+  /* op [left, right], both of one type, except: a shift's count has its own; in `pointer +- integer` the
+   * pointer is on the left and the integer is unscaled; `pointer - pointer` is a long. Comparisons are int.
+   */
+  OKL_NODE_BINARY,
+  OKL_NODE_AND,         /* [condition, condition], an int */
+  OKL_NODE_OR,          /* [condition, condition], an int */
+  OKL_NODE_CONDITIONAL, /* [condition, then, else] */
+  OKL_NODE_COMMA,       /* [first, second] */
+  OKL_NODE_ASSIGN,      /* [target, value of the target's type] */
+  /* `target op= value` [target, value]: converts the target to `operation_type`, operates as BINARY does
+   * and converts back. `++` and `--` are this too, with the constant 1 and OKL_PREFIX or OKL_POSTFIX. */
+  OKL_NODE_UPDATE,
+  OKL_NODE_CAST,        /* [operand]; also an array or function decaying to a pointer. */
+  OKL_NODE_ADDRESS,     /* [lvalue] */
+  OKL_NODE_DEREFERENCE, /* [pointer] */
+  OKL_NODE_INDEX,       /* [pointer, integer of any type] */
+  OKL_NODE_MEMBER,      /* `member` [record]; `p->m` is a MEMBER of a DEREFERENCE. */
+  /* [callee, arguments...]. The callee is a function's VARIABLE or a function pointer. The argument for a
+   * reference parameter is an lvalue. */
+  OKL_NODE_CALL,
+  OKL_NODE_BUILTIN, /* `builtin` [arguments...]. The first argument's type picks the variant. */
+  /* [elements or members in order], with all inner braces; the rest is zero. A union's has `member`.
+   * As an expression, it is an rvalue of its record type. */
+  OKL_NODE_INITIALIZER,
+  OKL_NODE_GAP,     /* In an initialiser: skips value.i elements or members, which are zero. */
+  OKL_NODE_LITERAL, /* A compound literal, an lvalue: [initialiser] */
+
+  OKL_NODE_EMPTY,      /* `;`, and an absent part of a FOR or IF. */
+  OKL_NODE_EXPRESSION, /* [expression] */
+  OKL_NODE_DECLARE,    /* `symbol` [initialiser, if any]. One for each declarator. */
+  OKL_NODE_BLOCK,      /* [statements...]. Every branch and every loop's body is one. */
+  OKL_NODE_IF,         /* [condition, then, else or EMPTY] */
+  /* [start, condition, step, body]. The start is a statement: EMPTY, EXPRESSION, DECLARE, or a BLOCK of
+   * DECLAREs whose scope is the loop. A `while` is a FOR with OKL_WHILE. */
+  OKL_NODE_FOR,
+  OKL_NODE_DO,     /* [body, condition] */
+  OKL_NODE_SWITCH, /* [promoted integer, body] */
+  OKL_NODE_CASE,   /* `value`, in the switch's type. Like DEFAULT and LABEL, a marker with no children. */
+  OKL_NODE_DEFAULT,
+  OKL_NODE_LABEL, /* `label` */
+  OKL_NODE_GOTO,  /* `label` */
+  OKL_NODE_BREAK,
+  OKL_NODE_CONTINUE,
+  OKL_NODE_RETURN,  /* [value, if any] */
+  OKL_NODE_BARRIER, /* @barrier */
+  OKL_NODE_ATOMIC,  /* @atomic [statement] */
+  /* Made from marked FORs by okl_lower_loops: `loop` [count, body], which runs the body with
+   * loop->counter from 0 to count - 1. The count has no side effect, and may be zero or negative. */
+  OKL_NODE_OUTER,
+  OKL_NODE_INNER
+} okl_node_kind;
+
+enum {
+  OKL_IMPLICIT = 1, /* A CAST that the user did not write, and that C would also make. */
+  OKL_PREFIX = 2,
+  OKL_POSTFIX = 4,
+  OKL_WHILE = 8,
+  OKL_PARENTHESIZED = 16,
+  OKL_AFTER_BLANK_LINE = 32
+};
+
+typedef enum okl_loop_kind { OKL_LOOP_PLAIN, OKL_LOOP_OUTER, OKL_LOOP_INNER } okl_loop_kind;
+
+typedef struct okl_loop_mark {
+  okl_loop_kind kind;
+  int axis; /* -1 if not written. */
+} okl_loop_mark;
+
+/* What the user wrote on a FOR or DO. */
+typedef struct okl_loop_attributes {
+  okl_loop_mark mark;  /* For @tile, of the loop over tiles. */
+  okl_node *tile_size; /* An integer expression, or NULL without @tile. */
+  okl_loop_mark within_tile;
+  bool unchecked; /* @tile(..., check = false) */
+  bool no_barrier;
+  int64_t max_inner_dims[3]; /* 0 if not written, as is simd_length. */
+  int simd_length;
+  int unroll; /* The count of `#pragma unroll`: 0 without one, 1 for nounroll, or OKL_UNROLL_FULLY. */
+} okl_loop_attributes;
+
+enum { OKL_UNROLL_FULLY = -1 };
+
+typedef struct okl_loop {
+  okl_symbol *counter; /* Of an integer type. Nothing writes it. */
+  int axis;
+  int64_t most; /* A constant upper bound on the count, or -1 if there is none. */
+  const okl_loop_attributes *attributes;
+} okl_loop;
+
+struct okl_node {
+  okl_node_kind kind;
+  okl_operator op;
+  unsigned flags;
+  int height; /* The parser's, to bound recursion. */
+  okl_location location;
+  const okl_type *type; /* NULL for a statement. */
+  okl_node *first_child, *next;
+  union {
+    okl_value value;
+    okl_symbol *symbol;
+    const okl_member *member;
+    const okl_builtin *builtin;
+    const okl_type *operation_type;
+    const okl_name *label;
+    const char *string;              /* Its bytes; the type gives their number. */
+    okl_loop_attributes *attributes; /* Of a FOR or DO; NULL if there are none. */
+    okl_loop *loop;
+  };
+  union {
+    const char *spelling;                /* Of a CONSTANT that the user wrote as a number, else NULL. */
+    const struct okl_comments *comments; /* Of a statement: above it, and after it on its last line. */
+  };
+};
+
+/* A parsed file. */
+typedef struct okl_file {
+  OKL_LIST(okl_symbol *) symbols; /* Functions and constants, in the order of their definitions. */
+} okl_file;
+
+#define okl_each_child(child, node) for (okl_node *child = (node)->first_child; child; child = child->next)
+
+static inline okl_node *okl_child(const okl_node *node, int position) {
+  okl_node *child = node->first_child;
+  while (position--) child = child->next;
+  return child;
+}
+
+/* The one tree walker. Visits `node`, then its children if `visit` returned true. The visitor may
+ * rewrite the node that it is given. */
+typedef bool okl_visitor(okl_node *node, void *context);
+void okl_walk(okl_node *node, okl_visitor *visit, void *context);
+
+/* Whether evaluating the expression may store, print or call code that does. */
+bool okl_has_side_effects(const okl_node *expression);
+/* Whether two expressions are written alike. */
+bool okl_same_expression(const okl_node *a, const okl_node *b);
+/* The variable that an lvalue is a part of (`s` in `s.a[i]`), or NULL if it is reached by a pointer. */
+okl_symbol *okl_variable_of(const okl_node *lvalue);
+/* Evaluates a constant expression of scalar type; returns false if it is not one. */
+bool okl_fold(const okl_node *expression, okl_value *out);
+
+#endif
