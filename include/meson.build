@@ -1,0 +1,2 @@
+install_headers('okl.h')
+install_headers('okl/launch.h', subdir: 'okl')

@@ -1,0 +1,299 @@
+/* libokl: builds OKL kernels at run time and launches them on a device.
+ *
+ * Whatever can fail returns an okl_status. On failure okl_error_message() says why, a result pointer is set
+ * to NULL, and every object stays usable. Objects may be freed in any order, and each _free accepts NULL.
+ * Any number of threads may share a device, memory or kernel; a JSON value is shared only for reading. */
+#ifndef OKL_H
+#define OKL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define OKL_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct okl_json okl_json;
+typedef struct okl_device okl_device;
+typedef struct okl_memory okl_memory;
+typedef struct okl_kernel okl_kernel;
+
+/* ---- Errors ---- */
+
+typedef enum okl_status {
+  OKL_OK,
+  OKL_ERROR_ARGUMENT,  /* Of a call or a launch. */
+  OKL_ERROR_PROPERTY,  /* Bad JSON, or a property or environment variable with a bad value. */
+  OKL_ERROR_FILE,      /* A file cannot be found, read or written. */
+  OKL_ERROR_SOURCE,    /* The OKL has errors, or lacks the kernel. */
+  OKL_ERROR_COMPILER,  /* The back-end compiler is missing or failed. */
+  OKL_ERROR_DEVICE,    /* An unknown or absent mode, or a driver's failure. */
+  OKL_ERROR_LAUNCH,    /* A kernel's host-side code failed: a division by zero, a zero step. */
+  OKL_ERROR_NO_MEMORY, /* On the host or the device. */
+  OKL_ERROR_UNSUPPORTED
+} okl_status;
+
+/* Why this thread's last failed call failed; "" if none has. Valid until its next failure. */
+OKL_API const char *okl_error_message(void);
+/* The library's version: "0.1.0". */
+OKL_API const char *okl_version(void);
+
+/* ---- Element types ---- */
+
+/* One of the scalars below, or a tuple of them. OKL_BYTE is no type at all, and fits any pointer. */
+typedef uint64_t okl_dtype;
+enum {
+  OKL_BYTE,
+  OKL_BOOLEAN,
+  OKL_INT8,
+  OKL_UINT8,
+  OKL_INT16,
+  OKL_UINT16,
+  OKL_INT32,
+  OKL_UINT32,
+  OKL_INT64,
+  OKL_UINT64,
+  OKL_FLOAT,
+  OKL_DOUBLE
+};
+
+static inline okl_dtype okl_dtype_scalar(okl_dtype dtype) { return dtype & 0xff; }
+static inline size_t okl_dtype_count(okl_dtype dtype) { return (size_t)(dtype >> 8) + 1; }
+/* okl_tuple(OKL_FLOAT, 4) is float4; okl_tuple(OKL_BYTE, sizeof(T)) is an unchecked struct. */
+static inline okl_dtype okl_tuple(okl_dtype dtype, uint32_t count) {
+  return okl_dtype_scalar(dtype) | (okl_dtype)(okl_dtype_count(dtype) * count - 1) << 8;
+}
+/* Returns 0 for a value that is no dtype. */
+OKL_API size_t okl_dtype_bytes(okl_dtype dtype);
+
+/* ---- JSON: properties as values ----
+ * A value that a call returns through `out` is a root, which the caller frees. The values inside it belong
+ * to it, and keep their addresses until they are removed or something that holds them is overwritten. A
+ * path is keys joined by `/`. Functions that read accept NULL as an unset value. */
+
+typedef enum okl_json_kind {
+  OKL_JSON_UNSET,
+  OKL_JSON_NULL,
+  OKL_JSON_BOOLEAN,
+  OKL_JSON_NUMBER,
+  OKL_JSON_STRING,
+  OKL_JSON_ARRAY,
+  OKL_JSON_OBJECT
+} okl_json_kind;
+
+/* Makes the empty value of a kind: false, 0, "", [] or {}. */
+OKL_API okl_status okl_json_new(okl_json_kind kind, okl_json **out);
+/* Reads relaxed JSON: bare keys, single quotes, comments, trailing commas, C's numbers, and an object's
+ * members without their braces. Blank text is {}. An error gives the line and column. */
+OKL_API okl_status okl_json_parse(const char *text, okl_json **out);
+OKL_API okl_status okl_json_read(const char *path, okl_json **out);
+OKL_API okl_status okl_json_copy(const okl_json *json, okl_json **out);
+OKL_API void okl_json_free(okl_json *root);
+/* Prints text that okl_json_parse reads back, on one line if `indent` is 0. Release *out with free. */
+OKL_API okl_status okl_json_print(const okl_json *json, int indent, char **out);
+OKL_API okl_status okl_json_write(const okl_json *json, const char *path);
+
+OKL_API okl_json_kind okl_json_kind_of(const okl_json *json);
+/* A number or boolean, converted as by a C cast; `otherwise` for any other kind. */
+OKL_API bool okl_json_boolean(const okl_json *json, bool otherwise);
+OKL_API int64_t okl_json_integer(const okl_json *json, int64_t otherwise);
+OKL_API double okl_json_real(const okl_json *json, double otherwise);
+/* A string's text, a number as spelt, or "true" or "false"; `otherwise` for any other kind. */
+OKL_API const char *okl_json_text(const okl_json *json, const char *otherwise);
+/* The type that C gives a number's spelling, OKL_BOOLEAN for a boolean, and OKL_BYTE for the rest. */
+OKL_API okl_dtype okl_json_dtype(const okl_json *json);
+
+/* These return NULL where there is no such value. As with strchr, the result is as writable as `json`. */
+OKL_API okl_json *okl_json_find(const okl_json *json, const char *path);
+OKL_API okl_json *okl_json_at(const okl_json *json, size_t index);
+OKL_API okl_json *okl_json_next(const okl_json *member);
+/* The name of an object's member. */
+OKL_API const char *okl_json_key(const okl_json *member);
+/* How many members or items an object or array has. */
+OKL_API size_t okl_json_size(const okl_json *json);
+
+/* Finds `path`, first making what is missing of it; a new value is unset. *out belongs to `json`. */
+OKL_API okl_status okl_json_make(okl_json *json, const char *path, okl_json **out);
+/* Puts an unset value before item `index` of an array, or at the end. An unset `json` becomes an array. */
+OKL_API okl_status okl_json_insert(okl_json *json, size_t index, okl_json **out);
+/* Frees a member or item of `json`. Does nothing for NULL. */
+OKL_API void okl_json_remove(okl_json *json, okl_json *member);
+
+/* These overwrite the value at `path`, making it if need be; a NULL path is `json` itself. */
+OKL_API okl_status okl_json_set(okl_json *json, const char *path, const okl_json *value); /* A copy. */
+OKL_API okl_status okl_json_set_empty(okl_json *json, const char *path, okl_json_kind kind);
+OKL_API okl_status okl_json_set_boolean(okl_json *json, const char *path, bool value);
+OKL_API okl_status okl_json_set_string(okl_json *json, const char *path, const char *value);
+OKL_API okl_status okl_json_set_integer(okl_json *json, const char *path, int64_t value);
+OKL_API okl_status okl_json_set_real(okl_json *json, const char *path, double value);
+/* Stores the scalar at `value`, spelt so that a kernel sees the same value and type: 3L, 5.00000000e-01f. */
+OKL_API okl_status okl_json_set_scalar(okl_json *json, const char *path, okl_dtype dtype, const void *value);
+/* Lays `layer` over `json`: objects merge member by member, and any other set value replaces. */
+OKL_API okl_status okl_json_merge(okl_json *json, const okl_json *layer);
+
+/* The process's settings, the lowest layer of all properties, which the caller may edit while no other
+ * thread uses the library. The file that OCCA_CONFIG names is laid over them when a device is opened.
+ * Never NULL, and never freed. */
+OKL_API okl_json *okl_settings(void);
+
+/* ---- Devices ---- */
+
+/* `properties` is JSON text, or just a mode's name in any case. With no mode, or NULL, opens the best device
+ * present. An unknown mode is OKL_ERROR_DEVICE, with a message that lists the known ones. */
+OKL_API okl_status okl_device_open(const char *properties, okl_device **out);
+OKL_API okl_status okl_device_open_json(const okl_json *properties, okl_device **out);
+/* Adds an owner, who calls okl_device_free in turn. Returns `device`. */
+OKL_API okl_device *okl_device_retain(okl_device *device);
+OKL_API void okl_device_free(okl_device *device);
+/* Waits for every launch and copy. */
+OKL_API okl_status okl_device_finish(okl_device *device);
+
+/* The modes that this library was built with, best first, then NULL: "OpenMP", "Serial". */
+OKL_API const char *okl_mode_at(int index);
+/* How many devices of a mode are present; 0 for an unknown mode. */
+OKL_API int okl_device_count(const char *mode);
+
+typedef struct okl_device_info {
+  const char *mode;       /* "OpenMP" */
+  const char *arch;       /* "CPU" */
+  size_t memory_bytes;    /* Installed. */
+  size_t allocated_bytes; /* Now, and the most there has been. Wrapped memory does not count. */
+  size_t peak_bytes;
+  bool separate_memory; /* The host cannot follow a memory's address. */
+} okl_device_info;
+OKL_API okl_device_info okl_device_describe(const okl_device *device);
+
+/* With all their layers applied. They belong to the device. */
+OKL_API const okl_json *okl_device_properties(const okl_device *device);
+/* What an `object` ("kernel", "memory" or "stream") that is made with `properties` (or NULL) would get. */
+OKL_API okl_status okl_device_layer(const okl_device *device, const char *object, const okl_json *properties,
+                                    okl_json **out);
+
+/* ---- Memory ----
+ * Counts and offsets are in elements, which for untyped memory are bytes. A range that is not inside its
+ * memory is OKL_ERROR_ARGUMENT, and nothing is written. Memory of no elements is valid, at a null address. */
+
+/* As a count: from the offset to the end. */
+#define OKL_ALL SIZE_MAX
+
+/* Allocates, and copies from `initial` unless that is NULL. */
+OKL_API okl_status okl_memory_new(okl_device *device, size_t bytes, const void *initial, okl_memory **out);
+/* The same, with an element type that launches check. `properties` may be NULL. */
+OKL_API okl_status okl_memory_new_typed(okl_device *device, okl_dtype dtype, size_t count,
+                                        const void *initial, const okl_json *properties, okl_memory **out);
+/* Uses storage at a device address that the caller owns, and keeps valid while it is in use. */
+OKL_API okl_status okl_memory_wrap(okl_device *device, okl_dtype dtype, size_t count, void *address,
+                                   okl_memory **out);
+/* Make views, which keep the storage alive: of a range, and of the whole as another type. */
+OKL_API okl_status okl_memory_slice(okl_memory *memory, size_t offset, size_t count, okl_memory **out);
+OKL_API okl_status okl_memory_cast(okl_memory *memory, okl_dtype dtype, okl_memory **out);
+OKL_API void okl_memory_free(okl_memory *memory);
+/* Gives up the storage: it is never released, so its address outlives every handle. */
+OKL_API void okl_memory_detach(okl_memory *memory);
+
+OKL_API okl_status okl_memory_write(okl_memory *to, size_t offset, size_t count, const void *from);
+OKL_API okl_status okl_memory_read(const okl_memory *from, size_t offset, size_t count, void *to);
+/* `count` is in the elements of `to`, and each offset in its own memory's. The ranges may overlap. */
+OKL_API okl_status okl_memory_copy(okl_memory *to, size_t to_offset, const okl_memory *from,
+                                   size_t from_offset, size_t count);
+/* Sets each element of the range to the one at `element`. */
+OKL_API okl_status okl_memory_fill(okl_memory *memory, size_t offset, size_t count, const void *element);
+
+/* These give 0 or NULL for NULL. */
+OKL_API size_t okl_memory_count(const okl_memory *memory);
+OKL_API size_t okl_memory_bytes(const okl_memory *memory);
+OKL_API okl_dtype okl_memory_dtype(const okl_memory *memory);
+OKL_API void *okl_memory_address(const okl_memory *memory);
+OKL_API okl_device *okl_memory_device(const okl_memory *memory);
+
+/* ---- Kernels ---- */
+
+/* Build the @kernel called `name`. `properties` is JSON text or NULL. For OKL_ERROR_SOURCE the message holds
+ * every error, with its line. Warnings go to stderr unless the property okl/warnings is false. */
+OKL_API okl_status okl_kernel_from_file(okl_device *device, const char *path, const char *name,
+                                        const char *properties, okl_kernel **out);
+OKL_API okl_status okl_kernel_from_string(okl_device *device, const char *text, const char *name,
+                                          const char *properties, okl_kernel **out);
+
+/* OKL source: the file at `path` if `text` is NULL; otherwise `text`, which messages call `path` if set. */
+typedef struct okl_input {
+  const char *path, *text;
+} okl_input;
+OKL_API okl_status okl_kernel_build(okl_device *device, okl_input input, const char *name,
+                                    const okl_json *properties, okl_kernel **out);
+OKL_API void okl_kernel_free(okl_kernel *kernel);
+
+/* What these return belongs to the kernel. They give 0 or NULL for NULL. */
+OKL_API okl_device *okl_kernel_device(const okl_kernel *kernel);
+OKL_API const char *okl_kernel_name(const okl_kernel *kernel);
+OKL_API const char *okl_kernel_warnings(const okl_kernel *kernel); /* "" if there were none. */
+OKL_API const okl_json *okl_kernel_properties(const okl_kernel *kernel);
+OKL_API const char *okl_kernel_source_path(const okl_kernel *kernel); /* "" for a string. */
+OKL_API const char *okl_kernel_binary_path(const okl_kernel *kernel); /* "" if it is not in the cache. */
+/* 32 hexadecimal digits that name the request: the text, the mode and the properties. */
+OKL_API const char *okl_kernel_hash(const okl_kernel *kernel);
+
+typedef struct okl_parameter_info {
+  const char *name;
+  const char *type; /* "const double *" */
+  bool is_memory, read_only;
+  okl_dtype dtype; /* Of the value or the element: a tuple of bytes unless it holds one kind of scalar. */
+} okl_parameter_info;
+OKL_API int okl_kernel_parameter_count(const okl_kernel *kernel);
+OKL_API okl_status okl_kernel_parameter(const okl_kernel *kernel, int index, okl_parameter_info *out);
+
+/* Makes `path` the cache folder, ahead of any environment variable; NULL undoes that. */
+OKL_API okl_status okl_set_cache_folder(const char *path);
+
+/* ---- Translation, with no device ---- */
+
+typedef struct okl_listing {
+  const char *source;      /* For people to read; it compiles on its own. */
+  const char *warnings;    /* "" if there were none. They are not printed. */
+  const char *explanation; /* For each @inner loop: what was vectorised, what was not, and why. */
+} okl_listing;
+
+/* Translates the kernel `name`, or all if NULL, for `mode`, which need not be present; NULL is Serial. */
+OKL_API okl_status okl_listing_new(const char *mode, okl_input input, const char *name,
+                                   const okl_json *properties, okl_listing **out);
+OKL_API void okl_listing_free(okl_listing *listing);
+
+/* ---- Launching ---- */
+
+typedef enum okl_argument_kind {
+  OKL_ARGUMENT_SIGNED,
+  OKL_ARGUMENT_UNSIGNED,
+  OKL_ARGUMENT_REAL,
+  OKL_ARGUMENT_MEMORY, /* NULL is a null pointer. */
+  OKL_ARGUMENT_BYTES,  /* A struct or vector, by value. */
+  OKL_ARGUMENT_POINTER /* A bare pointer, which is refused unless it is NULL. */
+} okl_argument_kind;
+
+/* Made by the okl_arg_ functions of okl/launch.h. */
+typedef struct okl_argument {
+  okl_argument_kind kind;
+  uint32_t bytes;
+  union {
+    int64_t i;
+    uint64_t u;
+    double real;
+    const okl_memory *memory;
+    const void *pointer;
+  } as;
+} okl_argument;
+
+/* Converts each scalar to its parameter's type, and runs the kernel. A wrong count, kind, element type or
+ * device, or a number that an integer parameter cannot hold, is OKL_ERROR_ARGUMENT and names the parameter.
+ * The usual way to call this is okl_launch(kernel, n, a, x, y). */
+OKL_API okl_status okl_launch_array(const okl_kernel *kernel, int count, const okl_argument *arguments);
+
+#ifdef __cplusplus
+}
+#endif
+
+#include "okl/launch.h"
+
+#endif

@@ -1,0 +1,155 @@
+/* okl_launch(kernel, ...), which makes a launch read like a call in C and in C++. Part of okl.h. */
+#ifndef OKL_LAUNCH_H
+#define OKL_LAUNCH_H
+
+#include "okl.h"
+
+static inline okl_argument okl_arg_signed(int64_t value) {
+  okl_argument argument = {OKL_ARGUMENT_SIGNED, 0, {0}};
+  argument.as.i = value;
+  return argument;
+}
+static inline okl_argument okl_arg_unsigned(uint64_t value) {
+  okl_argument argument = {OKL_ARGUMENT_UNSIGNED, 0, {0}};
+  argument.as.u = value;
+  return argument;
+}
+static inline okl_argument okl_arg_real(double value) {
+  okl_argument argument = {OKL_ARGUMENT_REAL, 0, {0}};
+  argument.as.real = value;
+  return argument;
+}
+static inline okl_argument okl_arg_memory(const okl_memory *value) {
+  okl_argument argument = {OKL_ARGUMENT_MEMORY, 0, {0}};
+  argument.as.memory = value;
+  return argument;
+}
+static inline okl_argument okl_arg_pointer(const void *value) {
+  okl_argument argument = {OKL_ARGUMENT_POINTER, 0, {0}};
+  argument.as.pointer = value;
+  return argument;
+}
+/* A struct or vector by value: okl_launch(kernel, okl_arg_bytes(&box, sizeof box), x). */
+static inline okl_argument okl_arg_bytes(const void *value, uint32_t bytes) {
+  okl_argument argument = {OKL_ARGUMENT_BYTES, bytes, {0}};
+  argument.as.pointer = value;
+  return argument;
+}
+static inline okl_argument okl_arg_same(okl_argument argument) { return argument; }
+
+#ifdef __cplusplus
+
+inline okl_argument okl_arg(int value) { return okl_arg_signed(value); }
+inline okl_argument okl_arg(long value) { return okl_arg_signed(value); }
+inline okl_argument okl_arg(long long value) { return okl_arg_signed(value); }
+inline okl_argument okl_arg(unsigned value) { return okl_arg_unsigned(value); }
+inline okl_argument okl_arg(unsigned long value) { return okl_arg_unsigned(value); }
+inline okl_argument okl_arg(unsigned long long value) { return okl_arg_unsigned(value); }
+inline okl_argument okl_arg(double value) { return okl_arg_real(value); }
+inline okl_argument okl_arg(long double value) { return okl_arg_real(static_cast<double>(value)); }
+inline okl_argument okl_arg(const okl_memory *value) { return okl_arg_memory(value); }
+inline okl_argument okl_arg(const void *value) { return okl_arg_pointer(value); }
+inline okl_argument okl_arg(decltype(nullptr)) { return okl_arg_pointer(nullptr); }
+inline okl_argument okl_arg(okl_argument value) { return value; }
+
+template <typename... Values> okl_status okl_launch(const okl_kernel *kernel, const Values &...values) {
+  const okl_argument arguments[] = {okl_arg(values)..., okl_argument()};
+  return okl_launch_array(kernel, sizeof...(values), arguments);
+}
+
+#else
+
+/* Takes up to 64 arguments, evaluates each once, and returns an okl_status. */
+#define okl_launch(...) OKL_LAUNCH(OKL_COUNT(__VA_ARGS__), __VA_ARGS__, ~)
+
+/* clang-format off */
+#define okl_arg(value) _Generic((value), \
+  bool: okl_arg_unsigned, char: okl_arg_signed, \
+  signed char: okl_arg_signed, unsigned char: okl_arg_unsigned, \
+  short: okl_arg_signed, unsigned short: okl_arg_unsigned, \
+  int: okl_arg_signed, unsigned: okl_arg_unsigned, \
+  long: okl_arg_signed, unsigned long: okl_arg_unsigned, \
+  long long: okl_arg_signed, unsigned long long: okl_arg_unsigned, \
+  float: okl_arg_real, double: okl_arg_real, long double: okl_arg_real, \
+  okl_memory *: okl_arg_memory, const okl_memory *: okl_arg_memory, \
+  okl_argument: okl_arg_same, default: okl_arg_pointer)(value)
+
+#define OKL_LAUNCH(count, ...) OKL_LAUNCH_COUNTED(count, __VA_ARGS__)
+#define OKL_LAUNCH_COUNTED(count, kernel, ...) \
+  okl_launch_array(kernel, count, (const okl_argument[]){OKL_EACH_##count(__VA_ARGS__)})
+#define OKL_COUNT(...) OKL_NTH(__VA_ARGS__, 64, 63, 62, 61, 60, 59, 58, 57, 56, 55, 54, 53, 52, 51, 50, \
+  49, 48, 47, 46, 45, 44, 43, 42, 41, 40, 39, 38, 37, 36, 35, 34, 33, 32, 31, 30, 29, 28, 27, 26, 25, 24, \
+  23, 22, 21, 20, 19, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0, ~)
+#define OKL_NTH(_0, _1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, _14, _15, _16, _17, _18, \
+  _19, _20, _21, _22, _23, _24, _25, _26, _27, _28, _29, _30, _31, _32, _33, _34, _35, _36, _37, _38, _39, \
+  _40, _41, _42, _43, _44, _45, _46, _47, _48, _49, _50, _51, _52, _53, _54, _55, _56, _57, _58, _59, _60, \
+  _61, _62, _63, _64, n, ...) n
+#define OKL_EACH_0(...) {OKL_ARGUMENT_SIGNED, 0, {0}}
+#define OKL_EACH_1(a, ...) okl_arg(a), OKL_EACH_0(__VA_ARGS__)
+#define OKL_EACH_2(a, ...) okl_arg(a), OKL_EACH_1(__VA_ARGS__)
+#define OKL_EACH_3(a, ...) okl_arg(a), OKL_EACH_2(__VA_ARGS__)
+#define OKL_EACH_4(a, ...) okl_arg(a), OKL_EACH_3(__VA_ARGS__)
+#define OKL_EACH_5(a, ...) okl_arg(a), OKL_EACH_4(__VA_ARGS__)
+#define OKL_EACH_6(a, ...) okl_arg(a), OKL_EACH_5(__VA_ARGS__)
+#define OKL_EACH_7(a, ...) okl_arg(a), OKL_EACH_6(__VA_ARGS__)
+#define OKL_EACH_8(a, ...) okl_arg(a), OKL_EACH_7(__VA_ARGS__)
+#define OKL_EACH_9(a, ...) okl_arg(a), OKL_EACH_8(__VA_ARGS__)
+#define OKL_EACH_10(a, ...) okl_arg(a), OKL_EACH_9(__VA_ARGS__)
+#define OKL_EACH_11(a, ...) okl_arg(a), OKL_EACH_10(__VA_ARGS__)
+#define OKL_EACH_12(a, ...) okl_arg(a), OKL_EACH_11(__VA_ARGS__)
+#define OKL_EACH_13(a, ...) okl_arg(a), OKL_EACH_12(__VA_ARGS__)
+#define OKL_EACH_14(a, ...) okl_arg(a), OKL_EACH_13(__VA_ARGS__)
+#define OKL_EACH_15(a, ...) okl_arg(a), OKL_EACH_14(__VA_ARGS__)
+#define OKL_EACH_16(a, ...) okl_arg(a), OKL_EACH_15(__VA_ARGS__)
+#define OKL_EACH_17(a, ...) okl_arg(a), OKL_EACH_16(__VA_ARGS__)
+#define OKL_EACH_18(a, ...) okl_arg(a), OKL_EACH_17(__VA_ARGS__)
+#define OKL_EACH_19(a, ...) okl_arg(a), OKL_EACH_18(__VA_ARGS__)
+#define OKL_EACH_20(a, ...) okl_arg(a), OKL_EACH_19(__VA_ARGS__)
+#define OKL_EACH_21(a, ...) okl_arg(a), OKL_EACH_20(__VA_ARGS__)
+#define OKL_EACH_22(a, ...) okl_arg(a), OKL_EACH_21(__VA_ARGS__)
+#define OKL_EACH_23(a, ...) okl_arg(a), OKL_EACH_22(__VA_ARGS__)
+#define OKL_EACH_24(a, ...) okl_arg(a), OKL_EACH_23(__VA_ARGS__)
+#define OKL_EACH_25(a, ...) okl_arg(a), OKL_EACH_24(__VA_ARGS__)
+#define OKL_EACH_26(a, ...) okl_arg(a), OKL_EACH_25(__VA_ARGS__)
+#define OKL_EACH_27(a, ...) okl_arg(a), OKL_EACH_26(__VA_ARGS__)
+#define OKL_EACH_28(a, ...) okl_arg(a), OKL_EACH_27(__VA_ARGS__)
+#define OKL_EACH_29(a, ...) okl_arg(a), OKL_EACH_28(__VA_ARGS__)
+#define OKL_EACH_30(a, ...) okl_arg(a), OKL_EACH_29(__VA_ARGS__)
+#define OKL_EACH_31(a, ...) okl_arg(a), OKL_EACH_30(__VA_ARGS__)
+#define OKL_EACH_32(a, ...) okl_arg(a), OKL_EACH_31(__VA_ARGS__)
+#define OKL_EACH_33(a, ...) okl_arg(a), OKL_EACH_32(__VA_ARGS__)
+#define OKL_EACH_34(a, ...) okl_arg(a), OKL_EACH_33(__VA_ARGS__)
+#define OKL_EACH_35(a, ...) okl_arg(a), OKL_EACH_34(__VA_ARGS__)
+#define OKL_EACH_36(a, ...) okl_arg(a), OKL_EACH_35(__VA_ARGS__)
+#define OKL_EACH_37(a, ...) okl_arg(a), OKL_EACH_36(__VA_ARGS__)
+#define OKL_EACH_38(a, ...) okl_arg(a), OKL_EACH_37(__VA_ARGS__)
+#define OKL_EACH_39(a, ...) okl_arg(a), OKL_EACH_38(__VA_ARGS__)
+#define OKL_EACH_40(a, ...) okl_arg(a), OKL_EACH_39(__VA_ARGS__)
+#define OKL_EACH_41(a, ...) okl_arg(a), OKL_EACH_40(__VA_ARGS__)
+#define OKL_EACH_42(a, ...) okl_arg(a), OKL_EACH_41(__VA_ARGS__)
+#define OKL_EACH_43(a, ...) okl_arg(a), OKL_EACH_42(__VA_ARGS__)
+#define OKL_EACH_44(a, ...) okl_arg(a), OKL_EACH_43(__VA_ARGS__)
+#define OKL_EACH_45(a, ...) okl_arg(a), OKL_EACH_44(__VA_ARGS__)
+#define OKL_EACH_46(a, ...) okl_arg(a), OKL_EACH_45(__VA_ARGS__)
+#define OKL_EACH_47(a, ...) okl_arg(a), OKL_EACH_46(__VA_ARGS__)
+#define OKL_EACH_48(a, ...) okl_arg(a), OKL_EACH_47(__VA_ARGS__)
+#define OKL_EACH_49(a, ...) okl_arg(a), OKL_EACH_48(__VA_ARGS__)
+#define OKL_EACH_50(a, ...) okl_arg(a), OKL_EACH_49(__VA_ARGS__)
+#define OKL_EACH_51(a, ...) okl_arg(a), OKL_EACH_50(__VA_ARGS__)
+#define OKL_EACH_52(a, ...) okl_arg(a), OKL_EACH_51(__VA_ARGS__)
+#define OKL_EACH_53(a, ...) okl_arg(a), OKL_EACH_52(__VA_ARGS__)
+#define OKL_EACH_54(a, ...) okl_arg(a), OKL_EACH_53(__VA_ARGS__)
+#define OKL_EACH_55(a, ...) okl_arg(a), OKL_EACH_54(__VA_ARGS__)
+#define OKL_EACH_56(a, ...) okl_arg(a), OKL_EACH_55(__VA_ARGS__)
+#define OKL_EACH_57(a, ...) okl_arg(a), OKL_EACH_56(__VA_ARGS__)
+#define OKL_EACH_58(a, ...) okl_arg(a), OKL_EACH_57(__VA_ARGS__)
+#define OKL_EACH_59(a, ...) okl_arg(a), OKL_EACH_58(__VA_ARGS__)
+#define OKL_EACH_60(a, ...) okl_arg(a), OKL_EACH_59(__VA_ARGS__)
+#define OKL_EACH_61(a, ...) okl_arg(a), OKL_EACH_60(__VA_ARGS__)
+#define OKL_EACH_62(a, ...) okl_arg(a), OKL_EACH_61(__VA_ARGS__)
+#define OKL_EACH_63(a, ...) okl_arg(a), OKL_EACH_62(__VA_ARGS__)
+#define OKL_EACH_64(a, ...) okl_arg(a), OKL_EACH_63(__VA_ARGS__)
+/* clang-format on */
+
+#endif
+#endif

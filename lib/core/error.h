@@ -1,0 +1,17 @@
+/* The thread's error message. It is set once, where the cause is known. */
+#ifndef OKL_CORE_ERROR_H
+#define OKL_CORE_ERROR_H
+
+#include "okl.h"
+#include "okl/base/text.h"
+
+/* The arguments may point into the present message. */
+__attribute__((cold)) void okl_set_message(const char *format, ...) OKL_PRINTF(1, 2);
+
+/* Sets the message and gives `status`. */
+#define okl_fail(status, ...) (okl_set_message(__VA_ARGS__), (status))
+#define okl_fail_no_memory() okl_fail(OKL_ERROR_NO_MEMORY, "out of host memory")
+/* For a public function that was given NULL for one of `names`. */
+#define okl_fail_null(names) okl_fail(OKL_ERROR_ARGUMENT, "%s: %s is NULL", __func__, names)
+
+#endif

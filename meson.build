@@ -1,0 +1,30 @@
+project('okl', 'c',
+  version: '0.1.0',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=release', 'libdir=lib'],
+)
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+pkgconfig = import('pkgconfig')
+add_project_arguments('-D_GNU_SOURCE', '-Wshadow', language: 'c')
+
+root_include = include_directories('.')
+public_include = include_directories('include')
+math = cc.find_library('m')
+threads = dependency('threads')
+
+# An installed tree can be moved: programs find the libraries relative to themselves.
+bin_rpath = '$ORIGIN/..' / get_option('libdir')
+
+subdir('okl')
+compiler = static_library('okl-compiler', compiler_sources,
+  include_directories: root_include,
+  dependencies: [math, threads],
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
+subdir('include')
+subdir('lib')
+subdir('tests')

@@ -1,0 +1,22 @@
+criterion = dependency('criterion', required: get_option('tests'))
+if not criterion.found()
+  subdir_done()
+endif
+
+support = static_library('test-support', 'support/support.c', 'support/kernels.c',
+  include_directories: root_include,
+  dependencies: [okl_dep, criterion],
+)
+support_dep = declare_dependency(
+  link_whole: support,
+  include_directories: root_include,
+  dependencies: [okl_dep, criterion, math, threads],
+)
+
+# One program for each topic, from TOPIC.c.
+topics = [
+]
+
+foreach topic : topics
+  test(topic, executable(topic, topic + '.c', dependencies: support_dep), args: '--jobs=1', timeout: 600)
+endforeach

@@ -1,0 +1,173 @@
+/* Runs a test's kernel on each device and in each form. */
+#include "tests/support/support.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { MAX_FORMS = 16, MAX_ARGUMENTS = 64, MAX_LISTINGS = 256 };
+
+static test_form forms[MAX_FORMS + 1];
+static int form_count;
+static okl_listing *listings[MAX_LISTINGS];
+static int listing_count;
+
+__attribute__((destructor)) static void free_shared_objects(void) {
+  for (int i = 0; i < form_count; ++i) okl_device_free(forms[i].device);
+  for (int i = 0; i < listing_count; ++i) okl_listing_free(listings[i]);
+}
+
+const okl_listing *translate(const char *mode, const char *source, const char *properties) {
+  okl_json *json;
+  cr_assert_lt(listing_count, MAX_LISTINGS);
+  assert_ok(okl_json_parse(properties ? properties : "", &json));
+  assert_ok(okl_listing_new(mode, (okl_input){.text = source}, NULL, json, &listings[listing_count]));
+  okl_json_free(json);
+  return listings[listing_count++];
+}
+
+static bool have_vector_form(okl_device *device) {
+  return okl_json_boolean(okl_json_find(okl_device_properties(device), "okl/vector_form"), false);
+}
+
+static okl_device *add_form(const char *mode, const char *name, const char *okl_properties) {
+  cr_assert_lt(form_count, MAX_FORMS);
+  test_form *form = &forms[form_count++];
+  form->name = format_text("%s, %s", mode, name);
+  const char *properties =
+      format_text("mode: '%s', kernel: {okl: {warnings: false, %s}}", mode, okl_properties);
+  assert_ok(okl_device_open(properties, &form->device));
+  return form->device;
+}
+
+const test_form *test_forms(void) {
+  if (form_count) return forms;
+  for (int i = 0; okl_mode_at(i); ++i)
+    if (okl_device_count(okl_mode_at(i))) add_form(okl_mode_at(i), "default", "");
+  if (have_vector_form(add_form("Serial", "lane by lane", "vectorize: false"))) {
+    add_form("Serial", "shaped for AVX-512", "vector_shape: 'avx512'");
+    add_form("Serial", "shaped for AVX2", "vector_shape: 'avx2'");
+  }
+  return forms;
+}
+
+void require_vector_form(void) {
+  for_each_form(form) {
+    if (have_vector_form(form->device)) return;
+  }
+  cr_skip_test("the vector form needs the Clang plug-in, or OKL_COMPILER naming Clang 22");
+}
+
+okl_kernel *build_kernel(okl_device *device, const char *source, const char *properties) {
+  okl_kernel *kernel;
+  cr_assert_eq(okl_kernel_from_string(device, source, "run", properties, &kernel), OKL_OK, "%s",
+               okl_error_message());
+  return kernel;
+}
+
+okl_memory *guarded_memory(okl_device *device, okl_dtype dtype, size_t count, const void *initial) {
+  size_t page = (size_t)getpagesize(), bytes = count * okl_dtype_bytes(dtype);
+  size_t usable = (bytes + page - 1) / page * page;
+  char *pages = mmap(NULL, page + usable + page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  cr_assert(pages != MAP_FAILED && mprotect(pages + page, usable, PROT_READ | PROT_WRITE) == 0);
+  okl_memory *memory;
+  assert_ok(okl_memory_wrap(device, dtype, count, pages + page + usable - bytes, &memory));
+  if (initial) assert_ok(okl_memory_write(memory, 0, count, initial));
+  return memory;
+}
+
+static long double element_value(okl_dtype dtype, const void *element) {
+  switch (dtype) {
+  case OKL_FLOAT: return *(const float *)element;
+  case OKL_DOUBLE: return *(const double *)element;
+  case OKL_INT8: return *(const int8_t *)element;
+  case OKL_INT16: return *(const int16_t *)element;
+  case OKL_UINT16: return *(const uint16_t *)element;
+  case OKL_INT32: return *(const int32_t *)element;
+  case OKL_UINT32: return *(const uint32_t *)element;
+  case OKL_INT64: return *(const int64_t *)element;
+  case OKL_UINT64: return *(const uint64_t *)element;
+  default: return *(const uint8_t *)element;
+  }
+}
+
+static bool elements_agree(const test_argument *argument, const void *found, const void *expected) {
+  if (memcmp(found, expected, okl_dtype_bytes(argument->dtype)) == 0) return true;
+  if (argument->dtype != OKL_FLOAT && argument->dtype != OKL_DOUBLE) return false;
+  long double a = element_value(argument->dtype, found), b = element_value(argument->dtype, expected);
+  return (isnan(a) && isnan(b)) || (isfinite(b) && fabsl(a - b) <= argument->tolerance * fmaxl(1, fabsl(b)));
+}
+
+static void expect_contents(const test_form *form, const char *name, const test_argument *argument,
+                            const okl_memory *memory) {
+  const char *expected = argument->expected ? argument->expected : argument->initial;
+  if (!expected) return;
+  size_t size = okl_dtype_bytes(argument->dtype), i = 0;
+  char *found = malloc(okl_memory_bytes(memory));
+  assert_ok(okl_memory_read(memory, 0, OKL_ALL, found));
+  while (i < argument->count && elements_agree(argument, found + i * size, expected + i * size)) ++i;
+  if (i < argument->count)
+    cr_expect_fail("%s: %s[%zu] is %.20Lg, not %.20Lg", form->name, name, i,
+                   element_value(argument->dtype, found + i * size),
+                   element_value(argument->dtype, expected + i * size));
+  free(found);
+}
+
+static void run_in_form(const test_form *form, const okl_kernel *kernel, const test_argument *arguments,
+                        int count) {
+  okl_argument values[MAX_ARGUMENTS];
+  okl_memory *memories[MAX_ARGUMENTS] = {0};
+  for (int i = 0; i < count; ++i) {
+    const test_argument *argument = &arguments[i];
+    if (argument->is_memory)
+      memories[i] = guarded_memory(form->device, argument->dtype, argument->count, argument->initial);
+    values[i] = argument->is_memory ? okl_arg_memory(memories[i]) : argument->value;
+  }
+  cr_assert_eq(okl_launch_array(kernel, count, values), OKL_OK, "%s: %s", form->name, okl_error_message());
+  for (int i = 0; i < count; ++i) {
+    okl_parameter_info parameter;
+    assert_ok(okl_kernel_parameter(kernel, i, &parameter));
+    if (memories[i]) expect_contents(form, parameter.name, &arguments[i], memories[i]);
+    okl_memory_free(memories[i]);
+  }
+}
+
+void expect_run_array(const char *source, const char *properties, const test_argument *arguments, int count) {
+  cr_assert_leq(count, MAX_ARGUMENTS);
+  for_each_form(form) {
+    okl_kernel *kernel;
+    cr_assert_eq(okl_kernel_from_string(form->device, source, "run", properties, &kernel), OKL_OK, "%s:\n%s",
+                 form->name, okl_error_message());
+    run_in_form(form, kernel, arguments, count);
+    okl_kernel_free(kernel);
+  }
+}
+
+static void expect_message(const char *messages, const char *severity, const char *place, const char *words) {
+  const char *marker = format_text(":%s:", place);
+  for (const char *at = strstr(messages, marker); at; at = strstr(at + 1, marker)) {
+    const char *line = format_text("%.*s", (int)strcspn(at, "\n"), at);
+    if (strstr(line, severity) && strstr(line, words)) return;
+  }
+  cr_expect_fail("expected \"%s\" and \"%s\" at %s in:\n%s", severity, words, place, messages);
+}
+
+void expect_refused_with(const char *source, const char *properties, const char *place, const char *words) {
+  for_each_form(form) {
+    okl_kernel *kernel;
+    okl_status status = okl_kernel_from_string(form->device, source, "run", properties, &kernel);
+    cr_assert_eq(status, OKL_ERROR_SOURCE, "%s: should be refused with \"%s\"\n%s", form->name, words,
+                 status == OKL_OK ? source : okl_error_message());
+    cr_expect_null(kernel);
+    expect_message(okl_error_message(), " error: ", place, words);
+  }
+}
+
+void expect_warning(const char *source, const char *place, const char *words) {
+  for_each_form(form) {
+    okl_kernel *kernel = build_kernel(form->device, source, NULL);
+    expect_message(okl_kernel_warnings(kernel), " warning: ", place, words);
+    okl_kernel_free(kernel);
+  }
+}

@@ -1,0 +1,76 @@
+/* Each test's private folder and environment. */
+#include "tests/support/support.h"
+
+#include <ftw.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char *folder;
+static pid_t owner;
+
+/* Keeps formatted strings reachable, so that leak checks report only the library's. */
+static struct kept_text {
+  struct kept_text *next;
+  char *text;
+} *kept;
+
+const char *format_text(const char *format, ...) {
+  struct kept_text *link = malloc(sizeof *link);
+  va_list arguments;
+  va_start(arguments, format);
+  if (!link || vasprintf(&link->text, format, arguments) < 0) abort();
+  va_end(arguments);
+  link->next = kept;
+  kept = link;
+  return link->text;
+}
+
+const char *test_path(const char *name) { return format_text("%s/%s", folder, name); }
+
+const char *write_test_file(const char *name, const char *text) {
+  for (const char *slash = strchr(name, '/'); slash; slash = strchr(slash + 1, '/'))
+    mkdir(format_text("%s/%.*s", folder, (int)(slash - name), name), 0700);
+  const char *path = test_path(name);
+  FILE *file = fopen(path, "wb");
+  cr_assert(file && fputs(text, file) >= 0 && fclose(file) == 0, "cannot write %s", path);
+  return path;
+}
+
+bool have_program(const char *name) {
+  for (const char *next = getenv("PATH"); next && *next; next += *next == ':') {
+    int length = (int)strcspn(next, ":");
+    if (access(format_text("%.*s/%s", length, next, name), X_OK) == 0) return true;
+    next += length;
+  }
+  return false;
+}
+
+static void forget_user_variables(void) {
+  for (char **entry = environ; *entry;) {
+    if (strncmp(*entry, "OCCA_", 5) == 0 || strncmp(*entry, "OKL_", 4) == 0) {
+      unsetenv(format_text("%.*s", (int)strcspn(*entry, "="), *entry));
+      entry = environ;
+    } else ++entry;
+  }
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+  (void)status, (void)kind, (void)walk;
+  return remove(path);
+}
+
+__attribute__((constructor)) static void enter_private_folder(void) {
+  const char *temporary = getenv("TMPDIR");
+  folder = (char *)format_text("%s/okl-test-XXXXXX", temporary ? temporary : "/tmp");
+  if (!mkdtemp(folder)) abort();
+  owner = getpid();
+  forget_user_variables();
+  setenv("OCCA_CACHE_DIR", test_path("cache"), 1);
+}
+
+__attribute__((destructor)) static void remove_private_folder(void) {
+  if (getpid() == owner) nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
