@@ -17,7 +17,9 @@ typedef enum okl_builtin_kind {
   OKL_BUILTIN_MAX,
   OKL_BUILTIN_CLASSIFY, /* isnan, isinf, isfinite, signbit: a real in, int 0 or 1 out. */
   OKL_BUILTIN_MATH_OUT, /* Library math that also stores through pointers: sincos, frexp, modf. */
-  OKL_BUILTIN_ATOMIC,   /* atomicAdd(pointer, value) and its kin; returns the old value. */
+  /* atomicAdd(pointer, value), and Sub, Min, Max, Exch, And, Or and Xor; atomicCAS(pointer, expected, value).
+   * Each returns the old value. */
+  OKL_BUILTIN_ATOMIC,
   OKL_BUILTIN_PRINTF,
   OKL_BUILTIN_VENDOR /* Printed as `name`, for the back-end compiler to resolve. May have any effect. */
 } okl_builtin_kind;
@@ -30,6 +32,14 @@ typedef struct okl_builtin {
 
 /* Returns NULL if there is none. */
 const okl_builtin *okl_find_builtin(const char *name);
+/* The built-ins in turn; NULL past the last. */
+const okl_builtin *okl_builtin_at(int index);
+/* Whether a call only computes a value. */
+static inline bool okl_is_pure_builtin(const okl_builtin *builtin) {
+  return builtin->kind <= OKL_BUILTIN_CLASSIFY;
+}
+/* Whether IEEE 754 fixes every bit of the result, so that all back ends agree on it. */
+bool okl_is_exact_builtin(const okl_builtin *builtin);
 /* Computes a pure built-in whose first argument has the type `scalar`. Returns false for any other. */
 bool okl_call_builtin(const okl_builtin *builtin, okl_scalar scalar, const okl_value *arguments,
                       okl_value *out);

@@ -32,6 +32,7 @@ typedef struct okl_symbol {
   const okl_value *known_value;
   OKL_LIST(struct okl_symbol *) parameters; /* Of a function. */
   bool is_kernel;
+  bool is_pure; /* A function that changes nothing but its own variables; see okl_find_pure_functions. */
 } okl_symbol;
 
 /* Children are listed in brackets. A condition has any scalar or pointer type. */
@@ -98,7 +99,8 @@ enum {
   OKL_POSTFIX = 4,
   OKL_WHILE = 8,
   OKL_PARENTHESIZED = 16,
-  OKL_AFTER_BLANK_LINE = 32
+  OKL_AFTER_BLANK_LINE = 32,
+  OKL_BARE_NAME = 1024 /* A vendor BUILTIN that is named, not called. */
 };
 
 typedef enum okl_loop_kind { OKL_LOOP_PLAIN, OKL_LOOP_OUTER, OKL_LOOP_INNER } okl_loop_kind;
@@ -174,11 +176,15 @@ void okl_walk(okl_node *node, okl_visitor *visit, void *context);
 
 /* Whether evaluating the expression may store, print or call code that does. */
 bool okl_has_side_effects(const okl_node *expression);
+/* Sets is_pure on the file's functions. The parser calls it last. */
+void okl_find_pure_functions(okl_unit *unit, const okl_file *file);
 /* Whether two expressions are written alike. */
 bool okl_same_expression(const okl_node *a, const okl_node *b);
 /* The variable that an lvalue is a part of (`s` in `s.a[i]`), or NULL if it is reached by a pointer. */
 okl_symbol *okl_variable_of(const okl_node *lvalue);
 /* Evaluates a constant expression of scalar type; returns false if it is not one. */
 bool okl_fold(const okl_node *expression, okl_value *out);
+/* Also evaluates math such as exp, whose last bit may differ from what a back end would compute. */
+bool okl_fold_inexact(const okl_node *expression, okl_value *out);
 
 #endif

@@ -22,7 +22,7 @@ typedef struct okl_type okl_type;
 typedef struct okl_member {
   const okl_name *name; /* NULL for an unnamed bit-field. */
   const okl_type *type;
-  int64_t offset;
+  int64_t offset; /* For a bit-field, of the aligned unit of its type that holds it. */
   bool is_bit_field;
   int first_bit, bits;
 } okl_member;
@@ -33,6 +33,8 @@ typedef struct okl_record {
   bool is_union, is_vector, complete;
   OKL_LIST(okl_member) members;
   int64_t bytes, alignment;
+  bool has_const_member; /* At any depth, so that it cannot be assigned whole. */
+  int depth;             /* Of its deepest member's type. */
 } okl_record;
 
 enum { OKL_UNKNOWN_LENGTH = -1, OKL_RUN_TIME_LENGTH = -2 };
@@ -50,6 +52,7 @@ struct okl_type {
   const okl_type *const *parameters;
   int parameter_count;
   bool variadic;
+  int depth;                     /* The parser's, to bound recursion. */
   const struct okl_alias *alias; /* The typedef this was written as, or NULL. For printing and @dim. */
 };
 
@@ -59,10 +62,15 @@ typedef struct okl_alias {
   const struct okl_dim *dim; /* The parser's. */
 } okl_alias;
 
+const okl_type *okl_error_type(void);
 const okl_type *okl_void_type(void);
 const okl_type *okl_scalar_type(okl_scalar scalar);
 const okl_type *okl_pointer_to(okl_unit *unit, const okl_type *base);
 const okl_type *okl_array_of(okl_unit *unit, const okl_type *element, int64_t length);
+/* A copy for the caller to adjust before anything else sees it. */
+okl_type *okl_copy_type(okl_unit *unit, const okl_type *type);
+/* `type` itself, or what an array of any rank is made of. */
+const okl_type *okl_element_type(const okl_type *type);
 /* Adds qualifiers to, or removes all from, `type` or an array's elements. */
 const okl_type *okl_qualified(okl_unit *unit, const okl_type *type, unsigned qualifiers);
 const okl_type *okl_unqualified(okl_unit *unit, const okl_type *type);
