@@ -23,6 +23,7 @@ typedef struct okl_name {
   const char *text; /* NUL-terminated. */
   int length;
   int keyword;                 /* The parser's: an okl_keyword, or 0. */
+  int parameter;               /* The preprocessor's: from 1, in the #define being read. */
   struct okl_macro *macro;     /* The preprocessor's. */
   struct okl_binding *binding; /* The parser's: its innermost declarations. */
 } okl_name;
@@ -36,6 +37,7 @@ typedef struct okl_unit {
 
   struct okl_names *names;     /* Made on first use. */
   struct okl_sources *sources; /* Files and expansions; made on first use. */
+  struct okl_reports *reports; /* What `messages` already holds; made on first use. */
   okl_text messages;
   int error_count;
 } okl_unit;

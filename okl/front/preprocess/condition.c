@@ -1,0 +1,212 @@
+/* Evaluates the expression of an #if, in 64-bit integers. */
+#include "okl/front/preprocess/preprocessor.h"
+
+typedef struct number {
+  okl_value value;
+  bool is_unsigned;
+} number;
+
+typedef struct evaluator {
+  okl_preprocessor *pp;
+  const char *path;
+  okl_location end;
+  okl_token token; /* The next one, expanded. */
+  int depth;
+  bool has_failed; /* Then `token` stays the end, so that every rule returns. */
+} evaluator;
+
+static number truth(bool holds) { return (number){.value.u = holds}; }
+
+static void advance(evaluator *self) {
+  self->token = self->has_failed ? (okl_token){.kind = OKL_TOKEN_END} : okl_next_expanded(self->pp);
+  if (self->token.kind == OKL_TOKEN_END) self->token.location = self->end;
+}
+
+static number give_up(evaluator *self) {
+  self->has_failed = true;
+  advance(self);
+  return truth(false);
+}
+
+static number refuse(evaluator *self, okl_location where, const char *problem) {
+  if (!self->has_failed) okl_error(self->pp->unit, where, "%s", problem);
+  return give_up(self);
+}
+
+static number refuse_token(evaluator *self, const char *expected) {
+  okl_arena *arena = &self->pp->unit->arena;
+  const char *found = self->token.kind == OKL_TOKEN_END ? "the end of the line"
+                                                        : okl_format(arena, "'%s'", self->token.name->text);
+  return refuse(self, self->token.location,
+                okl_format(arena, "expected %s in #if, but found %s", expected, found));
+}
+
+static void expect(evaluator *self, char kind) {
+  if (self->token.kind == kind) advance(self);
+  else refuse_token(self, (char[]){'\'', kind, '\'', '\0'});
+}
+
+static number literal(evaluator *self) {
+  okl_token token = self->token;
+  okl_literal read;
+  if (!okl_read_literal(self->pp->unit, &token, &read)) return give_up(self);
+  if (okl_is_real(read.scalar))
+    return refuse(self, token.location,
+                  okl_format(&self->pp->unit->arena,
+                             "#if takes only integers, and '%s' is a floating-point number",
+                             token.name->text));
+  advance(self);
+  /* Here every type has 64 bits, so 0xFFFFFFFF is signed. */
+  bool is_unsigned = read.scalar == OKL_U64 || (read.scalar == OKL_U32 && strpbrk(token.name->text, "uU"));
+  return (number){read.value, is_unsigned};
+}
+
+static number defined(evaluator *self) {
+  okl_token name = okl_next_unexpanded(self->pp);
+  bool has_parentheses = name.kind == '(';
+  if (has_parentheses) name = okl_next_unexpanded(self->pp);
+  if (name.kind != OKL_TOKEN_NAME)
+    return refuse(self, self->token.location, "expected a macro name after 'defined'");
+  advance(self);
+  if (has_parentheses) expect(self, ')');
+  return truth(okl_macro_of(self->pp, name.name)->kind != OKL_MACRO_NONE);
+}
+
+static number has_include(evaluator *self) {
+  okl_preprocessor *pp = self->pp;
+  okl_location where = self->token.location;
+  if (okl_next_unexpanded(pp).kind != '(') return refuse(self, where, "expected '(' after __has_include");
+  okl_token (*next)(okl_preprocessor *) = okl_peek(pp).kind == '<' ? okl_next_unexpanded : okl_next_expanded;
+  okl_buffer operand = {0};
+  okl_token token;
+  while ((token = next(pp)).kind != ')' && token.kind != OKL_TOKEN_END) okl_buffer_add(pp, &operand, token);
+  okl_span tokens = okl_span_of(&operand);
+  const char *name = okl_take_header_name(pp, &tokens, where);
+  bool is_closed = token.kind == ')' && tokens.first == tokens.end;
+  okl_buffer_release(pp, &operand);
+  if (!name) return give_up(self);
+  if (!is_closed) return refuse(self, where, "expected ')' after the header's name");
+  advance(self);
+  return truth(okl_has_include(pp, name, self->path));
+}
+
+/* A name that is no macro counts as 0. */
+static number name(evaluator *self) {
+  okl_token token = self->token;
+  if (okl_spells(&token, "defined")) return defined(self);
+  if (okl_macro_of(self->pp, token.name)->kind == OKL_MACRO_HAS_INCLUDE) return has_include(self);
+  if (okl_spells(&token, "sizeof"))
+    return refuse(self, token.location, "#if cannot use sizeof, because the preprocessor knows no types");
+  advance(self);
+  if (self->token.kind != '(') return truth(okl_spells(&token, "true"));
+  return refuse(self, token.location,
+                okl_format(&self->pp->unit->arena,
+                           "'%s' is not a macro with parameters, so #if cannot call it", token.name->text));
+}
+
+static void descend(evaluator *self) {
+  okl_check_nesting(self->pp, ++self->depth, self->token.location, "the operands of #if");
+  okl_need_depth(self->pp->unit, self->depth);
+  advance(self);
+}
+
+/* `is_live` is false in an operand that && || or ?: passes over, where dividing by zero is no error. */
+static number expression(evaluator *self, bool is_live);
+
+static number unary(evaluator *self, bool is_live) {
+  int kind = self->token.kind;
+  if (kind == OKL_TOKEN_NUMBER || kind == OKL_TOKEN_CHARACTER) return literal(self);
+  if (kind == OKL_TOKEN_NAME) return name(self);
+  if (kind != '(' && kind != '+' && kind != '-' && kind != '~' && kind != '!')
+    return refuse_token(self, "an integer");
+  descend(self);
+  number result = kind == '(' ? expression(self, is_live) : unary(self, is_live);
+  --self->depth;
+  if (kind == '(') expect(self, ')');
+  else if (kind == '-') result.value.u = -result.value.u;
+  else if (kind == '~') result.value.u = ~result.value.u;
+  return kind == '!' ? truth(!result.value.u) : result;
+}
+
+typedef struct binary_operator {
+  int precedence; /* 0 for a token that is none. */
+  okl_operator op;
+} binary_operator;
+
+static binary_operator binary_operator_for(int kind) {
+  switch (kind) {
+  case OKL_TOKEN_OR: return (binary_operator){1, OKL_BIT_OR};
+  case OKL_TOKEN_AND: return (binary_operator){2, OKL_BIT_AND};
+  case '|': return (binary_operator){3, OKL_BIT_OR};
+  case '^': return (binary_operator){4, OKL_BIT_XOR};
+  case '&': return (binary_operator){5, OKL_BIT_AND};
+  case OKL_TOKEN_EQUAL: return (binary_operator){6, OKL_EQUAL};
+  case OKL_TOKEN_NOT_EQUAL: return (binary_operator){6, OKL_NOT_EQUAL};
+  case '<': return (binary_operator){7, OKL_LESS};
+  case '>': return (binary_operator){7, OKL_GREATER};
+  case OKL_TOKEN_LESS_EQUAL: return (binary_operator){7, OKL_LESS_EQUAL};
+  case OKL_TOKEN_GREATER_EQUAL: return (binary_operator){7, OKL_GREATER_EQUAL};
+  case OKL_TOKEN_SHIFT_LEFT: return (binary_operator){8, OKL_SHIFT_LEFT};
+  case OKL_TOKEN_SHIFT_RIGHT: return (binary_operator){8, OKL_SHIFT_RIGHT};
+  case '+': return (binary_operator){9, OKL_ADD};
+  case '-': return (binary_operator){9, OKL_SUBTRACT};
+  case '*': return (binary_operator){10, OKL_MULTIPLY};
+  case '/': return (binary_operator){10, OKL_DIVIDE};
+  case '%': return (binary_operator){10, OKL_REMAINDER};
+  default: return (binary_operator){0};
+  }
+}
+
+static bool operate(okl_operator op, number *left, number right) {
+  if (op != OKL_SHIFT_LEFT && op != OKL_SHIFT_RIGHT) left->is_unsigned |= right.is_unsigned;
+  okl_scalar scalar = left->is_unsigned ? OKL_U64 : OKL_I64;
+  if (okl_is_comparison(op)) left->is_unsigned = false;
+  return okl_operate(op, scalar, left->value, right.value, &left->value);
+}
+
+/* Reads operators that bind more tightly than `floor`. */
+static number binary(evaluator *self, int floor, bool is_live) {
+  number left = unary(self, is_live);
+  for (binary_operator next; (next = binary_operator_for(self->token.kind)).precedence > floor;) {
+    okl_token token = self->token;
+    bool is_logical = token.kind == OKL_TOKEN_OR || token.kind == OKL_TOKEN_AND;
+    bool is_decided = is_logical && (left.value.u != 0) == (token.kind == OKL_TOKEN_OR);
+    advance(self);
+    number right = binary(self, next.precedence, is_live && !is_decided);
+    if (is_logical) left = truth(is_decided ? left.value.u : right.value.u);
+    else if (!operate(next.op, &left, right) && is_live)
+      refuse(self, token.location, "division by zero in #if");
+  }
+  return left;
+}
+
+static number conditional(evaluator *self, bool is_live) {
+  number condition = binary(self, 0, is_live);
+  if (self->token.kind != '?') return condition;
+  descend(self);
+  number then = expression(self, is_live && condition.value.u);
+  expect(self, ':');
+  number otherwise = conditional(self, is_live && !condition.value.u);
+  --self->depth;
+  return (number){condition.value.u ? then.value : otherwise.value,
+                  then.is_unsigned || otherwise.is_unsigned};
+}
+
+static number expression(evaluator *self, bool is_live) {
+  number result = conditional(self, is_live);
+  while (self->token.kind == ',') {
+    advance(self);
+    result = conditional(self, is_live);
+  }
+  return result;
+}
+
+bool okl_evaluate_condition(okl_preprocessor *pp, okl_span tokens, const okl_token *end, const char *path) {
+  evaluator self = {.pp = pp, .path = path, .end = end->location};
+  okl_push_closed(pp, tokens);
+  advance(&self);
+  number result = expression(&self, true);
+  if (self.token.kind != OKL_TOKEN_END) refuse_token(&self, "an operator");
+  okl_pop_closed(pp);
+  return !self.has_failed && result.value.u;
+}
