@@ -42,7 +42,7 @@ void okl_arena_free(okl_arena *arena);
   } while (0)
 /* Runs its body with `item` pointing at each element in turn. The body must not push to the list. */
 #define okl_each(item, list)                                                                                 \
-  for (__typeof__((list)->items) item = (list)->items; item && item < (list)->items + (list)->count; ++item)
+  for (__typeof__(&*(list)->items) item = (list)->items; item && item < (list)->items + (list)->count; ++item)
 
 /* Returns a copy of the full array `items` with more room, and raises *capacity to match. */
 void *okl_arena_grow(okl_arena *arena, const void *items, int *capacity, size_t item_bytes);
