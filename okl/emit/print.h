@@ -11,6 +11,11 @@ typedef struct okl_print_hooks {
   bool (*statement)(okl_printer *printer, okl_node *node);
   bool (*expression)(okl_printer *printer, okl_node *node);
   bool (*is_reserved)(const char *name); /* A user's name that the target claims, and that we must change. */
+  /* The function or macro that computes a built-in. `scalar` is the type of the first argument, or of what
+   * that points at. */
+  const char *(*builtin_name)(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar);
+  /* The line that asks for the next loop to be unrolled, given okl_loop_attributes.unroll. */
+  const char *(*unroll)(okl_printer *printer, int count);
 } okl_print_hooks;
 
 struct okl_printer {
@@ -23,19 +28,44 @@ struct okl_printer {
   struct okl_print_names *names;
 };
 
+okl_printer *okl_printer_new(okl_unit *unit, const okl_print_hooks *hooks, void *target);
+
 /* Prints one indented line. */
 void okl_print_line(okl_printer *printer, const char *format, ...) OKL_PRINTF(2, 3);
 void okl_print_statement(okl_printer *printer, okl_node *node);
 /* Prints the statements of a BLOCK without its braces. */
 void okl_print_statements(okl_printer *printer, okl_node *block);
+/* Prints comments as the user wrote them, on lines of their own. Accepts NULL. */
+void okl_print_comment(okl_printer *printer, const char *comment);
+/* The comments above a statement, or NULL. */
+const char *okl_comment_above(const okl_node *statement);
+/* Prints a DECLARE, with `specifiers` (such as "__shared__ ") before its type. */
+void okl_print_declaration(okl_printer *printer, const char *specifiers, okl_node *node);
+/* Defines a function, with `specifiers` before its type. The prelude gets the constants that it reads, and
+ * prototypes of the functions that it calls before their definitions. */
+void okl_print_function(okl_printer *printer, const char *specifiers, const okl_symbol *function);
+
+/* A name that is handed out is in use until its scope closes, and no other symbol gets it meanwhile, so
+ * nothing is ever shadowed. Blocks and loops are scopes already. */
+int okl_open_scope(okl_printer *printer);
+void okl_close_scope(okl_printer *printer, int scope);
+/* Makes okl_symbol_text return `text`, which is fit to be any operand, until the symbol's scope closes. */
+void okl_respell_symbol(okl_printer *printer, const okl_symbol *symbol, const char *text);
 
 /* These return text that lives as long as the unit. */
 
 /* The name that `symbol` has in the output. No such name begins with `okl_`: those are the emitters'. */
 const char *okl_symbol_text(okl_printer *printer, const okl_symbol *symbol);
+const char *okl_member_text(okl_printer *printer, const okl_member *member);
+/* A scalar type's name. */
+const char *okl_scalar_text(okl_scalar scalar);
 /* Declares `name` with `type`; "" gives a type name. */
 const char *okl_declaration_text(okl_printer *printer, const okl_type *type, const char *name);
+/* The first is fit to be an argument, the second to be an operand of any but a postfix operator. */
 const char *okl_expression_text(okl_printer *printer, okl_node *expression);
+const char *okl_operand_text(okl_printer *printer, okl_node *expression);
+/* Parameters or arguments with commas between them: one on each line, if they are long. */
+const char *okl_list_text(okl_printer *printer, const char *const *items, int count);
 /* A literal with exactly this type and value, fit to be any operand. */
 const char *okl_constant_text(okl_printer *printer, okl_scalar scalar, okl_value value);
 

@@ -32,10 +32,16 @@ typedef struct okl_program {
   OKL_LIST(okl_lowered_kernel *) kernels;
 } okl_program;
 
-/* These two rewrite any function. */
+/* Returns the program of the file's `kernels`, with their passes yet to run, and sets
+ * unit->calls_unknown_code. */
+okl_program *okl_find_reachable(okl_unit *unit, const okl_file *file, okl_symbol *const *kernels, int count);
+
+/* These three rewrite any function. */
 
 /* Turns references into pointers. */
 void okl_lower_references(okl_unit *unit, okl_symbol *function);
+/* Gives each @atomic statement that updates one object the form that okl/passes/atomics.h recognises. */
+void okl_normalize_atomics(okl_unit *unit, okl_symbol *function);
 /* Turns `a * b + c` and its kin into the built-in fma, so that every back end rounds alike. */
 void okl_contract(okl_unit *unit, okl_symbol *function);
 

@@ -1,0 +1,71 @@
+/* What the files of the CPU lowering share. */
+#ifndef OKL_EMIT_CPU_TARGET_H
+#define OKL_EMIT_CPU_TARGET_H
+
+#include "okl/emit/cpu/cpu.h"
+#include "okl/emit/vector/vector.h"
+
+enum { OKL_CACHE_LINE = 64 };
+
+/* How the atomics of some code exclude each other. */
+typedef enum okl_exclusion {
+  OKL_ONE_THREAD,
+  OKL_LOCK_FREE,
+  OKL_LOCKED /* There are critical sections, so updates take their lock too. */
+} okl_exclusion;
+
+/* A variable that lives in a thread's scratch, at `offset + lane_offset * okl_padded_lanes(grid)`. */
+typedef struct okl_scratch_slot {
+  okl_symbol *symbol;
+  const okl_type *pointer; /* The parameter through which the block reaches it. */
+  bool per_lane;           /* Then the symbol is that pointer; otherwise it is what that points at. */
+  int64_t offset, lane_offset;
+} okl_scratch_slot;
+
+/* Where a block keeps its variables. */
+typedef struct okl_block_storage {
+  /* For lane arrays of run-time size, else NULL: parameters that hold the distance between neighbours
+   * along y, along z, and along the user's own subscripts. */
+  okl_symbol *strides[3];
+  okl_map per_lane_bytes; /* Of each such array, by its symbol. */
+  OKL_LIST(okl_scratch_slot *) slots;
+  okl_map slot_of; /* By symbol. */
+} okl_block_storage;
+
+/* The printer's `target`. */
+typedef struct okl_cpu_target {
+  okl_exclusion exclusion;
+  okl_vectorizer *vectorizer; /* These two are NULL outside a block. */
+  okl_block_storage *storage;
+  okl_map nests; /* While a callable kernel is printed: by their roots. */
+} okl_cpu_target;
+
+/* Turns each exclusive into an array with an element for each lane. */
+void okl_make_lane_arrays(okl_unit *unit, okl_nest *nest, okl_block_storage *storage);
+/* Moves what a thread's stack may not hold to its scratch, and sizes that in nest->entry. */
+void okl_place_in_scratch(okl_unit *unit, okl_nest *nest, okl_block_storage *storage);
+/* Prints a DECLARE and returns true if its variable is in scratch, or needs aligning. */
+bool okl_print_block_variable(okl_printer *printer, okl_node *declaration);
+
+/* The exclusion that `code` needs on its own. */
+okl_exclusion okl_exclusion_for(okl_unit *unit, okl_node *code);
+bool okl_has_atomics(okl_node *code);
+/* Makes every @atomic statement that other threads may see a critical section. */
+void okl_lock_atomics(okl_unit *unit, okl_node *code);
+void okl_print_atomic(okl_printer *printer, okl_node *atomic);
+const char *okl_atomic_builtin_name(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar);
+
+const char *okl_cpu_builtin_name(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar);
+/* A scalar type's name within an identifier: "f64". */
+const char *okl_scalar_suffix(okl_scalar scalar);
+
+/* Prints a nest's okl_cpu_function. */
+void okl_print_entry(okl_printer *printer, okl_nest *nest, okl_text *explanation);
+/* Prints a function with the kernel's name and parameters, which runs its host code and its entries. */
+void okl_print_callable(okl_printer *printer, okl_lowered_kernel *kernel);
+/* Prints what runs a nest there. */
+void okl_print_launch(okl_printer *printer, const okl_nest *nest);
+/* The member of okl_value that holds an argument of this type. */
+const char *okl_value_member(const okl_type *type);
+
+#endif

@@ -1,0 +1,99 @@
+/* Recognises the @atomic statements that update one object, however they are written. */
+#include "okl/passes/atomics.h"
+#include "okl/passes/passes.h"
+#include "okl/tree/build.h"
+
+static okl_node *unconverted(okl_node *node) {
+  return node->kind == OKL_NODE_CAST && (node->flags & OKL_IMPLICIT) ? node->first_child : node;
+}
+
+static bool is_addressable_scalar(const okl_node *target) {
+  return target->type->kind == OKL_TYPE_SCALAR &&
+         !(target->kind == OKL_NODE_MEMBER && target->member->is_bit_field);
+}
+
+typedef struct mention {
+  const okl_node *target;
+  bool found;
+} mention;
+
+static bool find_mention(okl_node *node, void *context) {
+  mention *state = context;
+  if (node->kind == state->target->kind && okl_same_expression(node, state->target)) state->found = true;
+  return !state->found;
+}
+
+/* An update reads its operand first and on its own, which would be wrong for `x += x * y`. */
+static bool mentions(okl_node *operand, const okl_node *target) {
+  mention state = {.target = target};
+  okl_walk(operand, find_mention, &state);
+  return state.found;
+}
+
+/* The operand of `operation` besides `target`, or NULL if `target` is not one. */
+static okl_node *other_operand(okl_node *operation, const okl_node *target, bool commutes) {
+  okl_node *left = operation->first_child, *right = left->next;
+  if (okl_has_side_effects(target)) return NULL;
+  if (okl_same_expression(unconverted(left), target)) return right;
+  return commutes && okl_same_expression(unconverted(right), target) ? left : NULL;
+}
+
+static bool is_extreme(const okl_node *node) {
+  return node->kind == OKL_NODE_BUILTIN &&
+         (node->builtin->kind == OKL_BUILTIN_MIN || node->builtin->kind == OKL_BUILTIN_MAX);
+}
+
+bool okl_match_atomic_update(const okl_node *atomic, okl_atomic_update *out) {
+  if (atomic->first_child->kind != OKL_NODE_EXPRESSION) return false;
+  okl_node *store = atomic->first_child->first_child, *target = store->first_child;
+  if (store->kind != OKL_NODE_UPDATE && store->kind != OKL_NODE_ASSIGN) return false;
+  if (!is_addressable_scalar(target)) return false;
+  if (store->kind == OKL_NODE_UPDATE) {
+    *out = (okl_atomic_update){target, target->next, store->operation_type->scalar, store->op, NULL};
+  } else {
+    okl_node *value = unconverted(target->next);
+    if (!is_extreme(value)) return false;
+    *out = (okl_atomic_update){target, other_operand(value, target, true), value->type->scalar,
+                               .extreme = value->builtin};
+  }
+  return out->operand && !mentions(out->operand, target);
+}
+
+/* Rewrites `x = x op v` as `x op= v`. */
+static void make_update(okl_node *assignment) {
+  okl_node *target = assignment->first_child, *value = unconverted(target->next);
+  if (!is_addressable_scalar(target) || value->kind != OKL_NODE_BINARY || okl_is_comparison(value->op))
+    return;
+  bool commutes = value->op == OKL_ADD || value->op == OKL_MULTIPLY || value->op >= OKL_BIT_AND;
+  okl_node *operand = other_operand(value, target, commutes);
+  if (!operand) return;
+  assignment->kind = OKL_NODE_UPDATE;
+  assignment->op = value->op;
+  assignment->operation_type = value->type;
+  target->next = operand;
+  operand->next = NULL;
+}
+
+static bool normalize(okl_node *node, void *unit) {
+  if (node->kind != OKL_NODE_ATOMIC) return !node->type;
+  okl_node *statement = node->first_child;
+  while ((statement->kind == OKL_NODE_BLOCK || statement->kind == OKL_NODE_ATOMIC) &&
+         statement->first_child && !statement->first_child->next)
+    statement = statement->first_child;
+  if (statement->kind == OKL_NODE_EXPRESSION) {
+    node->first_child = statement;
+    if (statement->first_child->kind == OKL_NODE_ASSIGN) make_update(statement->first_child);
+  }
+  okl_atomic_update update;
+  if (!okl_match_atomic_update(node, &update)) okl_make_critical(unit, node);
+  return true;
+}
+
+void okl_make_critical(okl_unit *unit, okl_node *atomic) {
+  if (atomic->first_child->kind != OKL_NODE_BLOCK)
+    atomic->first_child = okl_node_new(unit, OKL_NODE_BLOCK, NULL, atomic->location, atomic->first_child);
+}
+
+void okl_normalize_atomics(okl_unit *unit, okl_symbol *function) {
+  okl_walk(function->definition, normalize, unit);
+}
