@@ -4,17 +4,19 @@
 #include <string.h>
 
 struct okl_reports {
-  okl_map shown; /* Keyed by the interned place and text. */
-  int errors, warnings;
-  bool hides_notes; /* The message that they belong to was left out. */
+  okl_map shown;        /* Keyed by the interned place and text. */
+  int errors, warnings; /* Without repeats. */
+  int warning_count;    /* With them, like okl_unit.error_count. */
+  bool hides_notes;     /* The message that they belong to was left out. */
 };
 
 enum {
   MAX_ERRORS = 20,
   MAX_WARNINGS = 20,
-  MAX_TRAIL = 6,      /* Notes on macros, and on includes. */
-  MAX_TEXT = 2000,    /* Bytes of a message, which may quote a token of any length. */
-  EXCERPT_WIDTH = 160 /* Bytes shown of a source line. */
+  MAX_WITH_REPEATS = 5000, /* A macro can repeat one fault millions of times. */
+  MAX_TRAIL = 6,           /* Notes on macros, and on includes. */
+  MAX_TEXT = 2000,         /* Bytes of a message, which may quote a token of any length. */
+  EXCERPT_WIDTH = 160      /* Bytes shown of a source line. */
 };
 
 typedef struct severity {
@@ -155,8 +157,9 @@ static struct okl_reports *reports_of(okl_unit *unit) {
 static bool admit(okl_unit *unit, okl_location where, const severity *kind, const char *text) {
   struct okl_reports *reports = reports_of(unit);
   okl_position at = okl_position_of(unit, where);
-  const okl_name *key = okl_intern_string(
-      unit, okl_format(&unit->arena, "%s:%d:%d:%s:%s", at.path, at.line, at.column, kind->label, text));
+  const okl_name *key =
+      okl_intern_string(unit, okl_format(&unit->arena, "%.*s:%d:%d:%s:%.*s", MAX_TEXT, at.path, at.line,
+                                         at.column, kind->label, MAX_TEXT, text));
   reports->hides_notes = okl_map_get(&reports->shown, key);
   okl_map_put(&unit->arena, &reports->shown, key, key);
   return !reports->hides_notes;
@@ -165,13 +168,13 @@ static bool admit(okl_unit *unit, okl_location where, const severity *kind, cons
 static _Noreturn void stop(okl_unit *unit) { longjmp(*unit->arena.escape, OKL_ESCAPE_STOPPED); }
 
 static void report_error(okl_unit *unit, okl_location where, const char *text) {
-  ++unit->error_count;
-  if (!admit(unit, where, &error, text)) return;
-  if (++unit->reports->errors > MAX_ERRORS) {
+  bool is_new = admit(unit, where, &error, text);
+  unit->reports->errors += is_new;
+  if (++unit->error_count > MAX_WITH_REPEATS || unit->reports->errors > MAX_ERRORS) {
     put_heading(unit, 0, &note, "stopping here: there are too many errors");
     stop(unit);
   }
-  put_message(unit, where, &error, text);
+  if (is_new) put_message(unit, where, &error, text);
 }
 
 /* Declares `text`, the formatted arguments of the enclosing function. */
@@ -195,7 +198,7 @@ void okl_fatal(okl_unit *unit, okl_location where, const char *format, ...) {
 void okl_warning(okl_unit *unit, okl_location where, const char *format, ...) {
   struct okl_reports *reports = reports_of(unit);
   reports->hides_notes = true;
-  if (reports->warnings > MAX_WARNINGS) return;
+  if (reports->warnings > MAX_WARNINGS || ++reports->warning_count > MAX_WITH_REPEATS) return;
   FORMAT_TEXT(unit, format);
   if (!admit(unit, where, &warning, text)) return;
   reports->hides_notes = ++reports->warnings > MAX_WARNINGS;

@@ -158,21 +158,22 @@ static uint8_t skip_space(okl_lexer *lexer) {
   }
 }
 
-static okl_token take_token(okl_lexer *lexer, okl_token_kind kind, uint8_t flags, const char *end) {
+static void take_token(okl_lexer *lexer, okl_token_kind kind, uint8_t flags, const char *end,
+                       okl_token *out) {
   const char *start = lexer->next;
   lexer->next = end;
-  return (okl_token){.kind = (uint8_t)kind,
+  *out = (okl_token){.kind = (uint8_t)kind,
                      .flags = flags,
                      .location = location_of(lexer, start),
                      .name = okl_intern(lexer->unit, start, (size_t)(end - start))};
 }
 
-okl_token okl_lex(okl_lexer *lexer) {
+void okl_lex(okl_lexer *lexer, okl_token *out) {
   uint8_t flags = skip_space(lexer);
   const char *end = lexer->next;
   bool at_end = end == lexer->end || *end == '\n';
   okl_token_kind kind = at_end ? OKL_TOKEN_END : okl_scan_token(lexer->next, lexer->end, &end);
-  return take_token(lexer, kind, flags, end);
+  take_token(lexer, kind, flags, end, out);
 }
 
 bool okl_lex_header_name(okl_lexer *lexer, okl_token *out) {
@@ -181,7 +182,7 @@ bool okl_lex_header_name(okl_lexer *lexer, okl_token *out) {
   if (*start != '<' && *start != '"') return false;
   const char *close = start + 1 + strcspn(start + 1, *start == '<' ? ">\n" : "\"\n");
   if (*close == '\n' || *close == '\0') return false;
-  *out = take_token(lexer, OKL_TOKEN_STRING, flags, close + 1);
+  take_token(lexer, OKL_TOKEN_STRING, flags, close + 1, out);
   return true;
 }
 

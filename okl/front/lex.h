@@ -26,7 +26,8 @@ typedef struct okl_lexer {
 } okl_lexer;
 
 okl_lexer okl_lexer_for(okl_unit *unit, const okl_source *source);
-okl_token okl_lex(okl_lexer *lexer);
+/* Tokens are filled in place, here and in the preprocessor: copying one just written stalls the processor. */
+void okl_lex(okl_lexer *lexer, okl_token *out);
 /* Reads `<name>` or `"name"`, in which a backslash or `//` means nothing, as a string token. Returns false
  * if the directive goes on with something else. */
 bool okl_lex_header_name(okl_lexer *lexer, okl_token *out);

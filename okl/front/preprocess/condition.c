@@ -18,8 +18,8 @@ typedef struct evaluator {
 static number truth(bool holds) { return (number){.value.u = holds}; }
 
 static void advance(evaluator *self) {
-  self->token = self->has_failed ? (okl_token){.kind = OKL_TOKEN_END} : okl_next_expanded(self->pp);
-  if (self->token.kind == OKL_TOKEN_END) self->token.location = self->end;
+  if (self->has_failed || okl_next_expanded(self->pp, &self->token) == OKL_TOKEN_END)
+    self->token = (okl_token){.kind = OKL_TOKEN_END, .location = self->end};
 }
 
 static number give_up(evaluator *self) {
@@ -62,9 +62,9 @@ static number literal(evaluator *self) {
 }
 
 static number defined(evaluator *self) {
-  okl_token name = okl_next_unexpanded(self->pp);
-  bool has_parentheses = name.kind == '(';
-  if (has_parentheses) name = okl_next_unexpanded(self->pp);
+  okl_token name;
+  bool has_parentheses = okl_next_unexpanded(self->pp, &name) == '(';
+  if (has_parentheses) okl_next_unexpanded(self->pp, &name);
   if (name.kind != OKL_TOKEN_NAME)
     return refuse(self, self->token.location, "expected a macro name after 'defined'");
   advance(self);
@@ -75,11 +75,12 @@ static number defined(evaluator *self) {
 static number has_include(evaluator *self) {
   okl_preprocessor *pp = self->pp;
   okl_location where = self->token.location;
-  if (okl_next_unexpanded(pp).kind != '(') return refuse(self, where, "expected '(' after __has_include");
-  okl_token (*next)(okl_preprocessor *) = okl_peek(pp).kind == '<' ? okl_next_unexpanded : okl_next_expanded;
-  okl_buffer operand = {0};
   okl_token token;
-  while ((token = next(pp)).kind != ')' && token.kind != OKL_TOKEN_END) okl_buffer_add(pp, &operand, token);
+  if (okl_next_unexpanded(pp, &token) != '(') return refuse(self, where, "expected '(' after __has_include");
+  okl_token_kind (*next)(okl_preprocessor *, okl_token *) =
+      okl_peek(pp).kind == '<' ? okl_next_unexpanded : okl_next_expanded;
+  okl_buffer operand = {0};
+  while (next(pp, &token) != ')' && token.kind != OKL_TOKEN_END) okl_buffer_add(pp, &operand, token);
   okl_span tokens = okl_span_of(&operand);
   const char *name = okl_take_header_name(pp, &tokens, where);
   bool is_closed = token.kind == ')' && tokens.first == tokens.end;

@@ -14,7 +14,7 @@ void okl_set_macro(okl_preprocessor *pp, okl_name *name, okl_macro *macro) {
   name->macro = macro;
 }
 
-static void advance(definition *self) { self->token = okl_lex(self->lexer); }
+static void advance(definition *self) { okl_lex(self->lexer, &self->token); }
 
 static bool refuse(definition *self, okl_location where, const char *problem) {
   okl_error(self->pp->unit, where, "%s", problem);
@@ -119,7 +119,7 @@ static okl_macro *finish(definition *self) {
 }
 
 bool okl_read_macro_name(okl_preprocessor *pp, okl_lexer *lexer, const char *directive, okl_token *out) {
-  *out = okl_lex(lexer);
+  okl_lex(lexer, out);
   if (out->kind == OKL_TOKEN_NAME && !okl_spells(out, "defined")) return true;
   okl_error(pp->unit, out->location, "expected a macro name after #%s", directive);
   return false;

@@ -12,7 +12,7 @@ typedef struct directive {
 
 /* Adds the rest of the line to self->line. */
 static okl_span read_line(directive *self) {
-  while ((self->end = okl_lex(self->lexer)).kind != OKL_TOKEN_END)
+  for (okl_lex(self->lexer, &self->end); self->end.kind != OKL_TOKEN_END; okl_lex(self->lexer, &self->end))
     okl_buffer_add(self->pp, &self->line, self->end);
   return okl_span_of(&self->line);
 }
@@ -193,12 +193,13 @@ static void run_unroll(directive *self, okl_token word, okl_token_kind kind) {
 }
 
 static void run_pragma(directive *self) {
-  okl_token word = okl_lex(self->lexer);
+  okl_token word;
+  okl_lex(self->lexer, &word);
   if (okl_spells(&word, "unroll")) run_unroll(self, word, OKL_TOKEN_UNROLL);
   else if (okl_spells(&word, "nounroll")) run_unroll(self, word, OKL_TOKEN_NOUNROLL);
-  else if (okl_spells(&word, "once")) okl_include_only_once(self->pp, self->lexer->source);
+  else if (okl_spells(&word, "once")) okl_include_only_once(self->pp, self->text->file);
   if (!okl_spells(&word, "occa")) return;
-  word = okl_lex(self->lexer);
+  okl_lex(self->lexer, &word);
   if (!okl_spells(&word, "attributes")) {
     okl_warning(self->pp->unit, word.location, "this pragma is ignored; expected 'attributes' after 'occa'");
     return;
@@ -223,8 +224,8 @@ static void run_unconditional(directive *self) {
 
 void okl_run_directive(okl_preprocessor *pp, okl_open_text *text, const okl_token *hash) {
   text->lexer.extent = OKL_LEX_DIRECTIVE;
-  directive self = {
-      .pp = pp, .text = text, .lexer = &text->lexer, .hash = *hash, .word = okl_lex(&text->lexer)};
+  directive self = {.pp = pp, .text = text, .lexer = &text->lexer, .hash = *hash};
+  okl_lex(self.lexer, &self.word);
   if (!run_conditional(&self) && !pp->is_skipping) run_unconditional(&self);
   okl_buffer_release(pp, &self.line);
   okl_skip_line(&text->lexer);

@@ -26,8 +26,8 @@ static bool take_list_in_place(okl_preprocessor *pp, okl_span *list) {
 
 static bool copy_list(okl_preprocessor *pp, okl_buffer *copy) {
   for (int depth = 1;;) {
-    okl_token token = okl_next_unexpanded(pp);
-    if (token.kind == OKL_TOKEN_END) return false;
+    okl_token token;
+    if (okl_next_unexpanded(pp, &token) == OKL_TOKEN_END) return false;
     if (closes_list(pp, &token, &depth)) return true;
     if (is_active(&token)) token.flags |= OKL_TOKEN_INERT;
     okl_buffer_add(pp, copy, token);
@@ -69,7 +69,7 @@ static void report_argument_count(okl_preprocessor *pp, const okl_macro *macro, 
 static okl_buffer invoke(okl_preprocessor *pp, const okl_macro *macro, const okl_token *name) {
   okl_buffer copy = {0}, result = {0};
   okl_span list;
-  okl_next_unexpanded(pp);
+  okl_drop_next(pp);
   if (!take_list_in_place(pp, &list)) {
     if (!copy_list(pp, &copy))
       okl_fatal(pp->unit, name->location, "the arguments of macro '%s' are never closed by ')'",
@@ -141,11 +141,9 @@ static bool replace(okl_preprocessor *pp, okl_token *name) {
   return true;
 }
 
-okl_token okl_next_expanded(okl_preprocessor *pp) {
-  for (;;) {
-    okl_token token = okl_next_unexpanded(pp);
-    if (token.kind != OKL_TOKEN_NAME || !replace(pp, &token)) return token;
-  }
+okl_token_kind okl_next_expanded(okl_preprocessor *pp, okl_token *out) {
+  while (okl_next_unexpanded(pp, out) == OKL_TOKEN_NAME && replace(pp, out)) continue;
+  return out->kind;
 }
 
 void okl_expand_all(okl_preprocessor *pp, okl_span tokens, okl_buffer *out) {
@@ -153,7 +151,6 @@ void okl_expand_all(okl_preprocessor *pp, okl_span tokens, okl_buffer *out) {
   okl_push_closed(pp, tokens);
   okl_check_nesting(pp, pp->argument_depth, tokens.first->location, "macros");
   okl_need_depth(pp->unit, pp->argument_depth);
-  for (okl_token token; (token = okl_next_expanded(pp)).kind != OKL_TOKEN_END;)
-    okl_buffer_add(pp, out, token);
+  for (okl_token token; okl_next_expanded(pp, &token) != OKL_TOKEN_END;) okl_buffer_add(pp, out, token);
   okl_pop_closed(pp);
 }

@@ -19,8 +19,10 @@ okl_source *okl_load_text(okl_preprocessor *pp, const char *path, const char *te
 
 void okl_push_text(okl_preprocessor *pp, const okl_source *source, const char *path) {
   okl_open_text *text = okl_arena_new(&pp->unit->arena, okl_open_text);
-  *text = (okl_open_text){
-      .lexer = okl_lexer_for(pp->unit, source), .path = path, .outer_conditions = pp->conditions.count};
+  *text = (okl_open_text){.lexer = okl_lexer_for(pp->unit, source),
+                          .path = path,
+                          .file = source,
+                          .outer_conditions = pp->conditions.count};
   okl_push(&pp->unit->arena, &pp->inputs, (okl_input){.text = text});
   ++pp->text_depth;
 }
@@ -30,11 +32,11 @@ void okl_inject_text(okl_preprocessor *pp, const okl_name *name, okl_location wh
   okl_spend_bytes(pp, INJECTION_BYTES);
   const okl_input *below = okl_top_input(pp);
   while (!below->text) --below;
-  const okl_open_text *file = below->text;
-  okl_push_text(pp, okl_load_text(pp, "<string>", okl_text_string(text), (size_t)text->length), file->path);
+  const okl_open_text *outer = below->text;
+  okl_push_text(pp, okl_load_text(pp, "<string>", okl_text_string(text), (size_t)text->length), outer->path);
   okl_open_text *injected = okl_top_input(pp)->text;
-  injected->is_injected = true;
-  injected->outer_conditions = file->outer_conditions;
+  injected->file = outer->file;
+  injected->outer_conditions = outer->outer_conditions;
   injected->lexer.expansion = okl_add_expansion(pp->unit, name, where);
 }
 
@@ -81,14 +83,14 @@ uint32_t okl_claim_comments(okl_preprocessor *pp) {
   return (uint32_t)pp->comments.count - 1;
 }
 
-static okl_token lex(okl_preprocessor *pp, okl_open_text *text) {
+static void lex(okl_preprocessor *pp, okl_open_text *text, okl_token *out) {
   if (text->ahead.name) {
-    okl_token token = text->ahead;
+    *out = text->ahead;
     text->ahead.name = NULL;
-    return token;
+    return;
   }
   text->lexer.comments = pp->unit->request->standalone && !pp->is_skipping ? &pp->loose_comments : NULL;
-  return okl_lex(&text->lexer);
+  okl_lex(&text->lexer, out);
 }
 
 /* Skipped text is not expanded, but an @directive that starts one of its lines may end it. */
@@ -96,7 +98,7 @@ static void skip_line(okl_preprocessor *pp, okl_lexer *lexer, const okl_token *f
   okl_token words[4] = {0};
   if (first->kind == '@') {
     lexer->extent = OKL_LEX_DIRECTIVE;
-    for (int i = 0; i < 4; ++i) words[i] = okl_lex(lexer);
+    for (int i = 0; i < 4; ++i) okl_lex(lexer, &words[i]);
     lexer->extent = OKL_LEX_TEXT;
   }
   if (!okl_spells(&words[0], "directive") || words[1].kind != '(' || words[2].kind != OKL_TOKEN_STRING ||
@@ -111,9 +113,9 @@ static void skip_line(okl_preprocessor *pp, okl_lexer *lexer, const okl_token *f
 
 /* Returns false if it dealt with something that gives no token, after which the top input may differ. */
 static bool read_text(okl_preprocessor *pp, okl_open_text *text, okl_token *out) {
-  *out = lex(pp, text);
+  lex(pp, text, out);
   if (out->kind == OKL_TOKEN_END) {
-    if (!text->is_injected) okl_close_conditions(pp, text);
+    if (text->file == text->lexer.source) okl_close_conditions(pp, text);
     if (pp->inputs.count > 1) {
       pop_input(pp);
       return false;
@@ -142,27 +144,23 @@ static okl_input *current_input(okl_preprocessor *pp) {
   }
 }
 
-okl_token okl_next_unexpanded(okl_preprocessor *pp) {
-  okl_token token;
-  for (bool has_token = false; !has_token;) {
-    okl_input *input = current_input(pp);
-    if (input->text) {
-      has_token = read_text(pp, input->text, &token);
-    } else {
-      if (input->tokens.first == input->tokens.end) return (okl_token){.kind = OKL_TOKEN_END};
-      token = *input->tokens.first++;
-      has_token = true;
-    }
-  }
-  token.flags |= pp->inherited.flags;
-  if (!token.comment) token.comment = pp->inherited.comment;
+okl_token_kind okl_next_unexpanded(okl_preprocessor *pp, okl_token *out) {
+  okl_input *input;
+  do input = current_input(pp);
+  while (input->text && !read_text(pp, input->text, out));
+  if (!input->text) *out = input->tokens.first != input->tokens.end ? *input->tokens.first++ : (okl_token){0};
+  out->flags |= pp->inherited.flags;
+  if (!out->comment) out->comment = pp->inherited.comment;
   pp->inherited.flags = 0;
   pp->inherited.comment = 0;
-  return token;
+  return out->kind;
 }
+
+void okl_drop_next(okl_preprocessor *pp) { okl_next_unexpanded(pp, &(okl_token){0}); }
 
 okl_token okl_peek(okl_preprocessor *pp) {
   okl_input *input = current_input(pp);
-  if (input->text) return input->text->ahead = lex(pp, input->text);
-  return input->tokens.first != input->tokens.end ? *input->tokens.first : (okl_token){.kind = OKL_TOKEN_END};
+  if (!input->text) return input->tokens.first != input->tokens.end ? *input->tokens.first : (okl_token){0};
+  if (!input->text->ahead.name) lex(pp, input->text, &input->text->ahead);
+  return input->text->ahead;
 }

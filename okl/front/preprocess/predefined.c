@@ -1,8 +1,5 @@
 /* The macros that need no #define, and the headers that need no file. A definition is only read when its
  * name is first met, so those that a kernel does not use cost nothing. */
-#ifndef _POSIX_C_SOURCE
-#define _POSIX_C_SOURCE 200809L /* localtime_r */
-#endif
 #include "okl/front/preprocess/preprocessor.h"
 
 #include <time.h>

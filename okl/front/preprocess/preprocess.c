@@ -43,9 +43,9 @@ static void inject_operand(okl_preprocessor *pp, const okl_token *name, const ch
   okl_text text = {.arena = &pp->unit->arena};
   okl_text_put(&text, prefix);
   okl_location where = {0};
-  okl_token token = okl_next_expanded(pp);
-  if (token.kind == '(')
-    while ((token = okl_next_expanded(pp)).kind == OKL_TOKEN_STRING) {
+  okl_token token;
+  if (okl_next_expanded(pp, &token) == '(')
+    while (okl_next_expanded(pp, &token) == OKL_TOKEN_STRING) {
       if (!where.position) where = token.location;
       okl_spend_bytes(pp, (size_t)token.name->length);
       okl_read_string(pp->unit, &token, &text);
@@ -55,7 +55,7 @@ static void inject_operand(okl_preprocessor *pp, const okl_token *name, const ch
   if (okl_spells(name, "directive") &&
       (text.bytes[strspn(text.bytes, " \t")] != '#' || strchr(text.bytes, '\n')))
     okl_fatal(pp->unit, where, "@directive takes one line that starts with '#'");
-  if (!okl_spells(name, "_Pragma") && okl_peek(pp).kind == ';') okl_next_unexpanded(pp);
+  if (!okl_spells(name, "_Pragma") && okl_peek(pp).kind == ';') okl_drop_next(pp);
   okl_inject_text(pp, name->name, where, &text);
 }
 
@@ -64,7 +64,7 @@ static bool run_operator(okl_preprocessor *pp, const okl_token *token) {
   if (token->kind == '@') {
     okl_token word = okl_peek(pp);
     if (!okl_spells(&word, "directive")) return false;
-    okl_next_unexpanded(pp);
+    okl_drop_next(pp);
     inject_operand(pp, &word, "");
   } else {
     okl_macro_kind kind = token->kind == OKL_TOKEN_NAME ? token->name->macro->kind : OKL_MACRO_NONE;
@@ -76,10 +76,19 @@ static bool run_operator(okl_preprocessor *pp, const okl_token *token) {
   return true;
 }
 
+/* A line that ends in two backslashes, where one or none was meant. OCCA accepts it, so files have it. */
+static bool is_doubled_splice(okl_unit *unit, const okl_token *token) {
+  if (*token->name->text != '\\') return false;
+  okl_place place = okl_place_of(unit, token->location.position);
+  return place.at + 1 == place.line_end;
+}
+
 static void report_stray(okl_unit *unit, const okl_token *token) {
   const char *text = token->name->text, *quote = strpbrk(text, "\"'");
   uint32_t code;
-  if (quote) okl_error(unit, token->location, "missing the closing %c on this line", *quote);
+  if (is_doubled_splice(unit, token))
+    okl_warning(unit, token->location, "the extra '\\' at the end of this line is ignored");
+  else if (quote) okl_error(unit, token->location, "missing the closing %c on this line", *quote);
   else if (*text > ' ' && *text < 0x7F) okl_error(unit, token->location, "stray '%s' in the source", text);
   else if (okl_decode_utf8(text, &code) > 1)
     okl_error(unit, token->location, "stray character U+%04X; only comments and strings may go beyond ASCII",
@@ -119,14 +128,14 @@ static const okl_comments *run(okl_unit *unit, output *out) {
   okl_push(&unit->arena, &pp.comments, (okl_comments){0});
   open_request(&pp);
   okl_token token;
-  while ((token = okl_next_expanded(&pp)).kind != OKL_TOKEN_END) {
+  while (okl_next_expanded(&pp, &token) != OKL_TOKEN_END) {
     if (run_operator(&pp, &token) || pp.is_skipping) continue;
     if (token.kind == OKL_TOKEN_STRAY) report_stray(unit, &token);
     else emit(&pp, out, &token);
   }
   token.location = end_location(&pp, &token);
   emit(&pp, out, &token);
-  okl_each (name, &pp.names_in_use) (*name)->macro = NULL;
+  for (int i = 0; i < pp.names_in_use.count; ++i) pp.names_in_use.items[i]->macro = NULL;
   return pp.comments.items;
 }
 

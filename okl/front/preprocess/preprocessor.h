@@ -55,10 +55,10 @@ typedef struct okl_macro {
 
 typedef struct okl_open_text {
   okl_lexer lexer;
-  okl_token ahead;  /* Already lexed, if it has a name. */
-  const char *path; /* Of the file that its includes are relative to. */
-  int outer_conditions;
-  bool is_injected; /* By OKL(), @directive or _Pragma; its conditionals are those of its file. */
+  okl_token ahead;        /* Already lexed, if it has a name. */
+  const char *path;       /* Of the file that its includes are relative to. */
+  const okl_source *file; /* Its own source, or the one in which OKL(), @directive or _Pragma injected it. */
+  int outer_conditions;   /* How many were open before that file. */
 } okl_open_text;
 
 typedef struct okl_input {
@@ -156,8 +156,10 @@ void okl_push_tokens(okl_preprocessor *pp, okl_buffer tokens, okl_macro *macro);
 /* Makes `tokens` all there is to read, until okl_pop_closed. */
 void okl_push_closed(okl_preprocessor *pp, okl_span tokens);
 void okl_pop_closed(okl_preprocessor *pp);
-/* The next token with no macro replaced, after running the directives before it. */
-okl_token okl_next_unexpanded(okl_preprocessor *pp);
+/* The next token with no macro replaced, after running the directives before it. Returns its kind. */
+okl_token_kind okl_next_unexpanded(okl_preprocessor *pp, okl_token *out);
+/* Drops the token that okl_peek gave. */
+void okl_drop_next(okl_preprocessor *pp);
 /* Looks at the next token, but not past a directive or the end of a file. */
 okl_token okl_peek(okl_preprocessor *pp);
 /* Returns the okl_token.comment for those that the lexer has passed since the last call. */
@@ -187,7 +189,7 @@ static inline okl_macro *okl_macro_of(okl_preprocessor *pp, okl_name *name) {
 
 /* expand.c and substitute.c: macro replacement. */
 
-okl_token okl_next_expanded(okl_preprocessor *pp);
+okl_token_kind okl_next_expanded(okl_preprocessor *pp, okl_token *out);
 /* Expands `tokens` with nothing after them, and appends the result. */
 void okl_expand_all(okl_preprocessor *pp, okl_span tokens, okl_buffer *out);
 /* The body of `macro`, used at `name`, with the arguments from pp->arguments.items[first_argument] on. */
