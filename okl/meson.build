@@ -1,6 +1,7 @@
 compiler_sources = files(
   'base/arena.c',
   'base/map.c',
+  'base/nearest.c',
   'base/text.c',
   'emit/cpu/atomics.c',
   'emit/cpu/builtins.c',
@@ -35,5 +36,9 @@ compiler_sources = files(
   'passes/references.c',
   'source.c',
   'tree/build.c',
+  'tree/builtin.c',
+  'tree/fold.c',
+  'tree/tree.c',
+  'tree/type.c',
   'value.c',
 )
