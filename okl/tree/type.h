@@ -23,6 +23,8 @@ typedef struct okl_member {
   const okl_name *name; /* NULL for an unnamed bit-field. */
   const okl_type *type;
   int64_t offset; /* For a bit-field, of the aligned unit of its type that holds it. */
+  okl_location location;
+  bool is_anonymous; /* A struct or union that the user left unnamed; the parser makes up its name. */
   bool is_bit_field;
   int first_bit, bits;
 } okl_member;

@@ -1,0 +1,222 @@
+/* Calls of built-in functions: finds what a name stands for, and picks the type that it works in. */
+#include "okl/front/parser/parser.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef enum call_form {
+  FORM_NONE,
+  FORM_PLAIN,
+  FORM_RECIPROCAL,
+  FORM_TO_LONG,
+  FORM_INFINITY,
+  FORM_NAN,
+  FORM_COMPARISON,
+  FORM_VECTOR
+} call_form;
+
+typedef struct meaning {
+  call_form form;
+  const okl_builtin *builtin;
+  okl_operator comparison;
+  const okl_type *type; /* The vector's, or the real type that a suffix forces. */
+} meaning;
+
+/* The functions that are made from other things, so that no back end needs to know them. */
+static const struct {
+  char name[16], builtin[10];
+  call_form form;
+  okl_operator comparison;
+} derived[] = {{"rsqrt", "sqrt", FORM_RECIPROCAL, 0},
+               {"lround", "round", FORM_TO_LONG, 0},
+               {"llround", "round", FORM_TO_LONG, 0},
+               {"lrint", "rint", FORM_TO_LONG, 0},
+               {"llrint", "rint", FORM_TO_LONG, 0},
+               {"nearbyint", "rint", FORM_PLAIN, 0},
+               {"scalbn", "ldexp", FORM_PLAIN, 0},
+               {"scalbln", "ldexp", FORM_PLAIN, 0},
+               {"nexttoward", "nextafter", FORM_PLAIN, 0},
+               {"llabs", "labs", FORM_PLAIN, 0},
+               {"occaAtomicAdd", "atomicAdd", FORM_PLAIN, 0},
+               {"__builtin_inf", "", FORM_INFINITY, 0},
+               {"huge_val", "", FORM_INFINITY, 0},
+               {"nan", "", FORM_NAN, 0},
+               {"isgreater", "", FORM_COMPARISON, OKL_GREATER},
+               {"isgreaterequal", "", FORM_COMPARISON, OKL_GREATER_EQUAL},
+               {"isless", "", FORM_COMPARISON, OKL_LESS},
+               {"islessequal", "", FORM_COMPARISON, OKL_LESS_EQUAL}};
+
+static const char *after_prefix(const char *text, const char *prefix) {
+  size_t length = strlen(prefix);
+  return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+static meaning find_exactly(const char *name) {
+  const okl_builtin *builtin = okl_find_builtin(name);
+  if (builtin) return (meaning){.form = FORM_PLAIN, .builtin = builtin};
+  for (size_t i = 0; i < sizeof derived / sizeof *derived; ++i)
+    if (strcmp(derived[i].name, name) == 0)
+      return (meaning){.form = derived[i].form,
+                       .builtin = okl_find_builtin(derived[i].builtin),
+                       .comparison = derived[i].comparison};
+  const char *plain = after_prefix(name, "__builtin_");
+  return plain && *plain != '_' ? find_exactly(plain) : (meaning){.form = FORM_NONE};
+}
+
+/* `sinf` is sin in float, and `sinl` in double. */
+static meaning find_with_suffix(okl_parser *parser, const okl_name *name) {
+  size_t stem = (size_t)name->length - 1;
+  char suffix = name->text[stem];
+  meaning found = {.form = FORM_NONE};
+  if (suffix == 'f' || suffix == 'l') found = find_exactly(okl_arena_copy(parser->arena, name->text, stem));
+  if (found.builtin && !strchr(found.builtin->signature, 'r')) found.form = FORM_NONE;
+  found.type = okl_scalar_type(suffix == 'f' ? OKL_F32 : OKL_F64);
+  return found;
+}
+
+static meaning find_meaning(okl_parser *parser, const okl_name *name) {
+  const char *made = after_prefix(name->text, "make_");
+  const okl_type *vector =
+      made && *made ? okl_predefined_type(parser, okl_intern_string(parser->unit, made)) : NULL;
+  if (vector && vector->record) return (meaning){.form = FORM_VECTOR, .type = vector};
+  meaning found = find_exactly(name->text);
+  return found.form ? found : find_with_suffix(parser, name);
+}
+
+bool okl_is_vendor_name(const okl_name *name) { return after_prefix(name->text, "__"); }
+
+bool okl_is_builtin_name(okl_parser *parser, const okl_name *name) {
+  return okl_is_vendor_name(name) || find_meaning(parser, name).form;
+}
+
+static okl_node *make_call(okl_parser *parser, const okl_builtin *builtin, const okl_type *type,
+                           okl_node_list arguments, okl_location where) {
+  okl_each (argument, &arguments)
+    if (okl_is_wrong(*argument)) return *argument;
+  okl_node *call =
+      okl_node_from(parser->unit, OKL_NODE_BUILTIN, type, where, arguments.items, arguments.count);
+  call->builtin = builtin;
+  parser->unit->calls_unknown_code |= builtin->kind == OKL_BUILTIN_VENDOR;
+  return call;
+}
+
+okl_node *okl_pass_through(okl_parser *parser, const okl_name *name, const okl_type *type,
+                           okl_node_list arguments, okl_location where) {
+  okl_builtin *builtin = okl_arena_new(parser->arena, okl_builtin);
+  *builtin = (okl_builtin){.name = name->text, .kind = OKL_BUILTIN_VENDOR, .signature = ""};
+  return make_call(parser, builtin, type, arguments, where);
+}
+
+/* With no prototype, the best guess at a result is the common type of the numbers passed. */
+static okl_node *call_unknown(okl_parser *parser, const okl_name *name, okl_node_list arguments,
+                              okl_location where) {
+  const okl_type *type = okl_scalar_type(OKL_I32);
+  okl_each (argument, &arguments) {
+    *argument = okl_value_of(parser, *argument);
+    if ((*argument)->type->kind == OKL_TYPE_SCALAR) type = okl_common_type(type, (*argument)->type);
+  }
+  return okl_pass_through(parser, name, type, arguments, where);
+}
+
+/* The type that the generic letters of a signature stand for in this call. See okl/tree/builtin.c. */
+static const okl_type *generic_type(const char *signature, okl_node_list arguments) {
+  const okl_type *generic = okl_scalar_type(strchr(signature, 'r') ? OKL_F32 : OKL_I32);
+  for (int i = 0; i < arguments.count; ++i) {
+    char letter = signature[i + 1];
+    const okl_type *type = arguments.items[i]->type, *pointee = type->base;
+    bool decides = pointee && (strchr("ANC", letter) ? pointee->kind == OKL_TYPE_SCALAR
+                                                     : letter == 'R' && okl_is_real_type(pointee));
+    if (decides) return okl_scalar_type(pointee->scalar);
+    if (type->kind != OKL_TYPE_SCALAR || !strchr("ran", letter)) continue;
+    generic = okl_common_type(generic,
+                              letter == 'r' && okl_is_integer_type(type) ? okl_scalar_type(OKL_F64) : type);
+  }
+  return generic;
+}
+
+static const okl_type *type_for_letter(okl_parser *parser, char letter, const okl_type *generic) {
+  okl_unit *unit = parser->unit;
+  switch (letter) {
+  case 'v': return okl_void_type();
+  case 'i': return okl_scalar_type(OKL_I32);
+  case 'u': return okl_scalar_type(OKL_U32);
+  case 'l': return okl_scalar_type(OKL_I64);
+  case 'q': return okl_scalar_type(OKL_U64);
+  case 'f': return okl_scalar_type(OKL_F32);
+  case 'd': return okl_scalar_type(OKL_F64);
+  case 'I': return okl_pointer_to(unit, okl_scalar_type(OKL_I32));
+  case 'C': return okl_pointer_to(unit, okl_qualified(unit, generic, OKL_CONST));
+  case 'R':
+  case 'A':
+  case 'N': return okl_pointer_to(unit, generic);
+  default: return generic;
+  }
+}
+
+static okl_node *convert_argument(okl_parser *parser, const okl_name *name, const okl_type *type,
+                                  okl_node *argument) {
+  const okl_type *pointee = argument->type->base;
+  if (type->base && pointee) {
+    if (pointee->qualifiers & ~type->base->qualifiers & OKL_CONST)
+      return okl_reject(parser, argument->location, "'%s' cannot store through a pointer to const",
+                        name->text);
+    type = okl_pointer_to(parser->unit,
+                          okl_qualified(parser->unit, type->base, pointee->qualifiers & OKL_VOLATILE));
+  }
+  return okl_convert_to(parser, type, argument, "in an argument");
+}
+
+static okl_node *call_by_signature(okl_parser *parser, const okl_name *name, meaning found,
+                                   okl_node_list arguments, okl_location where) {
+  const char *signature = found.builtin->signature;
+  if (!okl_check_argument_count(parser, name->text, (int)strlen(signature) - 1, arguments.count, where))
+    return okl_wrong_expression(parser, where);
+  const okl_type *generic = found.type ? found.type : generic_type(signature, arguments);
+  if (generic->scalar == OKL_BOOL || (strchr(signature, 'n') && !okl_is_integer_type(generic)))
+    return okl_reject(parser, where, "'%s' cannot work on '%s'", name->text,
+                      okl_type_name(parser->unit, generic));
+  for (int i = 0; i < arguments.count; ++i)
+    arguments.items[i] = convert_argument(parser, name, type_for_letter(parser, signature[i + 1], generic),
+                                          arguments.items[i]);
+  return make_call(parser, found.builtin, type_for_letter(parser, *signature, generic), arguments, where);
+}
+
+static okl_node *call_printf(okl_parser *parser, const okl_builtin *builtin, okl_node_list arguments,
+                             okl_location where) {
+  if (!arguments.count) return okl_reject(parser, where, "'printf' needs a format");
+  okl_each (argument, &arguments) *argument = okl_promote_argument(parser, *argument);
+  okl_check_format(parser, arguments);
+  return make_call(parser, builtin, okl_scalar_type(OKL_I32), arguments, where);
+}
+
+static okl_node *special_value(okl_parser *parser, meaning found, okl_location where) {
+  const okl_type *type = found.type ? found.type : okl_scalar_type(OKL_F64);
+  okl_node *constant = okl_node_new(parser->unit, OKL_NODE_CONSTANT, type, where, NULL);
+  constant->value =
+      okl_convert((okl_value){.f64 = found.form == FORM_NAN ? NAN : INFINITY}, OKL_F64, type->scalar);
+  return constant;
+}
+
+okl_node *okl_check_builtin_call(okl_parser *parser, const okl_name *name, okl_node_list arguments,
+                                 okl_location where) {
+  meaning found = find_meaning(parser, name);
+  switch (found.form) {
+  case FORM_NONE: return call_unknown(parser, name, arguments, where);
+  case FORM_VECTOR: return okl_construct_vector(parser, found.type, arguments, where);
+  case FORM_INFINITY:
+  case FORM_NAN:
+    okl_check_argument_count(parser, name->text, found.form == FORM_NAN, arguments.count, where);
+    return special_value(parser, found, where);
+  case FORM_COMPARISON:
+    if (!okl_check_argument_count(parser, name->text, 2, arguments.count, where))
+      return okl_wrong_expression(parser, where);
+    return okl_check_binary(parser, found.comparison, arguments.items[0], arguments.items[1], where);
+  default: break;
+  }
+  if (found.builtin->kind == OKL_BUILTIN_PRINTF) return call_printf(parser, found.builtin, arguments, where);
+  okl_node *call = call_by_signature(parser, name, found, arguments, where);
+  if (okl_is_wrong(call) || found.form == FORM_PLAIN) return call;
+  if (found.form == FORM_TO_LONG) return okl_make_cast(parser->unit, okl_scalar_type(OKL_I64), call);
+  return okl_make_binary(parser->unit, OKL_DIVIDE,
+                         okl_make_integer(parser->unit, call->type->scalar, 1, where), call);
+}

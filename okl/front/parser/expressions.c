@@ -1,0 +1,351 @@
+/* The grammar of expressions. Their types are the business of operators.c, calls.c and conversions.c. */
+#include "okl/front/parser/parser.h"
+
+static okl_node *parse_unary(okl_parser *parser);
+
+static okl_node *parse_number(okl_parser *parser) {
+  const okl_token *token = okl_take(parser);
+  okl_literal literal;
+  if (!okl_read_literal(parser->unit, token, &literal)) return okl_wrong_expression(parser, token->location);
+  okl_node *node =
+      okl_node_new(parser->unit, OKL_NODE_CONSTANT, okl_scalar_type(literal.scalar), token->location, NULL);
+  node->value = literal.value;
+  if (token->kind == OKL_TOKEN_NUMBER) node->spelling = token->name->text;
+  return node;
+}
+
+okl_node *okl_parse_string(okl_parser *parser) {
+  okl_location where = parser->token->location;
+  okl_text text = {.arena = parser->arena};
+  if (!okl_at(parser, OKL_TOKEN_STRING)) okl_expected(parser, "a string");
+  while (okl_at(parser, OKL_TOKEN_STRING)) okl_read_string(parser->unit, okl_take(parser), &text);
+  const okl_type *type = okl_array_of(parser->unit, okl_scalar_type(OKL_I8), text.length + 1);
+  okl_node *node = okl_node_new(parser->unit, OKL_NODE_STRING, type, where, NULL);
+  node->string = okl_text_string(&text);
+  return node;
+}
+
+static okl_node_list parse_arguments(okl_parser *parser) {
+  okl_node_list arguments = {0};
+  okl_expect(parser, '(');
+  if (okl_accept(parser, ')')) return arguments;
+  do {
+    okl_node *argument = okl_parse_assignment(parser);
+    okl_push(parser->arena, &arguments, argument);
+  } while (okl_accept(parser, ','));
+  okl_expect(parser, ')');
+  return arguments;
+}
+
+okl_node *okl_parse_compound_literal(okl_parser *parser, const okl_type *type, okl_location where) {
+  bool is_object =
+      type->kind == OKL_TYPE_ARRAY || (okl_is_complete(type) && type->kind != OKL_TYPE_REFERENCE);
+  if (!is_object)
+    type = okl_reject(parser, where, "there can be no value of type '%s'", okl_type_name(parser->unit, type))
+               ->type;
+  okl_node *initializer = okl_parse_initializer(parser, &type);
+  if (okl_is_wrong(initializer)) return initializer;
+  return okl_node_new(parser->unit, OKL_NODE_LITERAL, type, where, initializer);
+}
+
+/* `double(x)`, `double4(x, y, z, w)` and `point{x, y}`, as C++ has them. */
+static okl_node *parse_functional_cast(okl_parser *parser) {
+  okl_location where = parser->token->location;
+  okl_specifiers specifiers = {0};
+  okl_parse_specifiers(parser, &specifiers);
+  okl_require_plain_type(parser, &specifiers, "a cast");
+  const okl_type *type = specifiers.type;
+  if (okl_at(parser, '{')) return okl_parse_compound_literal(parser, type, where);
+  if (!okl_at(parser, '(')) {
+    okl_syntax_error(parser, where, "expected an expression, not a type");
+    return okl_wrong_expression(parser, where);
+  }
+  okl_node_list arguments = parse_arguments(parser);
+  if (type->record && type->record->is_vector) return okl_construct_vector(parser, type, arguments, where);
+  if (type->kind == OKL_TYPE_SCALAR && !arguments.count) return okl_zero_initializer(parser, type, where);
+  if (arguments.count != 1)
+    return okl_reject(parser, where, "OKL has no constructors; put the members in braces");
+  return okl_explicit_cast(parser, type, arguments.items[0], where);
+}
+
+static okl_node *parse_named_cast(okl_parser *parser) {
+  okl_location where = okl_take(parser)->location;
+  okl_expect(parser, '<');
+  const okl_type *type = okl_parse_type_name(parser);
+  okl_expect(parser, '>');
+  okl_expect(parser, '(');
+  okl_node *operand = okl_parse_expression(parser);
+  okl_expect(parser, ')');
+  return okl_explicit_cast(parser, type, operand, where);
+}
+
+static okl_node *use_binding(okl_parser *parser, const okl_token *token) {
+  const okl_binding *binding = token->name->binding;
+  if (binding->kind == OKL_BINDING_ENUMERATOR)
+    return okl_make_integer(parser->unit, OKL_I32, binding->value, token->location);
+  if (!binding->symbol)
+    return okl_reject(parser, token->location,
+                      "'%s' is declared extern, but has no definition above this use", token->name->text);
+  okl_node *variable = okl_make_variable(parser->unit, binding->symbol, token->location);
+  bool is_function = binding->symbol->storage == OKL_STORAGE_FUNCTION;
+  if (is_function && !okl_at(parser, '(') && (!binding->symbol->definition || binding->symbol->is_kernel))
+    okl_push(parser->arena, &parser->early_uses, variable);
+  return variable;
+}
+
+/* Whether `name(...)` can mean the user's own declaration. A kernel or variable called `max` leaves the
+ * built-in usable. */
+static bool is_callable(const okl_binding *binding) {
+  const okl_symbol *symbol = binding ? binding->symbol : NULL;
+  if (!symbol || symbol->is_kernel) return false;
+  const okl_type *type = symbol->type->kind == OKL_TYPE_POINTER ? symbol->type->base : symbol->type;
+  return symbol->dim || type->kind == OKL_TYPE_FUNCTION;
+}
+
+static okl_node *parse_name(okl_parser *parser) {
+  const okl_token *token = okl_skip_std(parser->token);
+  bool is_qualified = token != parser->token;
+  while (parser->token != token) okl_take(parser);
+  if (!okl_expect_identifier(parser, "a name")) return okl_wrong_expression(parser, token->location);
+  const okl_name *name = token->name;
+  bool is_call = okl_at(parser, '(');
+  if (is_call && (is_qualified || !is_callable(name->binding)) && okl_is_builtin_name(parser, name))
+    return okl_check_builtin_call(parser, name, parse_arguments(parser), token->location);
+  if (name->binding && !is_qualified) return use_binding(parser, token);
+
+  okl_node *value = okl_predefined_value(parser, token);
+  if (value) return value;
+  if (okl_is_vendor_name(name)) {
+    value = okl_pass_through(parser, name, okl_scalar_type(OKL_I32), (okl_node_list){0}, token->location);
+    value->flags |= OKL_BARE_NAME;
+    return value;
+  }
+  if (okl_at(parser, OKL_TOKEN_SCOPE)) okl_expected(parser, "an operator");
+  else if (okl_at(parser, '<') && okl_starts_type(parser, okl_after(parser->token)))
+    okl_syntax_error(parser, token->location, "OKL has no templates");
+  else okl_report_undeclared(parser, token, is_call ? OKL_USED_AS_FUNCTION : OKL_USED_AS_VALUE);
+  return okl_wrong_expression(parser, token->location);
+}
+
+/* Whether a type begins at `token`, and is not the start of a functional cast such as `double(x) + 1`. */
+static bool starts_type_name(okl_parser *parser, const okl_token *token) {
+  if (!okl_starts_type(parser, token)) return false;
+  okl_keyword keyword = okl_keyword_of(token);
+  if (keyword > OKL_KEYWORD_UNSIGNED) return true;
+  token = okl_skip_std(token) + 1;
+  if (token->kind != '(') return token->kind != '{';
+  do ++token;
+  while (token->kind == '*' || okl_keyword_of(token) == OKL_KEYWORD_CONST ||
+         okl_keyword_of(token) == OKL_KEYWORD_RESTRICT);
+  return token[-1].kind != '(' && (token->kind == ')' || token->kind == '[');
+}
+
+static bool at_parenthesized_type(okl_parser *parser) {
+  return okl_at(parser, '(') && starts_type_name(parser, parser->token + 1);
+}
+
+static const okl_type *parse_parenthesized_type(okl_parser *parser) {
+  okl_take(parser);
+  const okl_type *type = okl_parse_type_name(parser);
+  okl_expect(parser, ')');
+  return type;
+}
+
+static okl_node *parse_parenthesized(okl_parser *parser) {
+  okl_take(parser);
+  if (okl_at(parser, '{'))
+    okl_syntax_error(parser, parser->token->location, "OKL has no statement expressions; use a function");
+  okl_node *inner = okl_parse_expression(parser);
+  okl_expect(parser, ')');
+  inner->flags |= OKL_PARENTHESIZED;
+  return inner;
+}
+
+static okl_node *parse_primary(okl_parser *parser) {
+  const okl_token *token = parser->token, *name = okl_skip_std(token);
+  okl_keyword keyword = okl_keyword_of(token);
+  if (token->kind == OKL_TOKEN_NUMBER || token->kind == OKL_TOKEN_CHARACTER) return parse_number(parser);
+  if (token->kind == OKL_TOKEN_STRING) return okl_parse_string(parser);
+  if (token->kind == '(') return parse_parenthesized(parser);
+  if (keyword == OKL_KEYWORD_NAMED_CAST) return parse_named_cast(parser);
+  if (!keyword && name->kind == OKL_TOKEN_NAME)
+    return okl_type_named(parser, name) ? parse_functional_cast(parser) : parse_name(parser);
+  if (okl_starts_type(parser, token)) return parse_functional_cast(parser);
+  if (token->kind == '[') okl_syntax_error(parser, token->location, "OKL has no lambdas; use a function");
+  else okl_expected(parser, "an expression");
+  return okl_wrong_expression(parser, token->location);
+}
+
+static okl_node *parse_postfix(okl_parser *parser, okl_node *node) {
+  for (;; okl_check_height(parser, node)) {
+    const okl_token *sign = parser->token;
+    if (okl_accept(parser, '[')) {
+      okl_node *index = okl_parse_expression(parser);
+      okl_expect(parser, ']');
+      node = okl_check_index(parser, node, index, sign->location);
+    } else if (okl_at(parser, '(')) {
+      node = okl_check_call(parser, node, parse_arguments(parser));
+    } else if (okl_accept(parser, '.') || okl_accept(parser, OKL_TOKEN_ARROW)) {
+      const okl_token *name = okl_expect_identifier(parser, "a member's name");
+      if (name) node = okl_check_member(parser, node, sign, name);
+    } else if (okl_accept(parser, OKL_TOKEN_INCREMENT) || okl_accept(parser, OKL_TOKEN_DECREMENT)) {
+      node = okl_check_increment(parser, sign, node, OKL_POSTFIX);
+    } else {
+      return node;
+    }
+  }
+}
+
+/* A cast, or a compound literal and what follows it. */
+static okl_node *parse_cast(okl_parser *parser) {
+  okl_location where = parser->token->location;
+  const okl_type *type = parse_parenthesized_type(parser);
+  if (okl_at(parser, '{')) return parse_postfix(parser, okl_parse_compound_literal(parser, type, where));
+  return okl_explicit_cast(parser, type, parse_unary(parser), where);
+}
+
+static const okl_type *parse_measured_type(okl_parser *parser) {
+  okl_location where = parser->token->location;
+  okl_node *operand;
+  if (at_parenthesized_type(parser)) {
+    const okl_type *type = parse_parenthesized_type(parser);
+    if (!okl_at(parser, '{')) return type;
+    operand = parse_postfix(parser, okl_parse_compound_literal(parser, type, where));
+  } else {
+    operand = parse_unary(parser);
+  }
+  if (operand->kind == OKL_NODE_MEMBER && operand->member->is_bit_field)
+    okl_reject(parser, where, "a bit-field has no size in bytes");
+  return operand->type;
+}
+
+/* sizeof and _Alignof. */
+static okl_node *parse_measure(okl_parser *parser) {
+  const okl_token *keyword = okl_take(parser);
+  int early_uses = parser->early_uses.count;
+  const okl_type *type = parse_measured_type(parser);
+  if (!okl_is_variable_array(type)) parser->early_uses.count = early_uses; /* The operand is not evaluated. */
+  if (type->kind == OKL_TYPE_ERROR) return okl_wrong_expression(parser, keyword->location);
+  if (type->kind == OKL_TYPE_REFERENCE) type = type->base;
+  if (!okl_is_complete(type))
+    return okl_reject(parser, keyword->location, "'%s' has no known size", okl_type_name(parser->unit, type));
+  if (okl_keyword_of(keyword) == OKL_KEYWORD_SIZEOF)
+    return okl_size_expression(parser, type, keyword->location);
+  return okl_make_integer(parser->unit, OKL_U64, okl_alignment_of(type), keyword->location);
+}
+
+static okl_node *parse_unary(okl_parser *parser) {
+  const okl_token *sign = parser->token;
+  okl_keyword keyword = okl_keyword_of(sign);
+  okl_node *node;
+  okl_descend(parser);
+  switch (sign->kind) {
+  case '+':
+  case '-':
+  case '~':
+  case '!':
+  case '*':
+  case '&':
+    okl_take(parser);
+    node = okl_check_unary(parser, sign, parse_unary(parser));
+    break;
+  case OKL_TOKEN_INCREMENT:
+  case OKL_TOKEN_DECREMENT:
+    okl_take(parser);
+    node = okl_check_increment(parser, sign, parse_unary(parser), OKL_PREFIX);
+    break;
+  default:
+    if (keyword == OKL_KEYWORD_SIZEOF || keyword == OKL_KEYWORD_ALIGNOF) node = parse_measure(parser);
+    else if (at_parenthesized_type(parser)) node = parse_cast(parser);
+    else node = parse_postfix(parser, parse_primary(parser));
+  }
+  okl_ascend(parser);
+  return okl_check_height(parser, node);
+}
+
+/* By token. Those that are no binary operator have precedence 0. */
+static const struct {
+  unsigned char precedence, op;
+} binary_operators[UINT8_MAX + 1] = {[OKL_TOKEN_OR] = {1, 0},
+                                     [OKL_TOKEN_AND] = {2, 0},
+                                     ['|'] = {3, OKL_BIT_OR},
+                                     ['^'] = {4, OKL_BIT_XOR},
+                                     ['&'] = {5, OKL_BIT_AND},
+                                     [OKL_TOKEN_EQUAL] = {6, OKL_EQUAL},
+                                     [OKL_TOKEN_NOT_EQUAL] = {6, OKL_NOT_EQUAL},
+                                     ['<'] = {7, OKL_LESS},
+                                     [OKL_TOKEN_LESS_EQUAL] = {7, OKL_LESS_EQUAL},
+                                     ['>'] = {7, OKL_GREATER},
+                                     [OKL_TOKEN_GREATER_EQUAL] = {7, OKL_GREATER_EQUAL},
+                                     [OKL_TOKEN_SHIFT_LEFT] = {8, OKL_SHIFT_LEFT},
+                                     [OKL_TOKEN_SHIFT_RIGHT] = {8, OKL_SHIFT_RIGHT},
+                                     ['+'] = {9, OKL_ADD},
+                                     ['-'] = {9, OKL_SUBTRACT},
+                                     ['*'] = {10, OKL_MULTIPLY},
+                                     ['/'] = {10, OKL_DIVIDE},
+                                     ['%'] = {10, OKL_REMAINDER}};
+
+/* Parses the operators that bind tighter than `precedence`. */
+static okl_node *parse_binary(okl_parser *parser, int precedence) {
+  okl_node *left = parse_unary(parser);
+  while (binary_operators[parser->token->kind].precedence > precedence) {
+    const okl_token *sign = okl_take(parser);
+    okl_node *right = parse_binary(parser, binary_operators[sign->kind].precedence);
+    if (sign->kind == OKL_TOKEN_AND) left = okl_check_logical(parser, OKL_NODE_AND, left, right);
+    else if (sign->kind == OKL_TOKEN_OR) left = okl_check_logical(parser, OKL_NODE_OR, left, right);
+    else left = okl_check_binary(parser, binary_operators[sign->kind].op, left, right, sign->location);
+    okl_check_height(parser, left);
+  }
+  return left;
+}
+
+static okl_node *parse_conditional(okl_parser *parser) {
+  okl_node *condition = parse_binary(parser, 0);
+  okl_location where = parser->token->location;
+  if (!okl_accept(parser, '?')) return condition;
+  okl_descend(parser);
+  okl_node *then = okl_parse_expression(parser);
+  okl_expect(parser, ':');
+  okl_node *otherwise = okl_parse_assignment(parser); /* C++ allows `c ? a = 1 : b = 2`. */
+  okl_ascend(parser);
+  return okl_check_height(parser, okl_check_conditional(parser, condition, then, otherwise, where));
+}
+
+okl_node *okl_parse_assignment(okl_parser *parser) {
+  okl_node *target = parse_conditional(parser);
+  const okl_token *sign = parser->token;
+  if (sign->kind != '=' && sign->kind < OKL_TOKEN_ADD_ASSIGN) return target;
+  okl_take(parser);
+  okl_descend(parser);
+  okl_node *value = okl_at(parser, '{') && target->type->kind != OKL_TYPE_ARRAY
+                        ? okl_parse_compound_literal(parser, okl_unqualified(parser->unit, target->type),
+                                                     parser->token->location)
+                        : okl_parse_assignment(parser);
+  okl_ascend(parser);
+  if (sign->kind == '=')
+    return okl_check_height(parser, okl_check_assign(parser, target, value, sign->location));
+  return okl_check_height(
+      parser, okl_check_update(parser, sign->kind - OKL_TOKEN_ADD_ASSIGN, target, value, sign->location));
+}
+
+okl_node *okl_parse_expression(okl_parser *parser) {
+  okl_node *node = okl_parse_assignment(parser);
+  while (okl_accept(parser, ',')) {
+    okl_node *second = okl_value_of(parser, okl_parse_assignment(parser));
+    node = okl_node_new(parser->unit, OKL_NODE_COMMA, okl_unqualified(parser->unit, second->type),
+                        node->location, okl_value_of(parser, node), second);
+    okl_check_height(parser, node);
+  }
+  return node;
+}
+
+bool okl_parse_integer(okl_parser *parser, const char *what, int64_t *out) {
+  okl_node *node = okl_as_integer(parser, parse_conditional(parser), what);
+  okl_value value;
+  if (okl_fold(node, &value)) {
+    *out = value.i;
+    return true;
+  }
+  if (!okl_is_wrong(node)) okl_reject(parser, node->location, "%s must be a compile-time constant", what);
+  return false;
+}

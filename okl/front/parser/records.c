@@ -1,0 +1,266 @@
+/* Structs, unions and enumerations: their tags, members and layout. */
+#include "okl/front/parser/parser.h"
+
+#include <inttypes.h>
+#include <limits.h>
+
+static int64_t round_up(int64_t value, int64_t multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+okl_type *okl_new_record(okl_parser *parser, const okl_name *name, okl_location where) {
+  okl_record *record = okl_arena_new(parser->arena, okl_record);
+  *record = (okl_record){.name = name, .location = where};
+  return okl_copy_type(parser->unit, &(okl_type){.kind = OKL_TYPE_RECORD, .record = record});
+}
+
+/* Places a member at or after `bit` as the System V ABI does, and returns the bit after it. */
+static int64_t place_member(okl_member *member, int64_t bit) {
+  int64_t unit = 8 * okl_alignment_of(member->type);
+  bool fits_in_unit = member->is_bit_field && member->bits && bit % unit + member->bits <= unit;
+  if (!fits_in_unit) bit = round_up(bit, unit);
+  member->offset = bit / unit * unit / 8;
+  member->first_bit = (int)(bit % unit);
+  return bit + (member->is_bit_field ? member->bits : 8 * okl_size_of(member->type));
+}
+
+static void lay_out(okl_parser *parser, okl_record *record) {
+  int64_t end = 0;
+  record->alignment = 1;
+  okl_each (member, &record->members) {
+    int64_t member_end = place_member(member, record->is_union ? 0 : end);
+    if (member_end > end) end = member_end;
+    if (!okl_check_array_size(parser, okl_scalar_type(OKL_U8), end / 8, record->location)) end = 0;
+    int64_t alignment = okl_alignment_of(member->type);
+    if (member->name && alignment > record->alignment) record->alignment = alignment;
+    const okl_type *element = okl_element_type(member->type);
+    const okl_record *inner = element->record;
+    record->has_const_member |= element->qualifiers & OKL_CONST || (inner && inner->has_const_member);
+    int depth = member->type->depth + (inner ? inner->depth : 0) + 1;
+    if (depth > record->depth) record->depth = depth;
+  }
+  record->bytes = round_up(round_up(end, 8) / 8, record->alignment);
+  okl_check_depth(parser, record->depth, record->location);
+}
+
+/* A record's names include those within its anonymous members. Each leads to a member of the record itself.
+ */
+typedef struct member_names {
+  okl_map members;
+  OKL_LIST(const okl_name *) names;
+} member_names;
+
+static void add_name(okl_parser *parser, const okl_record *record, const okl_name *name,
+                     const okl_member *member) {
+  member_names *known = okl_map_record(parser->arena, &parser->members, record, sizeof *known);
+  if (okl_map_get(&known->members, name))
+    okl_reject(parser, member->location, "there is already a member named '%s'", name->text);
+  okl_map_put(parser->arena, &known->members, name, member);
+  okl_push(parser->arena, &known->names, name);
+}
+
+void okl_define_members(okl_parser *parser, okl_record *record) {
+  okl_each (member, &record->members) {
+    const member_names *inner =
+        member->is_anonymous ? okl_map_get(&parser->members, member->type->record) : NULL;
+    if (inner)
+      okl_each (name, &inner->names) add_name(parser, record, *name, member);
+    if (member->name) add_name(parser, record, member->name, member);
+  }
+  lay_out(parser, record);
+  record->complete = true;
+}
+
+const okl_member *okl_find_member(okl_parser *parser, const okl_type *type, const okl_token *name) {
+  const member_names *known = okl_map_record(parser->arena, &parser->members, type->record, sizeof *known);
+  const okl_member *member = okl_map_get(&known->members, name->name);
+  if (member) return member;
+  okl_nearest nearest = {.written = name->name->text};
+  okl_each (candidate, &known->names) okl_consider(&nearest, (*candidate)->text);
+  const char *type_name = okl_type_name(parser->unit, okl_unqualified(parser->unit, type));
+  if (!type->record->complete)
+    okl_reject(parser, name->location, "'%s' is declared but not defined, so it has no members", type_name);
+  else
+    okl_reject(parser, name->location, "'%s' has no member '%s'%s", type_name, name->name->text,
+               okl_suggestion(parser->arena, &nearest));
+  return NULL;
+}
+
+static void parse_bit_width(okl_parser *parser, okl_member *member) {
+  okl_location where = parser->token->location;
+  int64_t bits;
+  if (!okl_parse_integer(parser, "a bit-field's width", &bits) || member->type->kind == OKL_TYPE_ERROR)
+    return;
+  int least = member->name != NULL,
+      most = member->type->scalar == OKL_BOOL ? 1 : 8 * okl_scalar_bytes(member->type->scalar);
+  if (!okl_is_integer_type(member->type)) {
+    okl_reject(parser, member->location, "a bit-field needs an integer type");
+  } else if (bits < least || bits > most) {
+    okl_reject(parser, where, "this bit-field's width must be from %d to %d, not %" PRId64, least, most,
+               bits);
+  } else {
+    member->is_bit_field = true;
+    member->bits = (int)bits;
+  }
+}
+
+/* Returns why no member can have the type, or NULL. */
+static const char *member_problem(const okl_parser *parser, const okl_record *record, const okl_type *type) {
+  if (type->kind == OKL_TYPE_FUNCTION) return "is a function, but OKL has no methods";
+  if (type->kind == OKL_TYPE_REFERENCE) return "cannot be a reference; use a pointer";
+  if (okl_is_variably_modified(type)) return "needs a constant size";
+  bool is_last = okl_at(parser, ';') && okl_after(parser->token)->kind == '}';
+  bool is_flexible = type->kind == OKL_TYPE_ARRAY && is_last && record->members.count && !record->is_union;
+  return okl_is_complete(type) || is_flexible ? NULL : "has an incomplete type";
+}
+
+static void parse_member(okl_parser *parser, okl_record *record, const okl_specifiers *specifiers) {
+  okl_declarator declarator;
+  okl_parse_declarator(parser, specifiers, okl_at(parser, ':') ? NULL : "a member's name", &declarator);
+  okl_allow_attributes(parser, &declarator.attributes, OKL_POINTER_ATTRIBUTES);
+  okl_member member = {.name = declarator.name, .location = declarator.location};
+  member.type = okl_apply_pointer_attributes(parser, &declarator.attributes, declarator.type);
+  const char *problem = member.name ? member_problem(parser, record, member.type) : NULL;
+  if (problem) {
+    okl_syntax_error(parser, member.location, "the member '%s' %s", member.name->text, problem);
+    member.type = okl_error_type();
+  }
+  if (okl_accept(parser, ':')) parse_bit_width(parser, &member);
+  if (okl_at(parser, '='))
+    okl_syntax_error(parser, parser->token->location, "a member cannot have a default value");
+  okl_push(parser->arena, &record->members, member);
+}
+
+static void add_anonymous_member(okl_parser *parser, okl_record *record, const okl_type *type) {
+  const okl_name *name =
+      okl_intern_string(parser->unit, okl_format(parser->arena, "anonymous_%d", ++parser->anonymous_members));
+  okl_push(
+      parser->arena, &record->members,
+      (okl_member){.name = name, .type = type, .location = type->record->location, .is_anonymous = true});
+}
+
+static void parse_member_declaration(okl_parser *parser, okl_record *record) {
+  if (okl_accept(parser, ';')) return;
+  if (okl_keyword_of(parser->token) == OKL_KEYWORD_STATIC_ASSERT) {
+    okl_parse_static_assert(parser);
+    return;
+  }
+  okl_specifiers specifiers = {0};
+  okl_parse_specifiers(parser, &specifiers);
+  okl_require_plain_type(parser, &specifiers, "a member");
+  const okl_record *inner = specifiers.type->record;
+  if (!okl_at(parser, ';')) {
+    do parse_member(parser, record, &specifiers);
+    while (okl_accept(parser, ','));
+  } else if (inner && inner->complete && !inner->name) {
+    add_anonymous_member(parser, record, specifiers.type);
+  }
+  okl_expect(parser, ';');
+}
+
+static void parse_members(okl_parser *parser, okl_record *record) {
+  int errors_before = parser->unit->error_count;
+  okl_record parsed = *record; /* A member's own declaration must not find the record half made. */
+  okl_descend(parser);
+  while (!okl_at(parser, '}') && !okl_at(parser, OKL_TOKEN_END)) {
+    const okl_token *start = parser->token;
+    parse_member_declaration(parser, &parsed);
+    okl_recover(parser, start);
+  }
+  okl_ascend(parser);
+  okl_expect(parser, '}');
+  if (record->complete) {
+    okl_reject(parser, record->location, "'%s' is defined inside itself", record->name->text);
+    return;
+  }
+  record->members = parsed.members;
+  okl_define_members(parser, record);
+  if (!okl_map_get(&parser->members, record) && parser->unit->error_count == errors_before)
+    okl_reject(parser, record->location, "a struct or union needs at least one member");
+}
+
+static void bind_tag(okl_parser *parser, const okl_token *tag, const okl_type *type) {
+  okl_binding binding = {.kind = OKL_BINDING_TAG, .name = tag->name, .location = tag->location, .type = type};
+  okl_bind(parser, binding);
+  /* The bare name stands for the type too, unless that would change what a C program means. */
+  const okl_binding *other = tag->name->binding;
+  binding.kind = OKL_BINDING_BARE_TAG;
+  if (!other || other->kind == OKL_BINDING_BARE_TAG) okl_bind(parser, binding);
+}
+
+static okl_keyword keyword_for(const okl_type *type) {
+  return !type->record ? OKL_KEYWORD_ENUM : type->record->is_union ? OKL_KEYWORD_UNION : OKL_KEYWORD_STRUCT;
+}
+
+/* The earlier declaration that `keyword tag` refers to, or NULL. A definition makes a new type in an inner
+ * scope. */
+static const okl_binding *find_tag(okl_parser *parser, okl_keyword keyword, const okl_token *tag) {
+  const okl_binding *found = tag ? okl_map_get(&parser->tags, tag->name) : NULL;
+  bool defines = okl_at(parser, '{');
+  if (!found || ((defines || okl_at(parser, ';')) && found->scope_depth != parser->scope_depth)) return NULL;
+  if (keyword_for(found->type) != keyword)
+    okl_reject(parser, tag->location, "'%s' is the tag of another kind of type", tag->name->text);
+  else if (defines && (!found->type->record || found->type->record->complete))
+    okl_report_redefinition(parser, tag->name, tag->location, found->location);
+  else return found;
+  return NULL;
+}
+
+static const okl_token *parse_tag(okl_parser *parser) {
+  okl_skip_decorations(parser);
+  if (okl_at(parser, '{')) return NULL;
+  if (okl_after(parser->token)->kind == OKL_TOKEN_NAME && okl_refuse_feature(parser)) return NULL;
+  const okl_token *tag = okl_expect_identifier(parser, "a tag or '{'");
+  if (okl_at(parser, ':') && !parser->function)
+    okl_syntax_error(parser, parser->token->location, "OKL has no base types");
+  return tag;
+}
+
+const okl_type *okl_parse_record(okl_parser *parser) {
+  const okl_token *keyword = okl_take(parser);
+  ++parser->open_records;
+  const okl_token *tag = parse_tag(parser);
+  const okl_binding *known = find_tag(parser, okl_keyword_of(keyword), tag);
+  const okl_type *type =
+      known ? known->type : okl_new_record(parser, tag ? tag->name : NULL, keyword->location);
+  type->record->is_union = okl_keyword_of(keyword) == OKL_KEYWORD_UNION;
+  if (tag && !known) bind_tag(parser, tag, type);
+  if (okl_accept(parser, '{')) {
+    parse_members(parser, type->record);
+    okl_skip_decorations(parser);
+  }
+  --parser->open_records;
+  return type;
+}
+
+static void parse_enumerators(okl_parser *parser) {
+  int64_t value = 0;
+  do {
+    const okl_token *name = okl_expect_identifier(parser, "an enumerator");
+    if (!name) return;
+    if (okl_accept(parser, '=')) okl_parse_integer(parser, "an enumerator's value", &value);
+    if (value < INT_MIN || value > INT_MAX) {
+      okl_reject(parser, name->location, "the value of '%s' does not fit an int", name->name->text);
+      value = 0;
+    }
+    okl_bind(parser, (okl_binding){.kind = OKL_BINDING_ENUMERATOR,
+                                   .name = name->name,
+                                   .location = name->location,
+                                   .value = (int)value++});
+  } while (okl_accept(parser, ',') && !okl_at(parser, '}'));
+  okl_expect(parser, '}');
+}
+
+const okl_type *okl_parse_enum(okl_parser *parser) {
+  const okl_type *type = okl_scalar_type(OKL_I32);
+  okl_take(parser);
+  const okl_token *tag = parse_tag(parser);
+  const okl_binding *known = find_tag(parser, OKL_KEYWORD_ENUM, tag);
+  if (okl_accept(parser, '{')) {
+    if (tag) bind_tag(parser, tag, type);
+    parse_enumerators(parser);
+  } else if (tag && !known) {
+    okl_report_undeclared(parser, tag, OKL_USED_AS_TYPE);
+  }
+  return type;
+}

@@ -1,0 +1,212 @@
+/* Declaration specifiers: the type, qualifiers and storage class that come before a declarator. */
+#include "okl/front/parser/parser.h"
+
+const okl_token *okl_skip_std(const okl_token *token) {
+  return okl_after(token)->kind == OKL_TOKEN_SCOPE && okl_is_word(token, "std") ? token + 2 : token;
+}
+
+const okl_type *okl_type_named(okl_parser *parser, const okl_token *token) {
+  if (token->kind != OKL_TOKEN_NAME) return NULL;
+  return token->name->binding ? token->name->binding->type : okl_predefined_type(parser, token->name);
+}
+
+/* Whether an undeclared name reads as a type: `real x`, `real *p = ...`, `(real *)`, `(real) 1`. */
+static bool looks_like_type(okl_parser *parser, const okl_token *token) {
+  if (token->name->binding || okl_is_vendor_name(token->name) || okl_predefined_value(parser, token))
+    return false;
+  const okl_token *next = token + 1;
+  bool in_parentheses = token != parser->token;
+  if (next->kind == OKL_TOKEN_NAME) return !(next->flags & OKL_TOKEN_STARTS_LINE);
+  if (in_parentheses && next->kind == ')')
+    return okl_is_identifier(next + 1) || next[1].kind == OKL_TOKEN_NUMBER;
+  if (next->kind != '*') return false;
+  return in_parentheses ? next[1].kind == ')'
+                        : next[1].kind == OKL_TOKEN_NAME && (next[2].kind == '=' || next[2].kind == ';');
+}
+
+bool okl_starts_type(okl_parser *parser, const okl_token *token) {
+  token = okl_skip_std(token);
+  okl_keyword keyword = okl_keyword_of(token);
+  if (keyword) return keyword >= OKL_KEYWORD_VOID && keyword <= OKL_KEYWORD_SKIPPED_CALL;
+  return token->kind == OKL_TOKEN_NAME && (okl_type_named(parser, token) || looks_like_type(parser, token));
+}
+
+/* Types are laid out alike on every back end, so what would change a layout cannot be dropped in silence. */
+static void check_layout_words(okl_parser *parser, const okl_token *first) {
+  static const char *const layouts[] = {"packed", "__packed__", "vector_size", "__vector_size__",
+                                        "ext_vector_type"};
+  static const char *const alignments[] = {"aligned", "__aligned__", "__align__", "alignas", "_Alignas"};
+  for (const okl_token *token = first; !parser->stuck_at && token < parser->token; ++token) {
+    for (size_t i = 0; i < sizeof layouts / sizeof *layouts; ++i)
+      if (okl_is_word(token, layouts[i]))
+        okl_reject(parser, token->location, "OKL has no '%s' types", layouts[i]);
+    for (size_t i = 0; parser->open_records && i < sizeof alignments / sizeof *alignments; ++i)
+      if (okl_is_word(token, alignments[i]))
+        okl_warning(parser->unit, token->location, "ignoring '%s': a struct has the alignment of its members",
+                    alignments[i]);
+  }
+}
+
+void okl_skip_decorations(okl_parser *parser) {
+  const okl_token *first = parser->token;
+  for (;;) {
+    if (okl_at(parser, '[') && okl_after(parser->token)->kind == '[') okl_skip_brackets(parser);
+    else if (okl_keyword_of(parser->token) == OKL_KEYWORD_SKIPPED_CALL && okl_take(parser)[1].kind == '(')
+      okl_skip_brackets(parser);
+    else if (!okl_accept_keyword(parser, OKL_KEYWORD_SKIPPED)) break;
+  }
+  check_layout_words(parser, first);
+}
+
+/* The words of a basic type, such as `unsigned long long int`. */
+typedef struct basic_words {
+  okl_keyword kind, sign; /* VOID, BOOL, CHAR, INT, FLOAT or DOUBLE; SIGNED or UNSIGNED. */
+  int shorts, longs;
+  bool repeats;
+  const okl_token *first;
+} basic_words;
+
+static void add_basic_word(basic_words *words, const okl_token *token) {
+  okl_keyword word = okl_keyword_of(token);
+  if (!words->first) words->first = token;
+  if (word == OKL_KEYWORD_SHORT) {
+    ++words->shorts;
+  } else if (word == OKL_KEYWORD_LONG) {
+    ++words->longs;
+  } else {
+    okl_keyword *slot =
+        word == OKL_KEYWORD_SIGNED || word == OKL_KEYWORD_UNSIGNED ? &words->sign : &words->kind;
+    words->repeats |= *slot != OKL_NO_KEYWORD;
+    *slot = word;
+  }
+}
+
+/* Returns NULL if the words make no type. */
+static const okl_type *basic_type(okl_parser *parser, basic_words words) {
+  bool is_unsigned = words.sign == OKL_KEYWORD_UNSIGNED;
+  if (words.repeats || words.shorts > 1 || words.longs > 2 || (words.shorts && words.longs)) return NULL;
+  if (!words.kind || words.kind == OKL_KEYWORD_INT)
+    return okl_scalar_type((words.shorts ? OKL_I16 : words.longs ? OKL_I64 : OKL_I32) + is_unsigned);
+  if (words.kind == OKL_KEYWORD_DOUBLE && words.longs == 1)
+    okl_warning(parser->unit, words.first->location, "'long double' is 'double' in OKL");
+  else if (words.shorts || words.longs) return NULL;
+  if (words.kind == OKL_KEYWORD_CHAR) return okl_scalar_type(OKL_I8 + is_unsigned);
+  if (words.sign) return NULL;
+  if (words.kind == OKL_KEYWORD_VOID) return okl_void_type();
+  return okl_scalar_type(words.kind == OKL_KEYWORD_BOOL    ? OKL_BOOL
+                         : words.kind == OKL_KEYWORD_FLOAT ? OKL_F32
+                                                           : OKL_F64);
+}
+
+static const okl_type *parse_typeof(okl_parser *parser) {
+  okl_take(parser);
+  okl_descend(parser);
+  okl_expect(parser, '(');
+  const okl_type *type = okl_starts_type(parser, parser->token) ? okl_parse_type_name(parser)
+                                                                : okl_parse_expression(parser)->type;
+  okl_expect(parser, ')');
+  okl_ascend(parser);
+  return type;
+}
+
+/* Reads a name where a type is due. Returns NULL if it is the declarator's, and so the type is missing. */
+static const okl_type *parse_named_type(okl_parser *parser) {
+  const okl_token *token = okl_skip_std(parser->token), *next = okl_after(token);
+  const okl_type *type = okl_type_named(parser, token);
+  if (!type && (token->kind != OKL_TOKEN_NAME || next->kind == '=' || next->kind == ';' ||
+                next->kind == '(' || next->kind == '[' || next->kind == OKL_TOKEN_SCOPE))
+    return NULL;
+  while (okl_take(parser) != token) continue;
+  if (type) return type;
+  if (next->kind == '<') okl_syntax_error(parser, token->location, "OKL has no templates");
+  else if (token->name->binding) okl_reject(parser, token->location, "'%s' is not a type", token->name->text);
+  else okl_report_undeclared(parser, token, OKL_USED_AS_TYPE);
+  return okl_error_type();
+}
+
+static void parse_storage_class(okl_parser *parser, okl_specifiers *specifiers) {
+  const okl_token *token = okl_take(parser);
+  if (okl_keyword_of(token) == OKL_KEYWORD_EXTERN && okl_accept(parser, OKL_TOKEN_STRING)) return;
+  if (specifiers->storage)
+    okl_reject(parser, token->location, "'%s' cannot go with another storage class", token->name->text);
+  specifiers->storage = okl_keyword_of(token);
+}
+
+typedef struct specifier_list {
+  okl_specifiers *out;
+  basic_words words;
+  unsigned qualifiers;
+} specifier_list;
+
+/* Reads one specifier, if there is one. */
+static void parse_specifier(okl_parser *parser, specifier_list *list) {
+  okl_specifiers *out = list->out;
+  const okl_token *token = parser->token;
+  okl_keyword keyword = okl_keyword_of(token);
+  bool is_basic = keyword >= OKL_KEYWORD_VOID && keyword <= OKL_KEYWORD_UNSIGNED;
+  bool is_whole = keyword >= OKL_KEYWORD_STRUCT && keyword <= OKL_KEYWORD_TYPEOF;
+  /* The line before is a struct that lacks its `;`. */
+  if (out->type && (is_basic || is_whole) && token->flags & OKL_TOKEN_STARTS_LINE &&
+      parser->previous->kind == '}')
+    return;
+  if ((out->type && (is_basic || is_whole)) || (list->words.first && is_whole))
+    okl_syntax_error(parser, token->location, "'%s' cannot follow another type", token->name->text);
+  if (parser->stuck_at) return;
+  switch (keyword) {
+  case OKL_KEYWORD_STRUCT:
+  case OKL_KEYWORD_UNION: out->type = okl_parse_record(parser); return;
+  case OKL_KEYWORD_ENUM: out->type = okl_parse_enum(parser); return;
+  case OKL_KEYWORD_TYPEOF: out->type = parse_typeof(parser); return;
+  case OKL_KEYWORD_TYPEDEF:
+  case OKL_KEYWORD_STATIC:
+  case OKL_KEYWORD_EXTERN: parse_storage_class(parser, out); return;
+  case OKL_KEYWORD_CONST: list->qualifiers |= OKL_CONST; break;
+  case OKL_KEYWORD_VOLATILE: list->qualifiers |= OKL_VOLATILE; break;
+  case OKL_KEYWORD_RESTRICT: out->attributes.written[OKL_AT_RESTRICT] = token; break;
+  case OKL_KEYWORD_AUTO: out->is_deduced = true; break;
+  case OKL_KEYWORD_CONSTEXPR: out->is_constexpr = true; break;
+  case OKL_NO_KEYWORD:
+    if (out->type || list->words.first || (out->is_deduced && okl_after(token)->kind != OKL_TOKEN_NAME))
+      return;
+    out->type = parse_named_type(parser);
+    return;
+  default:
+    if (!is_basic) return;
+    add_basic_word(&list->words, token);
+  }
+  okl_take(parser);
+}
+
+static const okl_type *settle_type(okl_parser *parser, const specifier_list *list) {
+  const okl_type *type = list->words.first ? basic_type(parser, list->words) : list->out->type;
+  if (type || list->words.first) list->out->is_deduced = false;
+  if (type) return type;
+  if (list->out->is_deduced) return okl_void_type();
+  if (list->words.first) okl_reject(parser, list->words.first->location, "these words do not make a type");
+  else if (okl_after(parser->token)->kind == OKL_TOKEN_SCOPE)
+    okl_syntax_error(parser, parser->token->location, "OKL has no namespaces");
+  else okl_expected(parser, "a type");
+  return okl_error_type();
+}
+
+void okl_parse_specifiers(okl_parser *parser, okl_specifiers *specifiers) {
+  specifier_list list = {.out = specifiers};
+  for (const okl_token *before = NULL; before != parser->token;) {
+    before = parser->token;
+    okl_parse_attributes(parser, &specifiers->attributes);
+    okl_skip_decorations(parser);
+    parse_specifier(parser, &list);
+  }
+  const okl_type *type = settle_type(parser, &list);
+  bool takes_qualifiers = type->kind != OKL_TYPE_FUNCTION && type->kind != OKL_TYPE_REFERENCE;
+  specifiers->type = takes_qualifiers ? okl_qualified(parser->unit, type, list.qualifiers) : type;
+}
+
+void okl_require_plain_type(okl_parser *parser, okl_specifiers *specifiers, const char *what) {
+  if (!specifiers->storage && !specifiers->is_deduced) return;
+  const char *word = specifiers->is_deduced                      ? "auto"
+                     : specifiers->storage == OKL_KEYWORD_STATIC ? "static"
+                     : specifiers->storage == OKL_KEYWORD_EXTERN ? "extern"
+                                                                 : "a typedef";
+  specifiers->type = okl_reject(parser, parser->previous->location, "%s cannot be %s", what, word)->type;
+}

@@ -1,0 +1,271 @@
+/* Statements, with their attributes and comments. */
+#include "okl/front/parser/parser.h"
+
+static void parse_statement(okl_parser *parser, okl_children *block);
+
+static okl_node *new_empty(okl_parser *parser) {
+  return okl_node_new(parser->unit, OKL_NODE_EMPTY, NULL, parser->token->location, NULL);
+}
+
+void okl_parse_braced_statements(okl_parser *parser, okl_children *block) {
+  const okl_token *opening = okl_take(parser);
+  while (!okl_at(parser, '}') && !okl_at(parser, OKL_TOKEN_END)) {
+    const okl_token *start = parser->token;
+    parse_statement(parser, block);
+    okl_recover(parser, start);
+  }
+  if (!okl_accept(parser, '}'))
+    okl_syntax_error(parser, opening->location, "this '{' has no matching '}' before the end of the file");
+}
+
+/* A block, or one statement that is given a block of its own. */
+static okl_node *parse_body(okl_parser *parser) {
+  okl_children block = okl_begin_node(parser, OKL_NODE_BLOCK, NULL, parser->token->location);
+  okl_open_scope(parser);
+  if (okl_at(parser, '{')) okl_parse_braced_statements(parser, &block);
+  else if (okl_at(parser, '}')) okl_expected(parser, "a statement");
+  else parse_statement(parser, &block);
+  okl_close_scope(parser);
+  return block.parent;
+}
+
+static okl_node *parse_loop_body(okl_parser *parser) {
+  ++parser->jumps->open_loops;
+  okl_node *body = parse_body(parser);
+  --parser->jumps->open_loops;
+  return body;
+}
+
+static okl_node *parse_in_parentheses(okl_parser *parser) {
+  okl_expect(parser, '(');
+  okl_node *expression = okl_parse_expression(parser);
+  okl_expect(parser, ')');
+  return expression;
+}
+
+static okl_node *parse_condition(okl_parser *parser) {
+  return okl_as_condition(parser, parse_in_parentheses(parser));
+}
+
+/* A chain of `else if` is read in a loop, since it is not nesting to the one who writes it. */
+static okl_node *parse_if(okl_parser *parser) {
+  okl_unit *unit = parser->unit;
+  okl_node_list chain = {0};
+  okl_node *otherwise = NULL;
+  while (!otherwise) {
+    okl_location where = okl_take(parser)->location;
+    okl_accept_keyword(parser, OKL_KEYWORD_CONSTEXPR);
+    okl_node *condition = parse_condition(parser);
+    okl_node *branch = okl_node_new(unit, OKL_NODE_IF, NULL, where, condition, parse_body(parser));
+    okl_push(parser->arena, &chain, branch);
+    if (!okl_accept_keyword(parser, OKL_KEYWORD_ELSE))
+      otherwise = okl_node_new(unit, OKL_NODE_EMPTY, NULL, where, NULL);
+    else if (okl_keyword_of(parser->token) != OKL_KEYWORD_IF) otherwise = parse_body(parser);
+  }
+  for (int i = chain.count - 1;; --i) {
+    okl_node *branch = chain.items[i];
+    okl_append_child(&(okl_children){branch, &okl_child(branch, 1)->next}, otherwise);
+    if (!i) return branch;
+    otherwise = okl_node_new(unit, OKL_NODE_BLOCK, NULL, branch->location, branch);
+  }
+}
+
+static okl_node *parse_switch(okl_parser *parser) {
+  okl_jumps *jumps = parser->jumps;
+  okl_location where = okl_take(parser)->location;
+  okl_node *subject = okl_as_integer(parser, parse_in_parentheses(parser), "a switch's value");
+  okl_switch cases = {.type = subject->type, .guard = jumps->guard}, *outer = jumps->open_switch;
+  jumps->open_switch = &cases;
+  okl_node *body = parse_body(parser);
+  jumps->open_switch = outer;
+  return okl_node_new(parser->unit, OKL_NODE_SWITCH, NULL, where, subject, body);
+}
+
+static okl_node *parse_expression_statement(okl_parser *parser) {
+  if (okl_at(parser, ';')) return new_empty(parser);
+  okl_location where = parser->token->location;
+  return okl_node_new(parser->unit, OKL_NODE_EXPRESSION, NULL, where,
+                      okl_value_of(parser, okl_parse_expression(parser)));
+}
+
+static okl_node *parse_for_start(okl_parser *parser) {
+  if (!okl_at(parser, '@') && !okl_starts_declaration(parser)) {
+    okl_node *start = parse_expression_statement(parser);
+    okl_expect(parser, ';');
+    return start;
+  }
+  okl_children declarations = okl_begin_node(parser, OKL_NODE_BLOCK, NULL, parser->token->location);
+  okl_parse_declaration(parser, &(okl_attributes){0}, &declarations);
+  okl_node *first = declarations.parent->first_child;
+  return !first ? new_empty(parser) : first->next ? declarations.parent : first;
+}
+
+static void parse_fourth_clause(okl_parser *parser, okl_attributes *attributes) {
+  do okl_parse_attributes(parser, attributes);
+  while (okl_accept(parser, ',') || okl_accept(parser, ';'));
+  if (okl_at(parser, OKL_TOKEN_NAME)) okl_expected(parser, "'@'");
+  okl_allow_attributes(parser, attributes, OKL_LOOP_ATTRIBUTES);
+}
+
+static okl_node *parse_for(okl_parser *parser, okl_attributes *attributes) {
+  okl_children loop = okl_begin_node(parser, OKL_NODE_FOR, NULL, okl_take(parser)->location);
+  okl_expect(parser, '(');
+  okl_open_scope(parser);
+  okl_append_child(&loop, parse_for_start(parser));
+  okl_append_child(&loop, okl_at(parser, ';') ? new_empty(parser)
+                                              : okl_as_condition(parser, okl_parse_expression(parser)));
+  okl_expect(parser, ';');
+  bool has_step = !okl_at(parser, ';') && !okl_at(parser, ')');
+  okl_append_child(&loop, has_step ? okl_value_of(parser, okl_parse_expression(parser)) : new_empty(parser));
+  if (okl_at(parser, '@')) okl_expected(parser, "';'");
+  if (okl_accept(parser, ';')) parse_fourth_clause(parser, attributes);
+  okl_expect(parser, ')');
+  loop.parent->attributes = okl_finish_loop_attributes(parser, attributes);
+  okl_append_child(&loop, parse_loop_body(parser));
+  okl_close_scope(parser);
+  return loop.parent;
+}
+
+static okl_node *parse_while(okl_parser *parser, const okl_attributes *attributes) {
+  okl_children loop = okl_begin_node(parser, OKL_NODE_FOR, NULL, okl_take(parser)->location);
+  loop.parent->flags = OKL_WHILE;
+  loop.parent->attributes = okl_finish_loop_attributes(parser, attributes);
+  okl_append_child(&loop, new_empty(parser));
+  okl_append_child(&loop, parse_condition(parser));
+  okl_append_child(&loop, new_empty(parser));
+  okl_append_child(&loop, parse_loop_body(parser));
+  return loop.parent;
+}
+
+static okl_node *parse_do(okl_parser *parser, const okl_attributes *attributes) {
+  okl_children loop = okl_begin_node(parser, OKL_NODE_DO, NULL, okl_take(parser)->location);
+  loop.parent->attributes = okl_finish_loop_attributes(parser, attributes);
+  okl_append_child(&loop, parse_loop_body(parser));
+  if (!okl_accept_keyword(parser, OKL_KEYWORD_WHILE)) okl_expected(parser, "'while'");
+  okl_append_child(&loop, parse_condition(parser));
+  okl_expect(parser, ';');
+  return loop.parent;
+}
+
+/* An expression or a barrier. Its attributes may also stand before the `;`. */
+static okl_node *parse_simple_statement(okl_parser *parser, okl_attributes *attributes) {
+  const okl_token *barrier = attributes->written[OKL_AT_BARRIER];
+  okl_node *statement = barrier ? okl_node_new(parser->unit, OKL_NODE_BARRIER, NULL, barrier->location, NULL)
+                                : parse_expression_statement(parser);
+  attributes->written[OKL_AT_BARRIER] = NULL;
+  if (!(parser->token->flags & OKL_TOKEN_STARTS_LINE)) okl_parse_attributes(parser, attributes);
+  okl_allow_attributes(parser, attributes, statement->kind == OKL_NODE_EXPRESSION ? 1 << OKL_AT_ATOMIC : 0);
+  okl_expect(parser, ';');
+  return statement;
+}
+
+/* Any statement but a declaration. */
+static okl_node *parse_action(okl_parser *parser, okl_attributes *attributes) {
+  okl_keyword keyword = okl_keyword_of(parser->token);
+  bool is_structured = okl_at(parser, '{') || (keyword >= OKL_KEYWORD_BREAK && keyword <= OKL_KEYWORD_WHILE);
+  if (!is_structured || attributes->written[OKL_AT_BARRIER])
+    return parse_simple_statement(parser, attributes);
+  unsigned allowed = keyword == OKL_KEYWORD_FOR                         ? OKL_LOOP_ATTRIBUTES
+                     : okl_at(parser, '{') || keyword == OKL_KEYWORD_IF ? 1 << OKL_AT_ATOMIC
+                                                                        : 0;
+  okl_allow_attributes(parser, attributes, allowed);
+  switch (keyword) {
+  case OKL_NO_KEYWORD: return parse_body(parser);
+  case OKL_KEYWORD_IF: return parse_if(parser);
+  case OKL_KEYWORD_SWITCH: return parse_switch(parser);
+  case OKL_KEYWORD_FOR: return parse_for(parser, attributes);
+  case OKL_KEYWORD_WHILE: return parse_while(parser, attributes);
+  case OKL_KEYWORD_DO: return parse_do(parser, attributes);
+  case OKL_KEYWORD_ELSE:
+    okl_syntax_error(parser, parser->token->location, "this 'else' follows no 'if'");
+    break;
+  case OKL_KEYWORD_CASE:
+  case OKL_KEYWORD_DEFAULT: okl_expected(parser, "a statement"); break;
+  default: {
+    okl_node *jump = okl_parse_jump(parser);
+    okl_expect(parser, ';');
+    return jump;
+  }
+  }
+  return new_empty(parser);
+}
+
+/* Reads the attributes and pragmas before a statement. */
+static void parse_prefixes(okl_parser *parser, okl_attributes *attributes) {
+  const okl_token *pragma = NULL;
+  for (;;) {
+    okl_parse_attributes(parser, attributes);
+    okl_skip_decorations(parser);
+    if (!okl_at(parser, OKL_TOKEN_UNROLL) && !okl_at(parser, OKL_TOKEN_NOUNROLL)) break;
+    pragma = parser->token;
+    attributes->loop.unroll = okl_parse_unroll_pragma(parser);
+  }
+  okl_keyword next = okl_keyword_of(parser->token);
+  if (pragma && next != OKL_KEYWORD_FOR && next != OKL_KEYWORD_WHILE && next != OKL_KEYWORD_DO &&
+      !parser->stuck_at)
+    okl_warning(parser->unit, pragma->location, "ignoring this pragma, as no loop follows it");
+}
+
+static okl_comments comments_before(const okl_parser *parser, const okl_token *token) {
+  return token->comment ? parser->comments[token->comment] : (okl_comments){0};
+}
+
+const char *okl_comment_above(const okl_parser *parser, const okl_token *token) {
+  return comments_before(parser, token).leading;
+}
+
+static void attach(okl_parser *parser, okl_node *statement, okl_comments comments) {
+  if (!comments.leading && !comments.trailing) return;
+  statement->comments = (const okl_comments *)okl_arena_copy(parser->arena, &comments, sizeof comments);
+}
+
+/* The comments above the statement that begins at the cursor, with one that no statement has taken from
+ * the end of the line before, as after a `{`. */
+static const char *take_leading_comment(okl_parser *parser) {
+  okl_comments comments = comments_before(parser, parser->token);
+  if (!comments.trailing || parser->commented == parser->token) return comments.leading;
+  return comments.leading ? okl_format(parser->arena, "%s\n%s", comments.trailing, comments.leading)
+                          : comments.trailing;
+}
+
+/* Gives the nodes of one statement, from `first` on, the comments and the blank line around it. */
+static void annotate(okl_parser *parser, okl_node *first, const okl_token *start, const char *leading) {
+  if (start->flags & OKL_TOKEN_AFTER_BLANK_LINE) first->flags |= OKL_AFTER_BLANK_LINE;
+  okl_node *last = first;
+  while (last->next) last = last->next;
+  const char *trailing =
+      parser->commented == parser->token ? NULL : comments_before(parser, parser->token).trailing;
+  parser->commented = parser->token;
+  attach(parser, first, (okl_comments){.leading = leading});
+  attach(parser, last, (okl_comments){.trailing = trailing, .leading = last == first ? leading : NULL});
+}
+
+static void parse_unlabelled(okl_parser *parser, okl_children *block) {
+  okl_attributes attributes = {0};
+  parse_prefixes(parser, &attributes);
+  if (okl_at(parser, '}') && !attributes.written[OKL_AT_BARRIER]) {
+    okl_allow_attributes(parser, &attributes, 0);
+  } else if (!attributes.written[OKL_AT_BARRIER] && okl_starts_declaration(parser)) {
+    okl_parse_declaration(parser, &attributes, block);
+  } else {
+    okl_node *statement = parse_action(parser, &attributes);
+    const okl_token *atomic = attributes.written[OKL_AT_ATOMIC];
+    if (atomic) statement = okl_node_new(parser->unit, OKL_NODE_ATOMIC, NULL, atomic->location, statement);
+    if (statement->kind != OKL_NODE_EMPTY) okl_append_child(block, statement);
+  }
+}
+
+/* Adds a statement and its labels to `block`. */
+static void parse_statement(okl_parser *parser, okl_children *block) {
+  okl_descend(parser);
+  for (okl_node *label = block->parent; label;) {
+    const okl_token *start = parser->token;
+    const char *leading = take_leading_comment(parser);
+    okl_node **added = block->tail;
+    if ((label = okl_parse_label(parser))) okl_append_child(block, label);
+    else parse_unlabelled(parser, block);
+    if (*added) annotate(parser, *added, start, leading);
+  }
+  okl_check_height(parser, block->parent);
+  okl_ascend(parser);
+}
