@@ -3,6 +3,7 @@ compiler_sources = files(
   'base/map.c',
   'base/nearest.c',
   'base/text.c',
+  'compiler.c',
   'emit/cpu/atomics.c',
   'emit/cpu/builtins.c',
   'emit/cpu/callable.c',

@@ -83,7 +83,6 @@ static void define_constant(okl_printer *printer, const okl_symbol *constant, co
 }
 
 static void declare_function(okl_printer *printer, const okl_symbol *function, const char *name) {
-  if (!function->definition && strncmp(name, "__builtin_", strlen("__builtin_")) == 0) return;
   const char *prototype = okl_declaration_text(printer, function->type, name);
   okl_text_format(&printer->prelude, "%s%s;\n", function->definition ? "static inline " : "", prototype);
 }
