@@ -4,6 +4,7 @@ if not criterion.found()
 endif
 
 support = static_library('test-support', 'support/support.c', 'support/kernels.c',
+  c_args: '-DHAVE_CLANG_PLUGIN=@0@'.format(have_clang.to_int()),
   include_directories: root_include,
   dependencies: [okl_dep, criterion],
 )
@@ -15,6 +16,7 @@ support_dep = declare_dependency(
 
 # One program for each topic, from TOPIC.c.
 topics = [
+  'host_code',
 ]
 
 foreach topic : topics
