@@ -1,0 +1,209 @@
+/* Turns C into a shared object with Clang and LLD, in this process and in memory. */
+#include "lib/backends/clang/plugin.h"
+
+#include <clang/Basic/DiagnosticOptions.h>
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/CompilerInvocation.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/PreprocessorOptions.h>
+#include <lld/Common/Driver.h>
+#include <llvm/Object/ObjectFile.h>
+#include <llvm/Plugins/PassPlugin.h>
+#include <llvm/Support/ErrorHandling.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Support/VirtualFileSystem.h>
+#include <llvm/TargetParser/Host.h>
+
+#include <csetjmp>
+#include <dlfcn.h>
+#include <link.h>
+#include <mutex>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+LLD_HAS_DRIVER(elf)
+
+namespace {
+
+constexpr size_t stack_bytes = size_t{256} << 20; // Clang recurses on deep expressions.
+constexpr const char *source_name = "kernel.c";
+
+struct Build {
+  const okl_clang_job &job;
+  std::string binary{}, messages{};
+  bool succeeded = false;
+  std::jmp_buf escape{};
+};
+
+thread_local Build *current_build;
+
+// LLVM exits if this returns. The jump leaks the compilation, which is better than ending the program.
+void escape_fatal_error(void *, const char *reason, bool) {
+  if (!current_build) return;
+  current_build->messages.append("LLVM failed: ").append(reason);
+  std::longjmp(current_build->escape, 1);
+}
+
+void start_llvm() {
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  llvm::InitializeNativeTargetAsmParser();
+  llvm::install_fatal_error_handler(escape_fatal_error);
+  llvm::install_bad_alloc_error_handler(escape_fatal_error);
+}
+
+struct Host {
+  std::string cpu = llvm::sys::getHostCPUName().str();
+  std::vector<std::string> features;
+  Host() {
+    for (const auto &feature : llvm::sys::getHostCPUFeatures())
+      features.push_back((feature.second ? "+" : "-") + feature.first().str());
+  }
+};
+
+std::shared_ptr<clang::CompilerInvocation> make_invocation(const okl_clang_job &job,
+                                                           clang::DiagnosticsEngine &diagnostics) {
+  std::vector<const char *> arguments(job.arguments, job.arguments + job.argument_count);
+  arguments.insert(arguments.end(), {"-emit-obj", "-x", "c", source_name});
+  auto invocation = std::make_shared<clang::CompilerInvocation>();
+  if (!clang::CompilerInvocation::CreateFromArgs(*invocation, arguments, diagnostics)) return nullptr;
+  if (job.native) {
+    static const Host host;
+    invocation->getTargetOpts().CPU = host.cpu;
+    invocation->getTargetOpts().FeaturesAsWritten = host.features;
+  }
+  return invocation;
+}
+
+bool compile(const okl_clang_job &job, llvm::SmallVectorImpl<char> &object, llvm::raw_ostream &messages) {
+  clang::DiagnosticOptions options;
+  clang::TextDiagnosticPrinter printer(messages, options);
+  clang::DiagnosticsEngine argument_diagnostics(clang::DiagnosticIDs::create(), options, &printer, false);
+  auto invocation = make_invocation(job, argument_diagnostics);
+  if (!invocation) return false;
+
+  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  files->setCurrentWorkingDirectory("/");
+  files->addFile(source_name, 0, llvm::MemoryBuffer::getMemBuffer({job.source, job.source_length}));
+
+  clang::CompilerInstance compiler(std::move(invocation));
+  compiler.setVirtualFileSystem(files);
+  compiler.createDiagnostics(&printer, false);
+  compiler.setVerboseOutputStream(llvm::nulls());
+  compiler.setOutputStream(std::make_unique<llvm::raw_svector_ostream>(object));
+  clang::EmitObjAction action;
+  return compiler.ExecuteAction(action);
+}
+
+// The files of this process's own C libraries that define something the object uses. Naming no others
+// saves LLD from reading their symbols, and the kernel from loading them.
+std::vector<const char *> needed_libraries(llvm::StringRef object) {
+  std::vector<std::string> missing;
+  auto file = llvm::cantFail(llvm::object::ObjectFile::createObjectFile({object, source_name}));
+  for (const auto &symbol : file->symbols())
+    if (llvm::cantFail(symbol.getFlags()) & llvm::object::SymbolRef::SF_Undefined)
+      missing.push_back(llvm::cantFail(symbol.getName()).str());
+
+  std::vector<const char *> paths;
+  for (const char *name : {"libc.so.6", "libm.so.6", "libmvec.so.1", "libgcc_s.so.1"}) {
+    void *library = missing.empty() ? nullptr : dlopen(name, RTLD_LAZY | RTLD_NODELETE);
+    if (!library) continue;
+    size_t before = missing.size();
+    llvm::erase_if(missing, [&](const std::string &symbol) { return dlsym(library, symbol.c_str()); });
+    link_map *map;
+    if (missing.size() < before && dlinfo(library, RTLD_DI_LINKMAP, &map) == 0) paths.push_back(map->l_name);
+    dlclose(library);
+  }
+  return paths;
+}
+
+// A file that lives in memory, for LLD, which takes only paths and descriptors.
+struct MemoryFile {
+  int descriptor = memfd_create("okl-link", MFD_CLOEXEC);
+  std::string path = "/proc/self/fd/" + std::to_string(descriptor);
+  llvm::raw_fd_ostream stream{descriptor, true, true};
+  ~MemoryFile() { stream.clear_error(); }
+  bool failed() const { return descriptor < 0 || stream.has_error(); }
+};
+
+thread_local llvm::raw_fd_ostream *linker_output;
+
+bool run_linker(llvm::ArrayRef<const char *> arguments, MemoryFile &output, llvm::raw_ostream &messages) {
+  static std::mutex mutex; // LLD has global state.
+  std::lock_guard<std::mutex> lock(mutex);
+  current_build = nullptr; // A jump would leave the mutex locked.
+  linker_output = &output.stream;
+  return lld::lldMain(arguments, messages, messages, {{lld::Gnu, &lld::elf::link}}).retCode == 0;
+}
+
+bool link(llvm::StringRef object, std::string &binary, llvm::raw_ostream &messages) {
+  MemoryFile input, output;
+  if (!input.failed()) input.stream << object;
+  if (!input.failed() && !output.failed()) {
+    // Two segments instead of four make the kernel quicker to load.
+    std::vector<const char *> arguments = {"ld.lld",      "-shared",
+                                           "--threads=1", "--no-rosegment",
+                                           "-znorelro",   "--hash-style=gnu",
+                                           "-Bsymbolic",  "--eh-frame-hdr",
+                                           "-o",          "-"};
+    arguments.push_back(input.path.c_str());
+    llvm::append_range(arguments, needed_libraries(object));
+    if (!run_linker(arguments, output, messages)) return false;
+    binary.resize(output.stream.tell());
+    if (!output.failed() &&
+        pread(output.descriptor, binary.data(), binary.size(), 0) == ssize_t(binary.size()))
+      return true;
+  }
+  messages << "cannot make the linker's files in memory: " << strerror(errno);
+  return false;
+}
+
+void compile_and_link(Build &build) {
+  llvm::SmallString<0> object;
+  llvm::raw_string_ostream messages(build.messages);
+  build.succeeded = compile(build.job, object, messages) && link(object, build.binary, messages);
+}
+
+void *run_build(void *build) {
+  current_build = static_cast<Build *>(build);
+  if (!setjmp(current_build->escape)) compile_and_link(*current_build);
+  return nullptr;
+}
+
+void run_on_large_stack(Build &build) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_bytes);
+  pthread_t thread;
+  if (int error = pthread_create(&thread, &attributes, run_build, &build))
+    build.messages.append("cannot start the compiler's thread: ").append(strerror(error));
+  else pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+}
+
+} // namespace
+
+// LLD starts every target that LLVM was built with, and Debian's Clang starts Polly. These take their places,
+// so that neither is linked in; see meson.build.
+extern "C" void okl_clang_no_target() {}
+llvm::PassPluginLibraryInfo getPollyPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "", "", [](llvm::PassBuilder &) {}};
+}
+
+// Takes the place of llvm::outs(), to which LLD writes `-o -`. Any other output needs a writable folder.
+extern "C" llvm::raw_fd_ostream *okl_clang_outs() { return linker_output ? linker_output : &llvm::errs(); }
+
+bool okl_clang_compile(const okl_clang_job *job, char **output, size_t *length) {
+  static std::once_flag started;
+  std::call_once(started, start_llvm);
+  Build build{*job};
+  run_on_large_stack(build);
+
+  const std::string &result = build.succeeded ? build.binary : build.messages;
+  *length = result.size();
+  *output = static_cast<char *>(malloc(result.size() + 1));
+  if (*output) memcpy(*output, result.c_str(), result.size() + 1);
+  return *output && build.succeeded;
+}
