@@ -103,7 +103,7 @@ OKL_API int64_t okl_json_integer(const okl_json *json, int64_t otherwise);
 OKL_API double okl_json_real(const okl_json *json, double otherwise);
 /* A string's text, a number as spelt, or "true" or "false"; `otherwise` for any other kind. */
 OKL_API const char *okl_json_text(const okl_json *json, const char *otherwise);
-/* The type that C gives a number's spelling, OKL_BOOLEAN for a boolean, and OKL_BYTE for the rest. */
+/* The type that a number was stored or spelt with, OKL_BOOLEAN for a boolean, and OKL_BYTE for the rest. */
 OKL_API okl_dtype okl_json_dtype(const okl_json *json);
 
 /* These return NULL where there is no such value. As with strchr, the result is as writable as `json`. */
@@ -129,14 +129,14 @@ OKL_API okl_status okl_json_set_boolean(okl_json *json, const char *path, bool v
 OKL_API okl_status okl_json_set_string(okl_json *json, const char *path, const char *value);
 OKL_API okl_status okl_json_set_integer(okl_json *json, const char *path, int64_t value);
 OKL_API okl_status okl_json_set_real(okl_json *json, const char *path, double value);
-/* Stores the scalar at `value`, spelt so that a kernel sees the same value and type: 3L, 5.00000000e-01f. */
+/* Stores the scalar at `value`, spelt as OCCA spells a define: 3, 3L, 5.00000000e-01f. */
 OKL_API okl_status okl_json_set_scalar(okl_json *json, const char *path, okl_dtype dtype, const void *value);
 /* Lays `layer` over `json`: objects merge member by member, and any other set value replaces. */
 OKL_API okl_status okl_json_merge(okl_json *json, const okl_json *layer);
 
-/* The process's settings, the lowest layer of all properties, which the caller may edit while no other
- * thread uses the library. The file that OCCA_CONFIG names is laid over them when a device is opened.
- * Never NULL, and never freed. */
+/* The process's settings, a layer of all properties, which the caller may edit while no other
+ * thread uses the library. The file that OCCA_CONFIG names is read when a device is opened, and lies under
+ * them. Never NULL, and never freed. */
 OKL_API okl_json *okl_settings(void);
 
 /* ---- Devices ---- */
@@ -166,7 +166,7 @@ typedef struct okl_device_info {
 } okl_device_info;
 OKL_API okl_device_info okl_device_describe(const okl_device *device);
 
-/* With all their layers applied. They belong to the device. */
+/* With all their layers applied. They belong to the device, which reads "kernel" and "memory" at each use. */
 OKL_API const okl_json *okl_device_properties(const okl_device *device);
 /* What an `object` ("kernel", "memory" or "stream") that is made with `properties` (or NULL) would get. */
 OKL_API okl_status okl_device_layer(const okl_device *device, const char *object, const okl_json *properties,
@@ -208,6 +208,7 @@ OKL_API size_t okl_memory_bytes(const okl_memory *memory);
 OKL_API okl_dtype okl_memory_dtype(const okl_memory *memory);
 OKL_API void *okl_memory_address(const okl_memory *memory);
 OKL_API okl_device *okl_memory_device(const okl_memory *memory);
+OKL_API const okl_json *okl_memory_properties(const okl_memory *memory);
 
 /* ---- Kernels ---- */
 

@@ -1,15 +1,65 @@
 runtime_sources = files(
+  'backends/cpu/backend.c',
+  'backends/cpu/external.c',
+  'backends/cpu/host.c',
+  'backends/cpu/in_process.c',
+  'backends/cpu/program.c',
+  'backends/cpu/run.c',
+  'backends/cpu/storage.c',
+  'backends/cpu/target.c',
+  'cache/cache.c',
+  'core/build.c',
+  'core/device.c',
+  'core/dtype.c',
   'core/error.c',
+  'core/file.c',
+  'core/flags.c',
+  'core/json.c',
+  'core/json_number.c',
+  'core/json_parse.c',
+  'core/json_print.c',
+  'core/kernel.c',
+  'core/launch.c',
+  'core/listing.c',
+  'core/memory.c',
+  'core/properties.c',
+  'core/request.c',
+  'core/search.c',
 )
 
+dl = cc.find_library('dl')
+
+# libokl looks for the plug-in in its own folder, here and when installed.
+subdir('backends/clang')
+if have_clang
+  shared_module('okl-clang', 'backends/clang/plugin.cpp',
+    include_directories: root_include,
+    dependencies: [clang_dep, dl],
+    gnu_symbol_visibility: 'hidden',
+    override_options: ['b_sanitize=none', 'b_coverage=false', 'b_lto=false', 'debug=false', 'optimization=1'],
+    install: true,
+  )
+endif
+
 libokl = shared_library('okl', runtime_sources,
-  c_args: '-DOKL_LIBRARY_VERSION="@0@"'.format(meson.project_version()),
+  c_args: [
+    '-DOKL_LIBRARY_VERSION="@0@"'.format(meson.project_version()),
+    '-DOKL_CLANG_VERSION="@0@"'.format(clang_version),
+  ],
   include_directories: [root_include, public_include],
   link_with: compiler,
-  dependencies: [math, threads],
+  link_args: '-Wl,-z,nodelete,-Bsymbolic-functions',
+  dependencies: [
+    dependency('libcjson'),
+    dependency('libxxhash'),
+    dependency('openmp', language: 'c', required: get_option('openmp')),
+    dl,
+    math,
+    threads,
+  ],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   install: true,
 )
 okl_dep = declare_dependency(link_with: libokl, include_directories: public_include)
-pkgconfig.generate(libokl, description: 'Builds OKL kernels at run time and launches them')
+pkgconfig.generate(name: 'okl', libraries: '-L${libdir} -lokl', description: 'Builds OKL kernels at run time and launches them')

@@ -27,25 +27,23 @@ const okl_listing *translate(const char *mode, const char *source, const char *p
   return listings[listing_count++];
 }
 
-static bool have_vector_form(okl_device *device) {
-  return okl_json_boolean(okl_json_find(okl_device_properties(device), "okl/vector_form"), false);
-}
+static bool have_vector_form(void) { return HAVE_CLANG_PLUGIN || have_program("clang-22"); }
 
-static okl_device *add_form(const char *mode, const char *name, const char *okl_properties) {
+static void add_form(const char *mode, const char *name, const char *okl_properties) {
   cr_assert_lt(form_count, MAX_FORMS);
   test_form *form = &forms[form_count++];
   form->name = format_text("%s, %s", mode, name);
   const char *properties =
       format_text("mode: '%s', kernel: {okl: {warnings: false, %s}}", mode, okl_properties);
   assert_ok(okl_device_open(properties, &form->device));
-  return form->device;
 }
 
 const test_form *test_forms(void) {
   if (form_count) return forms;
   for (int i = 0; okl_mode_at(i); ++i)
     if (okl_device_count(okl_mode_at(i))) add_form(okl_mode_at(i), "default", "");
-  if (have_vector_form(add_form("Serial", "lane by lane", "vectorize: false"))) {
+  if (have_vector_form()) {
+    add_form("Serial", "lane by lane", "vectorize: false");
     add_form("Serial", "shaped for AVX-512", "vector_shape: 'avx512'");
     add_form("Serial", "shaped for AVX2", "vector_shape: 'avx2'");
   }
@@ -53,10 +51,7 @@ const test_form *test_forms(void) {
 }
 
 void require_vector_form(void) {
-  for_each_form(form) {
-    if (have_vector_form(form->device)) return;
-  }
-  cr_skip_test("the vector form needs the Clang plug-in, or OKL_COMPILER naming Clang 22");
+  if (!have_vector_form()) cr_skip_test("the vector form needs the Clang plug-in or clang-22");
 }
 
 okl_kernel *build_kernel(okl_device *device, const char *source, const char *properties) {

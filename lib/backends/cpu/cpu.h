@@ -1,0 +1,90 @@
+/* The parts of the CPU back end, which serves the Serial and OpenMP modes. */
+#ifndef OKL_CPU_CPU_H
+#define OKL_CPU_CPU_H
+
+#include "lib/cache/cache.h"
+#include "lib/core/build.h"
+
+enum { OKL_CACHE_LINE = 64 };
+
+/* ---- host.c: instruction sets ---- */
+
+typedef struct okl_isa {
+  const char *name; /* As in okl/cpu. */
+  const char *arch; /* As in -march. */
+  okl_vector_unit unit;
+} okl_isa;
+
+typedef struct okl_host {
+  const okl_isa *isa; /* The best that it runs; NULL if we know none. */
+  bool fast_gather;
+  int glibc_version;    /* 36 for 2.36. */
+  uint64_t identity[8]; /* Equal on machines for which -march=native means the same. */
+} okl_host;
+
+const okl_host *okl_describe_host(void);
+bool okl_host_runs(const okl_isa *isa);
+/* These return NULL for a name that they do not know. */
+const okl_isa *okl_isa_named(const char *name);
+const okl_isa *okl_isa_of_arch(const char *arch);
+
+/* ---- target.c: what to compile for, and with which flags ---- */
+
+typedef enum okl_toolchain { OKL_PLUGIN, OKL_CLANG, OKL_GCC } okl_toolchain;
+
+typedef struct okl_cpu_compiler {
+  okl_toolchain toolchain; /* OKL_GCC stands for any compiler that is not Clang. */
+  const char *path;
+  okl_hash identity;
+  bool takes_vectors; /* It is Clang 22 or later. */
+} okl_cpu_compiler;
+
+typedef struct okl_cpu_target {
+  okl_cpu_compiler compiler;
+  bool native;
+  okl_words flags;
+} okl_cpu_target;
+
+okl_status okl_cpu_choose_target(okl_build *build);
+
+/* ---- in_process.c and external.c: the compilers. Each makes the bytes of a shared object. ---- */
+
+/* Returns false if the plug-in is not installed. Does not load it. */
+bool okl_find_plugin(okl_cpu_compiler *out);
+okl_status okl_compile_in_process(okl_build *build, okl_words flags, okl_bytes *out);
+
+/* `name` is a program, or NULL for the best one on the PATH. */
+okl_status okl_find_external_compiler(okl_build *build, const char *name, okl_cpu_compiler *out);
+okl_status okl_compile_externally(okl_build *build, okl_words flags, okl_bytes *out);
+
+/* ---- program.c: loaded code, shared by all kernels with one key ---- */
+
+struct okl_program {
+  okl_program *next;
+  size_t references;
+  okl_hash key;
+  void *library;
+  bool is_cached;
+  char *path; /* Of its cache entry. */
+  okl_cpu_function *functions[];
+};
+
+okl_status okl_cpu_load(okl_build *build, okl_program **out);
+void okl_cpu_unload(okl_program *program);
+
+/* ---- run.c ---- */
+
+okl_launcher okl_serial_launch, okl_openmp_launch;
+
+/* ---- storage.c: the memory functions of okl_backend ---- */
+
+static inline void *okl_cpu_address(okl_buffer buffer) { return (char *)buffer.handle + buffer.offset; }
+okl_status okl_cpu_allocate(okl_device *device, size_t bytes, const okl_json *properties, okl_buffer *out);
+void okl_cpu_release(okl_device *device, okl_buffer buffer);
+okl_status okl_cpu_write(okl_device *device, okl_buffer to, const void *from, size_t bytes);
+okl_status okl_cpu_read(okl_device *device, void *to, okl_buffer from, size_t bytes);
+okl_status okl_cpu_copy(okl_device *device, okl_buffer to, okl_buffer from, size_t bytes);
+okl_status okl_cpu_fill(okl_device *device, okl_buffer to, size_t bytes, const void *element,
+                        size_t element_bytes);
+
+#endif

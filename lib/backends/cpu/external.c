@@ -1,0 +1,138 @@
+/* Compiles with another program, which is started with no shell and works in a temporary folder. */
+#include "lib/backends/cpu/cpu.h"
+#include "lib/core/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { FIRST_CLANG_WITH_VECTORS = 22 };
+static const char *const usual_compilers[] = {"clang-22", "cc", "gcc", "clang"};
+
+typedef struct workspace {
+  char folder[PATH_MAX], input[PATH_MAX], output[PATH_MAX], log[PATH_MAX];
+} workspace;
+
+/* Returns 0 or an errno value. */
+static int run_and_wait(const char *const *command, const char *log, bool *succeeded) {
+  posix_spawn_file_actions_t actions;
+  pid_t child;
+  int error = posix_spawn_file_actions_init(&actions);
+  if (error) return error;
+  error = posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT, 0600);
+  if (!error) error = posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  if (!error) error = posix_spawn(&child, command[0], &actions, NULL, (char *const *)command, environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error) return error;
+  /* If the application ignores SIGCHLD there is no status, and the output file has to tell. */
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+  *succeeded = status == 0;
+  return 0;
+}
+
+static okl_status run_in(const workspace *space, const char *const *command, const char *source,
+                         okl_bytes *out) {
+  int error = okl_write_file(space->input, source, strlen(source));
+  if (error) return okl_fail(OKL_ERROR_FILE, "cannot write '%s': %s", space->input, strerror(error));
+  bool succeeded;
+  error = run_and_wait(command, space->log, &succeeded);
+  if (error)
+    return okl_fail(OKL_ERROR_COMPILER, "cannot start the compiler '%s': %s", command[0], strerror(error));
+  if (succeeded && okl_read_file(space->output, OKL_BINARY_LIMIT, out) == 0) return OKL_OK;
+
+  okl_bytes log;
+  okl_read_file(space->log, OKL_TEXT_LIMIT, &log);
+  okl_set_message("the compiler '%s' failed%s%s", command[0], log.length ? ":\n" : "",
+                  log.length ? log.bytes : "");
+  free(log.bytes);
+  return OKL_ERROR_COMPILER;
+}
+
+/* Runs `PROGRAM -o OUTPUT INPUT FLAGS`, and reads the output. */
+static okl_status run_compiler(okl_arena *arena, const char *program, okl_words flags, const char *source,
+                               okl_bytes *out) {
+  workspace *space = okl_arena_new(arena, workspace);
+  okl_words command = {0};
+  const char *start[] = {program, "-o", space->output, space->input};
+  for (size_t i = 0; i < sizeof start / sizeof *start; ++i) okl_push(arena, &command, start[i]);
+  okl_each (flag, &flags) okl_push(arena, &command, *flag);
+  okl_push(arena, &command, NULL);
+
+  const char *temporary = okl_variable("TMPDIR") ? okl_variable("TMPDIR") : P_tmpdir;
+  if (!okl_join_path(temporary, "okl-XXXXXX", space->folder) || !mkdtemp(space->folder))
+    return okl_fail(OKL_ERROR_FILE, "cannot make a folder for the compiler in '%s' (TMPDIR): %s", temporary,
+                    strerror(errno));
+  okl_join_path(space->folder, "kernel.c", space->input);
+  okl_join_path(space->folder, "kernel.so", space->output);
+  okl_join_path(space->folder, "log", space->log);
+  okl_status status = run_in(space, command.items, source, out);
+  unlink(space->input);
+  unlink(space->output);
+  unlink(space->log);
+  rmdir(space->folder);
+  return status;
+}
+
+okl_status okl_compile_externally(okl_build *build, okl_words flags, okl_bytes *out) {
+  const okl_cpu_target *target = build->target;
+  /* libm.so is a linker script, which adds libmvec if it is needed. */
+  okl_split_words(&build->arena, "-Wl,-Bsymbolic,--as-needed -lm", &flags);
+  return run_compiler(&build->arena, target->compiler.path, flags, build->translation->source, out);
+}
+
+static bool is_program(const char *path, struct stat *status) {
+  return stat(path, status) == 0 && S_ISREG(status->st_mode) && (status->st_mode & 0111);
+}
+
+static bool find_program(const char *name, char path[PATH_MAX], struct stat *status) {
+  if (strchr(name, '/')) return okl_expand_path(name, path) && is_program(path, status);
+  char folder[PATH_MAX];
+  for (const char *list = okl_variable("PATH") ? okl_variable("PATH") : "/usr/bin";
+       okl_next_folder(&list, folder);)
+    if (okl_join_path(folder, name, path) && is_program(path, status)) return true;
+  return false;
+}
+
+/* Asks the compiler what it is. The answer is cached, so that a warm build starts no process. */
+static okl_status identify(okl_arena *arena, okl_cpu_compiler *compiler) {
+  okl_cache_entry entry;
+  okl_bytes answer;
+  okl_cache_locate(compiler->identity, ".compiler", &entry);
+  if (!okl_cache_read(&entry, &answer)) {
+    okl_words flags = {0};
+    okl_split_words(arena, "-E -P", &flags);
+    okl_status status = run_compiler(arena, compiler->path, flags, "__clang_major__ __VERSION__\n", &answer);
+    if (status != OKL_OK) return status;
+    okl_cache_write(&entry, answer);
+  }
+  long clang_version = strtol(answer.bytes, NULL, 10);
+  free(answer.bytes);
+  compiler->toolchain = clang_version ? OKL_CLANG : OKL_GCC;
+  compiler->takes_vectors = clang_version >= FIRST_CLANG_WITH_VECTORS;
+  return OKL_OK;
+}
+
+okl_status okl_find_external_compiler(okl_build *build, const char *name, okl_cpu_compiler *out) {
+  char *path = okl_arena_alloc(&build->arena, PATH_MAX);
+  struct stat status;
+  bool found = name && find_program(name, path, &status);
+  if (name && !found)
+    return okl_fail(OKL_ERROR_COMPILER, "cannot find the compiler '%s' (okl/compiler)", name);
+  for (size_t i = 0; !found && i < sizeof usual_compilers / sizeof *usual_compilers; ++i)
+    found = find_program(usual_compilers[i], path, &status);
+  if (!found)
+    return okl_fail(OKL_ERROR_COMPILER,
+                    "there is no Clang plug-in, and no C compiler on the PATH; name one in "
+                    "OKL_COMPILER");
+  *out = (okl_cpu_compiler){.path = path};
+  okl_hash_add_string(&out->identity, path);
+  okl_hash_add(&out->identity, &status.st_size, sizeof status.st_size);
+  okl_hash_add(&out->identity, &status.st_mtim, sizeof status.st_mtim);
+  return identify(&build->arena, out);
+}

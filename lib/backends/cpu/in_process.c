@@ -1,0 +1,56 @@
+/* Compiles with the Clang plug-in, which lies beside libokl and is loaded on the first cache miss. */
+#include "lib/backends/clang/plugin.h"
+#include "lib/backends/cpu/cpu.h"
+#include "lib/core/error.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static char plugin_path[PATH_MAX];
+static okl_cpu_compiler plugin;
+
+static void look_for_plugin(void) {
+  Dl_info info;
+  void *library;
+  char folder[PATH_MAX];
+  struct stat status;
+  if (!dladdr1(&plugin, &info, &library, RTLD_DL_LINKMAP) || dlinfo(library, RTLD_DI_ORIGIN, folder) != 0 ||
+      !okl_join_path(folder, "libokl-clang.so", plugin_path) || stat(plugin_path, &status) != 0)
+    return;
+  plugin = (okl_cpu_compiler){.toolchain = OKL_PLUGIN, .path = plugin_path, .takes_vectors = true};
+  /* Not its path or date, so that copies of an installation share their cache entries. */
+  okl_hash_add_string(&plugin.identity, OKL_LIBRARY_VERSION " " OKL_CLANG_VERSION);
+  okl_hash_add(&plugin.identity, &status.st_size, sizeof status.st_size);
+}
+
+bool okl_find_plugin(okl_cpu_compiler *out) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, look_for_plugin);
+  *out = plugin;
+  return plugin.path != NULL;
+}
+
+okl_status okl_compile_in_process(okl_build *build, okl_words flags, okl_bytes *out) {
+  /* Never closed. It is local, so that it can share the process with an OpenCL driver's own LLVM. */
+  void *library = dlopen(plugin_path, RTLD_LAZY | RTLD_LOCAL);
+  okl_clang_function *compile = library ? (okl_clang_function *)dlsym(library, "okl_clang_compile") : NULL;
+  if (!compile)
+    return okl_fail(OKL_ERROR_COMPILER,
+                    "cannot load the Clang plug-in: %s; OKL_COMPILER=cc would do without it", dlerror());
+
+  const okl_cpu_target *target = build->target;
+  okl_clang_job job = {build->translation->source, build->translation->source_length, flags.items,
+                       flags.count, target->native};
+  okl_bytes result;
+  if (compile(&job, &result.bytes, &result.length)) {
+    *out = result;
+    return OKL_OK;
+  }
+  if (!result.bytes) return okl_fail_no_memory();
+  okl_set_message("Clang cannot compile kernel '%s' of %s:\n%s", build->order.name, build->request.path,
+                  result.bytes);
+  free(result.bytes);
+  return OKL_ERROR_COMPILER;
+}

@@ -1,0 +1,156 @@
+/* Gets a translation's machine code: from this process, from the cache, or from a compiler. */
+#include "lib/backends/cpu/cpu.h"
+#include "lib/core/error.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static pthread_mutex_t programs_mutex = PTHREAD_MUTEX_INITIALIZER;
+static okl_program *programs;
+
+static okl_hash make_key(const okl_build *build) {
+  const okl_cpu_target *target = build->target;
+  const okl_host *host = okl_describe_host();
+  okl_hash key = target->compiler.identity;
+  okl_hash_add(&key, build->translation->source, build->translation->source_length);
+  okl_each (flag, &target->flags) okl_hash_add_string(&key, *flag);
+  okl_hash_add(&key, &host->glibc_version, sizeof host->glibc_version);
+  if (target->native) okl_hash_add(&key, host->identity, sizeof host->identity);
+  return key;
+}
+
+/* Each entry's symbol carries the key, so that no other object can be taken for this one. */
+static okl_words name_symbols(okl_build *build, okl_hash key) {
+  const okl_signature *kernel = build->translation->kernels;
+  char digits[OKL_HASH_DIGITS + 1];
+  okl_hash_spell(key, digits);
+  okl_words symbols = {0};
+  for (int i = 0; i < kernel->entry_count; ++i)
+    okl_push(&build->arena, &symbols, okl_format(&build->arena, "%s_%s", kernel->entries[i].symbol, digits));
+  return symbols;
+}
+
+static okl_status compile(okl_build *build, okl_words symbols, okl_bytes *out) {
+  const okl_cpu_target *target = build->target;
+  const okl_entry *entries = build->translation->kernels->entries;
+  okl_words flags = target->flags;
+  for (int i = 0; i < symbols.count; ++i)
+    okl_push(&build->arena, &flags,
+             okl_format(&build->arena, "-D%s=%s", entries[i].symbol, symbols.items[i]));
+  if (build->verbose) {
+    okl_text command = {.arena = &build->arena};
+    okl_each (flag, &flags) okl_text_format(&command, " %s", *flag);
+    fprintf(stderr, "okl: compiling '%s': %s%s\n", build->order.name, target->compiler.path,
+            okl_text_string(&command));
+  }
+  return target->compiler.toolchain == OKL_PLUGIN ? okl_compile_in_process(build, flags, out)
+                                                  : okl_compile_externally(build, flags, out);
+}
+
+/* dlopen returns the old object for a path that is still loaded, and descriptors are reused. So each load
+ * spells its path differently: the bits of a counter, as "./" and "/". */
+static void *open_descriptor(int descriptor) {
+  static atomic_ullong loads;
+  char path[192], *end = stpcpy(path, "/proc/self/fd/");
+  for (unsigned long long bits = ++loads; bits; bits >>= 1) end = stpcpy(end, bits & 1 ? "./" : "/");
+  snprintf(end, (size_t)(path + sizeof path - end), "%d", descriptor);
+  return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
+/* For a cache that cannot be written, or whose files cannot be executed. */
+static okl_status open_from_memory(const okl_build *build, okl_bytes binary, void **library) {
+  int descriptor = memfd_create("okl-kernel", MFD_CLOEXEC);
+  int error = descriptor < 0 ? errno : okl_write_all(descriptor, binary.bytes, binary.length);
+  *library = error ? NULL : open_descriptor(descriptor);
+  if (descriptor >= 0) close(descriptor);
+  if (*library) return OKL_OK;
+  const char *why = error ? strerror(error) : dlerror(), *after_path = strstr(why, ": ");
+  return okl_fail(OKL_ERROR_COMPILER, "cannot load kernel '%s' of %s: %s", build->order.name,
+                  build->request.path, after_path ? after_path + 2 : why);
+}
+
+static okl_status open_program(const okl_build *build, okl_program *program, okl_bytes binary,
+                               okl_words symbols) {
+  if (program->is_cached) program->library = dlopen(program->path, RTLD_NOW | RTLD_LOCAL);
+  okl_status status = program->library ? OKL_OK : open_from_memory(build, binary, &program->library);
+  for (int i = 0; i < symbols.count && status == OKL_OK; ++i)
+    if (!(program->functions[i] = (okl_cpu_function *)dlsym(program->library, symbols.items[i])))
+      status = okl_fail(OKL_ERROR_COMPILER, "cannot load kernel '%s': %s", build->order.name, dlerror());
+  return status;
+}
+
+static void free_program(okl_program *program) {
+  if (program && program->library) dlclose(program->library);
+  free(program);
+}
+
+static okl_program *new_program(const okl_cache_entry *entry, int function_count, bool is_cached) {
+  size_t table_bytes = (size_t)function_count * sizeof(okl_cpu_function *);
+  okl_program *program = malloc(sizeof *program + table_bytes + strlen(entry->path) + 1);
+  if (!program) return NULL;
+  *program = (okl_program){.references = 1, .key = entry->key, .is_cached = is_cached};
+  program->path = (char *)(program->functions + function_count);
+  stpcpy(program->path, entry->path);
+  return program;
+}
+
+/* The path counts too: after the cache folder changes, a build must leave its entry in the new one. */
+static okl_program *share_loaded(const okl_cache_entry *entry) {
+  pthread_mutex_lock(&programs_mutex);
+  okl_program *program = programs;
+  while (program && !(program->key.low64 == entry->key.low64 && program->key.high64 == entry->key.high64 &&
+                      strcmp(program->path, entry->path) == 0))
+    program = program->next;
+  if (program) ++program->references;
+  pthread_mutex_unlock(&programs_mutex);
+  return program;
+}
+
+static void publish(okl_program *program) {
+  pthread_mutex_lock(&programs_mutex);
+  program->next = programs;
+  programs = program;
+  pthread_mutex_unlock(&programs_mutex);
+}
+
+okl_status okl_cpu_load(okl_build *build, okl_program **out) {
+  okl_cache_entry entry;
+  okl_cache_locate(make_key(build), ".so", &entry);
+  if ((*out = share_loaded(&entry))) return OKL_OK;
+
+  okl_words symbols = name_symbols(build, entry.key);
+  okl_bytes binary;
+  bool is_cached = okl_cache_read(&entry, &binary);
+  if (!is_cached) {
+    okl_status status = compile(build, symbols, &binary);
+    if (status != OKL_OK) return status;
+    is_cached = okl_cache_write(&entry, binary);
+  }
+  if (build->verbose)
+    fprintf(stderr, "okl: loading '%s' from %s\n", build->order.name,
+            is_cached ? entry.path : "memory, since the cache cannot be written");
+
+  okl_program *program = new_program(&entry, symbols.count, is_cached);
+  okl_status status = program ? open_program(build, program, binary, symbols) : okl_fail_no_memory();
+  free(binary.bytes);
+  if (status == OKL_OK) publish(*out = program);
+  else free_program(program);
+  return status;
+}
+
+void okl_cpu_unload(okl_program *program) {
+  pthread_mutex_lock(&programs_mutex);
+  bool is_last = --program->references == 0;
+  if (is_last) {
+    okl_program **link = &programs;
+    while (*link != program) link = &(*link)->next;
+    *link = program->next;
+  }
+  pthread_mutex_unlock(&programs_mutex);
+  if (is_last) free_program(program);
+}

@@ -1,0 +1,157 @@
+/* Runs an entry's blocks, on the calling thread or over the OpenMP team. */
+#include "lib/backends/cpu/cpu.h"
+#include "lib/backends/cpu/team.h"
+#include "lib/core/error.h"
+
+#include <pthread.h>
+#include <stdalign.h>
+#include <stdlib.h>
+
+/* In picoseconds of estimated work. */
+#define WORTH_THREADS 3e6 /* Starting and joining a team takes about a microsecond. */
+#define WORTH_A_CHUNK 4e6 /* Taking one costs a cache miss, and a stolen one's data many more. */
+enum { FEWEST_CHUNKS = 2, MOST_CHUNKS = 64, FEWEST_VICTIMS = 3 };
+
+/* ---- Scratch: each thread keeps the largest that it has needed, until it ends ---- */
+
+static _Thread_local struct {
+  void *bytes;
+  size_t size;
+} scratch;
+static pthread_key_t scratch_owner;
+
+static void free_scratch(void *bytes) {
+  free(bytes);
+  scratch.size = 0;
+}
+
+static void make_scratch_key(void) { pthread_key_create(&scratch_owner, free_scratch); }
+
+__attribute__((cold)) static void *grow_scratch(size_t size) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, make_scratch_key);
+  free_scratch(pthread_getspecific(scratch_owner));
+  if (size <= PTRDIFF_MAX && posix_memalign(&scratch.bytes, OKL_CACHE_LINE, size) == 0) scratch.size = size;
+  else scratch.bytes = NULL;
+  pthread_setspecific(scratch_owner, scratch.bytes);
+  return scratch.bytes;
+}
+
+/* Returns false if memory runs out. */
+static bool get_scratch(size_t size, void **out) {
+  *out = size == 0 ? NULL : size <= scratch.size ? scratch.bytes : grow_scratch(size);
+  return size == 0 || *out;
+}
+
+/* ---- One launch ---- */
+
+typedef struct job {
+  okl_cpu_function *function;
+  const okl_value *arguments;
+  const okl_grid *grid;
+  int64_t blocks;
+  size_t scratch_bytes;
+} job;
+
+/* Also turns the plan's pointers into addresses. */
+static inline job prepare(const okl_call *call, int index, const okl_grid *grid, okl_value *arguments) {
+  const okl_entry *entry = &call->entries[index];
+  for (int i = 0; i < entry->parameter_count; ++i) {
+    int source = entry->parameters[i].passing == OKL_PASS_MEMORY ? okl_pointer_argument(arguments[i]) : -1;
+    if (source >= 0)
+      arguments[i].u =
+          (uintptr_t)okl_cpu_address(call->buffers[source]) + (uint64_t)okl_pointer_offset(arguments[i]);
+  }
+  size_t bytes;
+  if (__builtin_mul_overflow(entry->scratch_per_lane, okl_padded_lanes(grid), &bytes) ||
+      __builtin_add_overflow(bytes, entry->scratch_bytes, &bytes))
+    bytes = SIZE_MAX;
+  return (job){call->program->functions[index], arguments, grid,
+               grid->blocks[0] * grid->blocks[1] * grid->blocks[2], bytes};
+}
+
+static okl_status fail_for_scratch(const job *work) {
+  return okl_fail(OKL_ERROR_NO_MEMORY, "no memory for the %zu bytes of a block's arrays",
+                  work->scratch_bytes);
+}
+
+static inline okl_status run_alone(const job *work) {
+  void *bytes;
+  if (!get_scratch(work->scratch_bytes, &bytes)) return fail_for_scratch(work);
+  work->function(work->arguments, work->grid, 0, work->blocks, bytes);
+  return OKL_OK;
+}
+
+int okl_serial_launch(void *context, int entry, const okl_grid *grid, okl_value *arguments) {
+  job work = prepare(context, entry, grid, arguments);
+  return run_alone(&work);
+}
+
+/* ---- Over the team. Each thread has a contiguous share of the blocks, the same in every launch of that
+ * size, so its data stays in its own cache and memory. It takes its share in chunks, and then helps others.
+ */
+
+typedef struct cursor {
+  alignas(OKL_CACHE_LINE) atomic_int taken; /* Chunks, beyond the first, which is always its owner's. */
+} cursor;
+
+typedef struct team_job {
+  job work;
+  int chunks; /* In each share. */
+  cursor *cursors;
+  atomic_bool failed;
+} team_job;
+
+/* Runs what is left of the share of thread `owner`, starting with `chunk`, which is already taken. */
+static void drain(const team_job *team, int owner, int threads, int chunk, void *bytes) {
+  const job *work = &team->work;
+  int64_t start = okl_part_start(work->blocks, owner, threads);
+  int64_t size = okl_part_start(work->blocks, owner + 1, threads) - start;
+  while (chunk < team->chunks) {
+    int64_t first = okl_part_start(size, chunk, team->chunks),
+            end = okl_part_start(size, chunk + 1, team->chunks);
+    if (first < end) work->function(work->arguments, work->grid, start + first, start + end, bytes);
+    chunk = 1 + atomic_fetch_add_explicit(&team->cursors[owner].taken, 1, memory_order_relaxed);
+  }
+}
+
+static void run_share(void *context, int thread, int threads) {
+  team_job *team = context;
+  void *bytes;
+  if (!get_scratch(team->work.scratch_bytes, &bytes)) {
+    team->failed = true;
+    return;
+  }
+  drain(team, thread, threads, 0, bytes);
+  /* Each look at a cursor is a cache miss, so a short launch on many cores looks only at its neighbours. */
+  int victims = team->chunks == MOST_CHUNKS ? threads : FEWEST_VICTIMS + team->chunks;
+  for (int i = 1; i < threads && i <= victims; ++i) {
+    int owner = (thread + i) % threads;
+    atomic_int *taken = &team->cursors[owner].taken;
+    if (1 + atomic_load_explicit(taken, memory_order_relaxed) < team->chunks)
+      drain(team, owner, threads, 1 + atomic_fetch_add_explicit(taken, 1, memory_order_relaxed), bytes);
+  }
+}
+
+static okl_status run_on_team(const job *work, double picoseconds) {
+  int threads = okl_team_limit();
+  if (threads == 1) return run_alone(work);
+  cursor cursors[threads];
+  for (int i = 0; i < threads; ++i) atomic_init(&cursors[i].taken, 0);
+  double chunks = picoseconds / threads / WORTH_A_CHUNK;
+  team_job team = {.work = *work,
+                   .chunks = chunks < FEWEST_CHUNKS ? FEWEST_CHUNKS
+                             : chunks > MOST_CHUNKS ? MOST_CHUNKS
+                                                    : (int)chunks,
+                   .cursors = cursors};
+  okl_team_run(run_share, &team);
+  return team.failed ? fail_for_scratch(work) : OKL_OK;
+}
+
+int okl_openmp_launch(void *context, int entry, const okl_grid *grid, okl_value *arguments) {
+  const okl_call *call = context;
+  job work = prepare(call, entry, grid, arguments);
+  double picoseconds = (double)work.blocks * (double)(grid->lanes[0] * grid->lanes[1] * grid->lanes[2]) *
+                       (double)call->entries[entry].lane_picoseconds;
+  return work.blocks == 1 || picoseconds < WORTH_THREADS ? run_alone(&work) : run_on_team(&work, picoseconds);
+}

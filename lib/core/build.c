@@ -1,0 +1,92 @@
+/* One trip through the compiler. */
+#include "lib/core/build.h"
+
+#include "lib/core/error.h"
+#include "lib/core/properties.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static okl_status layer_properties(okl_build *build) {
+  const okl_order *order = &build->order;
+  if (order->device) return okl_device_layer(order->device, "kernel", order->properties, &build->properties);
+  okl_json *config;
+  okl_status status = okl_read_config(&config);
+  if (status != OKL_OK) return status;
+  okl_layers layers = {.mode = order->mode->name, .config = config};
+  status = okl_layer_properties(layers, "kernel", order->properties, &build->properties);
+  okl_json_free(config);
+  return status;
+}
+
+static okl_status read_source(okl_build *build) {
+  okl_input input = build->order.input;
+  okl_request *request = &build->request;
+  if (input.text) {
+    request->path = input.path ? input.path : "<string>";
+    request->text = input.text;
+    request->length = strlen(input.text);
+    return OKL_OK;
+  }
+  int error = okl_find_kernel_file(build->source, input.path);
+  if (error == EFBIG)
+    return okl_fail(OKL_ERROR_SOURCE, "%s: error: the source is larger than %d MiB", input.path,
+                    OKL_TEXT_LIMIT >> 20);
+  if (error)
+    return okl_fail(
+        OKL_ERROR_FILE, "cannot read the kernel file '%s': %s%s", input.path, strerror(error),
+        error == ENOENT && *input.path != '/' ? " (looked in OCCA_KERNEL_PATH and the working folder)" : "");
+  request->path = build->source->path;
+  request->text = build->source->text.bytes;
+  request->length = build->source->text.length;
+  return OKL_OK;
+}
+
+static okl_status hash_request(okl_build *build) {
+  char *properties;
+  okl_status status = okl_json_print(build->properties, 0, &properties);
+  if (status != OKL_OK) return status;
+  okl_hash hash = {0};
+  okl_hash_add(&hash, build->request.text, build->request.length);
+  okl_hash_add_string(&hash, build->order.mode->name);
+  okl_hash_add_string(&hash, properties);
+  free(properties);
+  okl_hash_spell(hash, build->hash);
+  build->request.hash = build->hash;
+  return OKL_OK;
+}
+
+static okl_status translate(okl_build *build) {
+  build->translation = okl_translate(&build->request);
+  if (build->translation->outcome == OKL_OUT_OF_MEMORY) return okl_fail_no_memory();
+  okl_text_put(&build->warnings, build->translation->messages);
+  if (build->translation->outcome == OKL_TRANSLATED) return OKL_OK;
+  const char *messages = okl_text_string(&build->warnings);
+  int length = build->warnings.length;
+  return okl_fail(OKL_ERROR_SOURCE, "%.*s", length - (length && messages[length - 1] == '\n'), messages);
+}
+
+static okl_status run_steps(okl_build *build, okl_build_finisher *finish, void *out) {
+  if (setjmp(*build->arena.escape)) return okl_fail_no_memory();
+  okl_status status = layer_properties(build);
+  if (status == OKL_OK) status = okl_read_request(build);
+  if (status == OKL_OK) status = read_source(build);
+  if (status == OKL_OK) status = hash_request(build);
+  if (status == OKL_OK) status = build->order.mode->backend->choose_target(build);
+  if (status == OKL_OK) status = translate(build);
+  return status == OKL_OK ? finish(build, out) : status;
+}
+
+okl_status okl_run_build(okl_order order, okl_build_finisher *finish, void *out) {
+  jmp_buf escape;
+  okl_search source = {0}, headers = {0};
+  okl_build build = {.order = order, .arena = {.escape = &escape}, .source = &source, .headers = &headers};
+  build.warnings.arena = &build.arena;
+  okl_status status = run_steps(&build, finish, out);
+  okl_translation_free(build.translation);
+  okl_json_free(build.properties);
+  free(source.text.bytes);
+  free(headers.text.bytes);
+  okl_arena_free(&build.arena);
+  return status;
+}

@@ -1,0 +1,61 @@
+/* One trip through the compiler, for a kernel or a listing: the only place where properties become a
+ * request. Strings come from the build's arena, so code that may allocate there holds no other resource
+ * that the build does not own. */
+#ifndef OKL_CORE_BUILD_H
+#define OKL_CORE_BUILD_H
+
+#include "lib/core/objects.h"
+#include "lib/core/search.h"
+#include "okl/base/text.h"
+
+typedef OKL_LIST(const char *) okl_words;
+typedef OKL_LIST(okl_define) okl_defines;
+
+/* What we honour of `compiler_flags`. */
+typedef struct okl_flags {
+  okl_defines defines;
+  okl_words folders, includes;
+  const char *arch; /* Of -march, or NULL. */
+  bool fast_math, line_tables, no_unrolling;
+} okl_flags;
+
+typedef struct okl_order {
+  const okl_mode_entry *mode;
+  okl_device *device; /* NULL when only translating. */
+  okl_input input;
+  const char *name;
+  const okl_json *properties; /* The call's own. */
+} okl_order;
+
+struct okl_build {
+  okl_order order;
+  okl_arena arena;
+  okl_status status;    /* The first failure of an okl_property_ function. */
+  okl_json *properties; /* With all layers. */
+  okl_flags flags;
+  bool debug, verbose;
+  okl_search *source, *headers;
+  okl_request request;
+  char hash[OKL_HASH_DIGITS + 1];
+  const void *target; /* The back end's. */
+  const okl_translation *translation;
+  okl_text warnings;
+};
+
+/* Makes a result of a translated build. It may take `properties` and `translation`, leaving NULL. */
+typedef okl_status okl_build_finisher(okl_build *build, void *out);
+okl_status okl_run_build(okl_order order, okl_build_finisher *finish, void *out);
+
+/* Fills build->request, but for the text and the target, from the properties. */
+okl_status okl_read_request(okl_build *build);
+void okl_read_flags(okl_build *build);
+/* Adds the words of `text`, which are split at blanks outside quotes. Nothing is expanded. */
+void okl_split_words(okl_arena *arena, const char *text, okl_words *words);
+
+/* For a value of the wrong kind these give the default, and set build->status. */
+bool okl_property_flag(okl_build *build, const char *path, bool otherwise);
+const char *okl_property_string(okl_build *build, const char *path, const char *otherwise);
+/* Adds the strings of an array, or a single string. */
+void okl_property_strings(okl_build *build, const char *path, okl_words *words);
+
+#endif

@@ -1,0 +1,115 @@
+/* Whole files, and the paths that users write. */
+#include "lib/core/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { PIPE_GUESS = 4096 };
+
+/* A regular file takes one read. Anything else, such as a pipe, is read to its end. */
+static int read_all(int descriptor, size_t limit, okl_bytes *out) {
+  struct stat status;
+  if (fstat(descriptor, &status) != 0) return errno;
+  size_t size = S_ISREG(status.st_mode) ? (size_t)status.st_size : 0, capacity = 0;
+  if (size > limit) return EFBIG;
+  for (ssize_t got = 1; got > 0 && !(size && out->length == size); out->length += (size_t)got) {
+    if (out->length == capacity) {
+      if (capacity > limit) return EFBIG;
+      capacity = capacity ? 2 * capacity : size ? size : PIPE_GUESS;
+      char *larger = realloc(out->bytes, capacity + 1);
+      if (!larger) return ENOMEM;
+      out->bytes = larger;
+    }
+    got = TEMP_FAILURE_RETRY(read(descriptor, out->bytes + out->length, capacity - out->length));
+    if (got < 0) return errno;
+  }
+  out->bytes[out->length] = '\0';
+  return out->length > limit ? EFBIG : 0;
+}
+
+int okl_read_file(const char *path, size_t limit, okl_bytes *out) {
+  *out = (okl_bytes){0};
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return errno;
+  int error = read_all(descriptor, limit, out);
+  close(descriptor);
+  if (error) {
+    free(out->bytes);
+    *out = (okl_bytes){0};
+  }
+  return error;
+}
+
+int okl_write_all(int descriptor, const void *bytes, size_t length) {
+  for (size_t done = 0; done < length;) {
+    ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, (const char *)bytes + done, length - done));
+    if (written < 0) return errno;
+    done += (size_t)written;
+  }
+  return 0;
+}
+
+int okl_write_file(const char *path, const void *bytes, size_t length) {
+  int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (descriptor < 0) return errno;
+  int error = okl_write_all(descriptor, bytes, length);
+  return close(descriptor) != 0 && !error ? errno : error;
+}
+
+const char *okl_variable(const char *name) {
+  const char *value = getenv(name);
+  return value && *value ? value : NULL;
+}
+
+/* If `at` starts with a variable that is set, returns its value and the length of the reference. */
+static const char *variable_at(const char *at, size_t *length) {
+  if (*at != '$') return NULL;
+  char name[128];
+  int end = 0;
+  if (sscanf(at, "${%127[A-Za-z0-9_]}%n", name, &end) < 1) sscanf(at, "$%127[A-Za-z0-9_]%n", name, &end);
+  *length = (size_t)end;
+  return end ? getenv(name) : NULL;
+}
+
+bool okl_expand_path(const char *path, char out[PATH_MAX]) {
+  if (!strpbrk(path, "~$") || access(path, F_OK) == 0) return okl_join_path("", path, out);
+  size_t used = 0;
+  for (const char *at = path; *at;) {
+    size_t taken = 1;
+    bool is_home = at == path && at[0] == '~' && (at[1] == '/' || !at[1]);
+    const char *value = is_home ? getenv("HOME") : variable_at(at, &taken);
+    size_t length = value ? strlen(value) : 1;
+    if (used + length >= PATH_MAX) return false;
+    memcpy(out + used, value ? value : at, length);
+    used += length;
+    at += value ? taken : 1;
+  }
+  out[used] = '\0';
+  return true;
+}
+
+bool okl_join_path(const char *folder, const char *name, char out[PATH_MAX]) {
+  size_t length = strlen(folder);
+  if (length + 1 + strlen(name) >= PATH_MAX) return false;
+  char *end = stpcpy(out, folder);
+  if (length && end[-1] != '/') *end++ = '/';
+  stpcpy(end, name);
+  return true;
+}
+
+bool okl_next_folder(const char **list, char out[PATH_MAX]) {
+  while (*list && **list) {
+    const char *start = *list;
+    size_t length = strcspn(start, ":");
+    *list += length + (start[length] == ':');
+    if (length == 0 || length >= PATH_MAX) continue;
+    *(char *)mempcpy(out, start, length) = '\0';
+    return true;
+  }
+  return false;
+}

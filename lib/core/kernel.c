@@ -1,0 +1,109 @@
+/* Kernels: building them, and what they tell of themselves. */
+#include "lib/core/build.h"
+#include "lib/core/dtype.h"
+#include "lib/core/error.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Takes the build's properties and translation. Returns NULL if memory runs out. */
+static okl_kernel *new_kernel(okl_build *build, okl_program *program, bool check_types) {
+  const char *path = build->order.input.text ? "" : build->request.path;
+  okl_kernel *kernel = malloc(sizeof *kernel + strlen(path) + 1 + (size_t)build->warnings.length + 1);
+  if (!kernel) return NULL;
+  *kernel = (okl_kernel){.device = okl_device_retain(build->order.device),
+                         .program = program,
+                         .signature = build->translation->kernels,
+                         .check_types = check_types,
+                         .translation = build->translation,
+                         .properties = build->properties};
+  build->translation = NULL;
+  build->properties = NULL;
+  memcpy(kernel->hash, build->hash, sizeof kernel->hash);
+  kernel->warnings = stpcpy(kernel->source_path, path) + 1;
+  stpcpy(kernel->warnings, okl_text_string(&build->warnings));
+  return kernel;
+}
+
+static okl_status load_kernel(okl_build *build, void *out) {
+  bool check_types = okl_property_flag(build, "type_validation", true);
+  bool show_warnings = okl_property_flag(build, "okl/warnings", true);
+  if (build->status != OKL_OK) return build->status;
+  if (show_warnings && build->warnings.length) fputs(okl_text_string(&build->warnings), stderr);
+  if (build->verbose && build->translation->explanation) fputs(build->translation->explanation, stderr);
+
+  const okl_backend *backend = build->order.device->backend;
+  okl_program *program;
+  okl_status status = backend->load(build, &program);
+  if (status != OKL_OK) return status;
+  if ((*(okl_kernel **)out = new_kernel(build, program, check_types))) return OKL_OK;
+  backend->unload(program);
+  return okl_fail_no_memory();
+}
+
+okl_status okl_kernel_build(okl_device *device, okl_input input, const char *name, const okl_json *properties,
+                            okl_kernel **out) {
+  if (out) *out = NULL;
+  if (!device || (!input.path && !input.text) || !name || !out)
+    return okl_fail(OKL_ERROR_ARGUMENT, "cannot build a kernel: device, the source, name or out is NULL");
+  return okl_run_build((okl_order){device->mode, device, input, name, properties}, load_kernel, out);
+}
+
+static okl_status build_with_text(okl_device *device, okl_input input, const char *name,
+                                  const char *properties, okl_kernel **out) {
+  if (out) *out = NULL;
+  okl_json *json = NULL;
+  okl_status status = properties ? okl_json_parse(properties, &json) : OKL_OK;
+  if (status == OKL_OK) status = okl_kernel_build(device, input, name, json, out);
+  okl_json_free(json);
+  return status;
+}
+
+okl_status okl_kernel_from_file(okl_device *device, const char *path, const char *name,
+                                const char *properties, okl_kernel **out) {
+  return build_with_text(device, (okl_input){.path = path}, name, properties, out);
+}
+
+okl_status okl_kernel_from_string(okl_device *device, const char *text, const char *name,
+                                  const char *properties, okl_kernel **out) {
+  return build_with_text(device, (okl_input){.text = text}, name, properties, out);
+}
+
+void okl_kernel_free(okl_kernel *kernel) {
+  if (!kernel) return;
+  kernel->device->backend->unload(kernel->program);
+  okl_translation_free(kernel->translation);
+  okl_json_free(kernel->properties);
+  okl_device_free(kernel->device);
+  free(kernel);
+}
+
+okl_device *okl_kernel_device(const okl_kernel *kernel) { return kernel ? kernel->device : NULL; }
+const char *okl_kernel_name(const okl_kernel *kernel) { return kernel ? kernel->signature->name : NULL; }
+const char *okl_kernel_warnings(const okl_kernel *kernel) { return kernel ? kernel->warnings : NULL; }
+const okl_json *okl_kernel_properties(const okl_kernel *kernel) { return kernel ? kernel->properties : NULL; }
+const char *okl_kernel_source_path(const okl_kernel *kernel) { return kernel ? kernel->source_path : NULL; }
+const char *okl_kernel_hash(const okl_kernel *kernel) { return kernel ? kernel->hash : NULL; }
+
+const char *okl_kernel_binary_path(const okl_kernel *kernel) {
+  return kernel ? kernel->device->backend->binary_path(kernel->program) : NULL;
+}
+
+int okl_kernel_parameter_count(const okl_kernel *kernel) {
+  return kernel ? kernel->signature->parameter_count : 0;
+}
+
+okl_status okl_kernel_parameter(const okl_kernel *kernel, int index, okl_parameter_info *out) {
+  if (!kernel || !out) return okl_fail_null("kernel or out");
+  const okl_signature *signature = kernel->signature;
+  if (index < 0 || index >= signature->parameter_count)
+    return okl_fail(OKL_ERROR_ARGUMENT, "kernel '%s' has no parameter at index %d; it has %d",
+                    signature->name, index, signature->parameter_count);
+  const okl_parameter *parameter = &signature->parameters[index];
+  *out = (okl_parameter_info){.name = parameter->name,
+                              .type = parameter->type_name,
+                              .is_memory = parameter->passing == OKL_PASS_MEMORY,
+                              .read_only = parameter->read_only,
+                              .dtype = okl_parameter_dtype(parameter)};
+  return OKL_OK;
+}

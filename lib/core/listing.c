@@ -1,0 +1,40 @@
+/* Translation with no device, for people to read. */
+#include "lib/core/build.h"
+#include "lib/core/error.h"
+
+#include <stdlib.h>
+
+typedef struct listing {
+  okl_listing shown;
+  const okl_translation *translation;
+  char warnings[];
+} listing;
+
+static okl_status make_listing(okl_build *build, void *out) {
+  listing *result = malloc(sizeof *result + (size_t)build->warnings.length + 1);
+  if (!result) return okl_fail_no_memory();
+  const okl_translation *translation = result->translation = build->translation;
+  build->translation = NULL;
+  stpcpy(result->warnings, okl_text_string(&build->warnings));
+  result->shown = (okl_listing){translation->source, result->warnings,
+                                translation->explanation ? translation->explanation : ""};
+  *(okl_listing **)out = &result->shown;
+  return OKL_OK;
+}
+
+okl_status okl_listing_new(const char *mode, okl_input input, const char *name, const okl_json *properties,
+                           okl_listing **out) {
+  if (out) *out = NULL;
+  if (!out || (!input.path && !input.text)) return okl_fail_null("the input or out");
+  okl_order order = {.input = input, .name = name, .properties = properties};
+  okl_status status = okl_find_mode(mode ? mode : "Serial", &order.mode);
+  if (status != OKL_OK) return status;
+  if (!order.mode->backend)
+    return okl_fail(OKL_ERROR_UNSUPPORTED, "the mode %s is not available", order.mode->name);
+  return okl_run_build(order, make_listing, out);
+}
+
+void okl_listing_free(okl_listing *shown) {
+  if (shown) okl_translation_free(((listing *)shown)->translation);
+  free(shown);
+}

@@ -1,0 +1,128 @@
+/* Turns a kernel's properties into a request for the compiler. */
+#include "lib/core/build.h"
+
+#include "lib/core/error.h"
+#include "lib/core/json.h"
+
+#include <stdlib.h>
+
+static const char *const okl_keys[] = {
+    "add_barriers",  "color",    "compiler",       "cpu",      "debug",        "enabled",   "fast_math",
+    "include_paths", "restrict", "strict_headers", "validate", "vector_shape", "vectorize", "warnings"};
+
+/* Applications leave empty placeholders of any kind. */
+static const okl_json *find_set(const okl_build *build, const char *path) {
+  const okl_json *value = okl_json_find(build->properties, path);
+  return *okl_json_text(value, "") || okl_json_at(value, 0) ? value : NULL;
+}
+
+static bool check_kind(okl_build *build, const char *path, bool is_right, const char *wanted) {
+  if (!is_right && build->status == OKL_OK)
+    build->status = okl_fail(OKL_ERROR_PROPERTY, "the property '%s' must be %s", path, wanted);
+  return is_right;
+}
+
+bool okl_property_flag(okl_build *build, const char *path, bool otherwise) {
+  const okl_json *value = find_set(build, path);
+  check_kind(build, path, !value || okl_json_dtype(value) != OKL_BYTE, "true or false");
+  return okl_json_boolean(value, otherwise);
+}
+
+const char *okl_property_string(okl_build *build, const char *path, const char *otherwise) {
+  const okl_json *value = find_set(build, path);
+  if (!value || !check_kind(build, path, okl_json_kind_of(value) == OKL_JSON_STRING, "a string"))
+    return otherwise;
+  return okl_json_text(value, NULL);
+}
+
+static void add_string(okl_build *build, const char *path, const okl_json *value, okl_words *words) {
+  if (check_kind(build, path, okl_json_kind_of(value) == OKL_JSON_STRING, "a string or an array of strings"))
+    okl_push(&build->arena, words, okl_json_text(value, NULL));
+}
+
+void okl_property_strings(okl_build *build, const char *path, okl_words *words) {
+  const okl_json *value = find_set(build, path);
+  if (okl_json_kind_of(value) == OKL_JSON_ARRAY)
+    okl_each_member(item, value) add_string(build, path, item, words);
+  else if (value) add_string(build, path, value, words);
+}
+
+/* `last` goes after the property's own strings. */
+static okl_strings read_strings(okl_build *build, const char *path, okl_words last) {
+  okl_words words = {0};
+  okl_property_strings(build, path, &words);
+  okl_each (word, &last) okl_push(&build->arena, &words, *word);
+  return (okl_strings){words.items, words.count};
+}
+
+static int compare_defines(const void *a, const void *b) {
+  return strcmp(((const okl_define *)a)->name, ((const okl_define *)b)->name);
+}
+
+/* The flags' defines go first, as on a command line, so that `defines` overrides them. */
+static void read_defines(okl_build *build) {
+  okl_defines defines = build->flags.defines;
+  int first = defines.count;
+  const okl_json *object = find_set(build, "defines");
+  if (object && check_kind(build, "defines", okl_json_kind_of(object) == OKL_JSON_OBJECT, "an object")) {
+    okl_each_member(member, object) {
+      const char *value = okl_json_text(member, okl_json_kind_of(member) == OKL_JSON_NULL ? "" : NULL);
+      if (value) okl_push(&build->arena, &defines, (okl_define){okl_json_key(member), value});
+    }
+  }
+  if (defines.count > first)
+    qsort(defines.items + first, (size_t)(defines.count - first), sizeof(okl_define), compare_defines);
+  build->request.defines = defines.items;
+  build->request.define_count = defines.count;
+}
+
+static bool is_okl_key(const char *key) {
+  for (size_t i = 0; i < sizeof okl_keys / sizeof *okl_keys; ++i)
+    if (strcmp(key, okl_keys[i]) == 0) return true;
+  return false;
+}
+
+static void warn_of_ignored_keys(okl_build *build) {
+  okl_each_member(member, build->properties) {
+    const char *key = okl_json_key(member), *slash = strchr(key, '/');
+    if (slash)
+      okl_text_format(&build->warnings,
+                      "warning: the property '%s' is ignored; in JSON text write {%.*s: {%s: ...}}\n", key,
+                      (int)(slash - key), key, slash + 1);
+  }
+  okl_each_member(member, okl_json_find(build->properties, "okl")) {
+    const char *key = okl_json_key(member);
+    if (key && !is_okl_key(key))
+      okl_text_format(&build->warnings, "warning: unknown property 'okl/%s'\n", key);
+  }
+}
+
+okl_status okl_read_request(okl_build *build) {
+  if (!okl_property_flag(build, "okl/enabled", true))
+    return okl_fail(OKL_ERROR_UNSUPPORTED, "native kernels (okl/enabled: false) are not supported");
+  warn_of_ignored_keys(build);
+  okl_read_flags(build);
+  build->debug = okl_property_flag(build, "okl/debug", false);
+  build->verbose = okl_property_flag(build, "verbose", false);
+  build->headers->folders = read_strings(build, "okl/include_paths", build->flags.folders);
+
+  bool for_people = !build->order.device;
+  build->request = (okl_request){
+      .kernel = build->order.name,
+      .includes = read_strings(build, "includes", build->flags.includes),
+      .headers = read_strings(build, "headers", (okl_words){0}),
+      .read_include = okl_find_header,
+      .reader_context = build->headers,
+      .mode = build->order.mode->mode,
+      .skip_barriers = !okl_property_flag(build, "okl/add_barriers", true),
+      .skip_missing_headers = !okl_property_flag(build, "okl/strict_headers", true),
+      .ignore_restrict = strcmp(okl_property_string(build, "okl/restrict", ""), "disabled") == 0,
+      .fast_math = okl_property_flag(build, "okl/fast_math", build->flags.fast_math),
+      .standalone = for_people,
+      .line_markers = build->debug || (build->flags.line_tables && !for_people),
+      .explain = for_people || build->verbose,
+      .color = okl_property_flag(build, "okl/color", false),
+  };
+  read_defines(build);
+  return build->status;
+}
