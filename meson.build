@@ -1,7 +1,10 @@
 project('okl', 'c',
   version: '0.1.0',
   meson_version: '>= 1.0',
-  default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=release', 'libdir=lib'],
+  default_options: [
+    'c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=release', 'libdir=lib',
+    'pkgconfig.relocatable=true',
+  ],
 )
 
 cc = meson.get_compiler('c')
@@ -27,4 +30,6 @@ compiler = static_library('okl-compiler', compiler_sources,
 
 subdir('include')
 subdir('lib')
+subdir('lib/occa')
+subdir('examples')
 subdir('tests')
