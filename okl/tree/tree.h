@@ -33,6 +33,7 @@ typedef struct okl_symbol {
   OKL_LIST(struct okl_symbol *) parameters; /* Of a function. */
   bool is_kernel;
   bool is_pure; /* A function that changes nothing but its own variables; see okl_find_pure_functions. */
+  const struct okl_helper_effects *effects; /* Of a helper; kept here by okl/passes/effects.c. */
 } okl_symbol;
 
 /* Children are listed in brackets. A condition has any scalar or pointer type. */

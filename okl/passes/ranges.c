@@ -1,0 +1,189 @@
+/* Reads loop headers and counts their iterations. */
+#include "okl/passes/ranges.h"
+
+#include "okl/passes/linear.h"
+#include "okl/passes/rewrite.h"
+
+static okl_node *as_written(okl_node *expression) {
+  while (expression->kind == OKL_NODE_CAST && expression->flags & OKL_IMPLICIT)
+    expression = expression->first_child;
+  return expression;
+}
+
+static bool is_index(okl_node *expression, const okl_header *header) {
+  expression = okl_before_widening(as_written(expression));
+  return expression->kind == OKL_NODE_VARIABLE && expression->symbol == header->index;
+}
+
+static okl_scalar promoted(okl_scalar scalar) { return scalar < OKL_I32 ? OKL_I32 : scalar; }
+
+static bool refuse(okl_unit *unit, const okl_node *part, const okl_node *loop, const char *rule) {
+  okl_error(unit, (part->kind == OKL_NODE_EMPTY ? loop : part)->location, "%s loop %s",
+            loop->attributes->tile_size                     ? "a @tile"
+            : loop->attributes->mark.kind == OKL_LOOP_OUTER ? "an @outer"
+                                                            : "an @inner",
+            rule);
+  return false;
+}
+
+static bool read_start(okl_unit *unit, okl_node *loop, okl_header *header) {
+  okl_node *start = loop->first_child;
+  if (start->kind != OKL_NODE_DECLARE)
+    return refuse(unit, start, loop, "must declare exactly one index, as in 'for (int i = 0; ...)'");
+  header->index = start->symbol;
+  header->start = start->first_child;
+  if (!okl_is_integer_type(header->index->type) || header->index->type->scalar == OKL_BOOL)
+    return refuse(unit, start, loop, "must have an index of an integer type");
+  return header->start || refuse(unit, start, loop, "must give its index an initial value");
+}
+
+/* Leaves in the header what the step adds, or if `descending` subtracts. */
+static bool read_step(okl_unit *unit, okl_node *loop, okl_header *header) {
+  okl_node *step = okl_child(loop, 2);
+  bool stores = step->kind == OKL_NODE_UPDATE || step->kind == OKL_NODE_ASSIGN;
+  okl_node *operation = step->kind == OKL_NODE_ASSIGN ? as_written(step->first_child->next) : step;
+  if (stores && is_index(step->first_child, header) &&
+      (operation == step || operation->kind == OKL_NODE_BINARY) && operation->op <= OKL_SUBTRACT) {
+    okl_node *left = operation->first_child, *right = left->next;
+    header->descending = operation->op == OKL_SUBTRACT;
+    if (is_index(left, header)) header->stride = as_written(right);
+    else if (is_index(right, header) && !header->descending) header->stride = as_written(left);
+  }
+  if (!header->stride) return refuse(unit, step, loop, "must step its index with ++, --, += or -=");
+  if (!okl_is_integer_type(header->stride->type)) return refuse(unit, step, loop, "must step by an integer");
+  header->stride = okl_clone(unit, header->stride);
+  header->stride = okl_as_integer(unit, promoted(header->stride->type->scalar), header->stride);
+  return true;
+}
+
+/* The integer that bounds the same indices as a real does. */
+static okl_node *round_bound(okl_unit *unit, const okl_header *header) {
+  okl_node *bound = header->bound;
+  okl_node *rounded = okl_node_new(unit, OKL_NODE_BUILTIN, bound->type, bound->location, bound);
+  rounded->builtin = okl_find_builtin(header->descending == header->inclusive ? "ceil" : "floor");
+  return okl_as_integer(unit, OKL_I64, rounded);
+}
+
+static okl_node *negated(okl_unit *unit, okl_node *stride) {
+  if (stride->kind == OKL_NODE_UNARY && stride->op == OKL_NEGATE) return stride->first_child;
+  return okl_make_unary(unit, OKL_NEGATE, stride);
+}
+
+static bool read_condition(okl_unit *unit, okl_node *loop, okl_header *header) {
+  okl_node *condition = okl_child(loop, 1), *left = condition->first_child;
+  okl_operator op = condition->op;
+  if (condition->kind != OKL_NODE_BINARY || !okl_is_comparison(op) || op == OKL_EQUAL ||
+      !(is_index(left, header) || is_index(left->next, header)) || left->type->kind != OKL_TYPE_SCALAR)
+    return refuse(unit, condition, loop, "must compare its index with a bound, using <, <=, > or >=");
+  bool bound_first = !is_index(left, header);
+  header->bound = okl_clone(unit, bound_first ? left : left->next);
+  header->inclusive = op == OKL_LESS_EQUAL || op == OKL_GREATER_EQUAL;
+
+  int64_t stride;
+  bool is_constant = okl_integer_value(header->stride, &stride),
+       descending = (op >= OKL_GREATER) != bound_first;
+  if (op == OKL_NOT_EQUAL) {
+    if (!is_constant || (stride != 1 && stride != -1))
+      return refuse(unit, condition, loop, "may compare with != only if it steps by 1");
+    descending = header->descending != (stride < 0);
+  }
+  if (is_constant && !stride) return refuse(unit, okl_child(loop, 2), loop, "must not step by 0");
+  if (is_constant && (header->descending != (stride < 0)) != descending)
+    return refuse(unit, okl_child(loop, 2), loop, "must step towards its bound");
+  if (header->descending != descending) header->stride = negated(unit, header->stride);
+  header->descending = descending;
+  if (okl_is_real_type(header->bound->type)) header->bound = round_bound(unit, header);
+  return true;
+}
+
+static bool check_fixed(okl_unit *unit, okl_node *loop, okl_node *part, const okl_map *index) {
+  if (!part) return true;
+  if (okl_has_side_effects(part))
+    return refuse(unit, part, loop, "must have no side effect in its bound or step");
+  return !okl_find_mention(part, index) ||
+         refuse(unit, part, loop, "must have a bound and a step that do not depend on its index");
+}
+
+bool okl_read_header(okl_unit *unit, okl_node *loop, okl_header *out) {
+  *out = (okl_header){0};
+  if (!read_start(unit, loop, out) || !read_step(unit, loop, out) || !read_condition(unit, loop, out))
+    return false;
+  okl_map index = {0};
+  okl_map_put(&unit->arena, &index, out->index, loop);
+  if (okl_find_mention(out->start, &index))
+    return refuse(unit, out->start, loop, "must not start its index from itself");
+  return check_fixed(unit, loop, out->bound, &index) && check_fixed(unit, loop, out->stride, &index) &&
+         check_fixed(unit, loop, loop->attributes->tile_size, &index);
+}
+
+/* Counting. */
+
+static bool may_be_negative(okl_node *expression) {
+  int64_t value;
+  if (okl_integer_value(expression, &value)) return value < 0;
+  return okl_is_signed(okl_before_widening(expression)->type->scalar);
+}
+
+/* A type that holds the distance between any two values of a signed type. */
+static okl_scalar distance_type(okl_scalar scalar) { return scalar == OKL_I32 ? OKL_I64 : OKL_U64; }
+
+okl_node *okl_divide_range(okl_unit *unit, okl_node *dividend, okl_node *divisor) {
+  int64_t value;
+  bool is_constant = okl_integer_value(divisor, &value);
+  okl_scalar scalar = divisor->type->scalar;
+  if (okl_scalar_bytes(dividend->type->scalar) < 8 && (is_constant ? value > INT32_MAX : scalar > OKL_I32))
+    dividend = okl_as_integer(unit, OKL_I64, dividend);
+  if (!is_constant && okl_is_signed(scalar))
+    divisor = okl_greater(unit, divisor, okl_make_integer(unit, scalar, 0, divisor->location));
+  return okl_arithmetic(unit, dividend, OKL_DIVIDE, divisor);
+}
+
+/* Rewrites the ends of `o .. o + K` as `0 .. K`. */
+static void cancel_common_terms(okl_unit *unit, okl_node **low, okl_node **high) {
+  okl_linear distance = {0};
+  if (!okl_add_linear(&distance, *high, 1) || !okl_add_linear(&distance, *low, -1) || !distance.cancelled)
+    return;
+  bool is_int = distance.count == 0
+                    ? distance.constant == (int32_t)distance.constant
+                    : distance.count == 1 && distance.terms[0].coefficient == 1 && !distance.constant &&
+                          distance.terms[0].factor->type->scalar <= OKL_I32;
+  okl_scalar scalar = is_int ? OKL_I32 : OKL_I64;
+  *high = okl_linear_expression(unit, &distance, scalar, (*high)->location);
+  *low = okl_make_integer(unit, scalar, 0, (*low)->location);
+}
+
+/* Whether `high - low + inclusive`, computed in `scalar`, is right for an empty range too. */
+static bool subtracts_safely(const okl_node *low, const okl_node *high, bool inclusive, okl_scalar scalar) {
+  int64_t value;
+  if (scalar != high->type->scalar) return okl_is_signed(scalar);
+  if (okl_integer_value(low, &value)) return value <= inclusive;
+  return okl_is_signed(scalar) && okl_integer_value(high, &value) && value >= 0;
+}
+
+okl_range okl_range_of(okl_unit *unit, const okl_header *header, bool is_lanes) {
+  okl_node *start = okl_as_integer(unit, header->bound->type->scalar, okl_clone(unit, header->start));
+  okl_node *bound = okl_clone(unit, header->bound);
+  okl_node *low = header->descending ? bound : start, *high = header->descending ? start : bound;
+  cancel_common_terms(unit, &low, &high);
+
+  /* From a negative end, the distance may not fit the type of the ends, unless it is also the count. */
+  okl_scalar scalar = high->type->scalar, index = promoted(header->index->type->scalar);
+  bool is_unit = okl_is_integer(header->stride, 1);
+  bool fits = !may_be_negative(low) || (is_unit && (is_lanes || index >= OKL_I64));
+  if (!fits) scalar = distance_type(scalar);
+  okl_node *distance = okl_arithmetic(unit, okl_as_integer(unit, scalar, okl_clone(unit, high)), OKL_SUBTRACT,
+                                      okl_clone(unit, low));
+  distance = okl_plus(unit, distance, header->inclusive - 1);
+  int64_t known;
+  if (okl_integer_value(distance, &known)) fits = known <= INT32_MAX;
+  else if (high != start && high != bound && scalar != OKL_I32) fits = is_unit && is_lanes;
+
+  okl_range range = {.offset = fits || !okl_is_signed(index) ? index : distance_type(index)};
+  range.last = okl_divide_range(unit, distance, okl_clone(unit, header->stride));
+  range.count = okl_plus(unit, okl_clone(unit, range.last), 1);
+  bool needs_guard = !is_unit || !subtracts_safely(low, high, header->inclusive, scalar);
+  range.nonempty = okl_arithmetic(unit, high, header->inclusive ? OKL_GREATER_EQUAL : OKL_GREATER, low);
+  if (needs_guard || okl_is_integer(range.nonempty, 0))
+    range.count = okl_select(unit, okl_clone(unit, range.nonempty), range.count, 0);
+  return range;
+}
