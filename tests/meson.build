@@ -16,7 +16,13 @@ support_dep = declare_dependency(
 
 # One program for each topic, from TOPIC.c.
 topics = [
+  'cache',
+  'devices',
   'host_code',
+  'json',
+  'launch',
+  'memory',
+  'properties',
 ]
 
 foreach topic : topics
