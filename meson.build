@@ -31,5 +31,7 @@ compiler = static_library('okl-compiler', compiler_sources,
 subdir('include')
 subdir('lib')
 subdir('lib/occa')
+subdir('bin')
 subdir('examples')
 subdir('tests')
+subdir('tests/fuzz')

@@ -9,6 +9,7 @@ support = static_library('test-support', 'support/support.c', 'support/kernels.c
   dependencies: [okl_dep, criterion],
 )
 support_dep = declare_dependency(
+  compile_args: '-DOCCA_TRANSLATE="@0@"'.format(occa_translate.full_path()),
   link_whole: support,
   include_directories: root_include,
   dependencies: [okl_dep, criterion, math, threads],
@@ -21,10 +22,15 @@ topics = [
   'host_code',
   'json',
   'launch',
+  'limits',
   'memory',
+  'messages',
+  'preprocessor',
   'properties',
+  'translate_command',
 ]
 
 foreach topic : topics
-  test(topic, executable(topic, topic + '.c', dependencies: support_dep), args: '--jobs=1', timeout: 600)
+  test(topic, executable(topic, topic + '.c', dependencies: support_dep), args: '--jobs=1',
+    depends: occa_translate, timeout: 600)
 endforeach
