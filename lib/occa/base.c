@@ -11,7 +11,7 @@ static pthread_key_t background; /* Each thread's okl_device, of which it is an 
 static void release(void *device) { okl_device_free(device); }
 
 static void start(void) {
-  check("occaHost", okl_device_open("Serial", &host));
+  host = object_of("occaHost", occaCreateDeviceFromString("{mode: 'Serial'}"), OCCA_DEVICE);
   if (pthread_key_create(&background, release)) okl_occa_fail("occaHost", "out of thread-specific keys");
 }
 

@@ -10,12 +10,28 @@ static bool is_known_mode(const char *mode) {
   return false;
 }
 
+/* Whether the settings or the environment choose a mode. */
+static bool has_preset_mode(const char *call) {
+  okl_json *presets;
+  check(call, okl_device_layer(object_of(call, occaHost(), OCCA_DEVICE), "device", NULL, &presets));
+  bool found = is_known_mode(okl_json_text(okl_json_find(presets, "mode"), ""));
+  okl_json_free(presets);
+  return found;
+}
+
+/* As in OCCA, a device keeps what its kernels and memories start from, for the program to read and edit. */
+static void keep_defaults(const char *call, okl_device *device, const char *object) {
+  okl_json *defaults;
+  check(call, okl_device_layer(device, object, NULL, &defaults));
+  check(call, okl_json_set((okl_json *)okl_device_properties(device), object, defaults));
+  okl_json_free(defaults);
+}
+
 /* Consumes `properties`. */
 static occaDevice open_device(const char *call, okl_json *properties) {
-  const char *preset = okl_json_text(okl_json_find(okl_settings(), "device/mode"), "");
-  const char *mode = okl_json_text(okl_json_find(properties, "mode"), preset);
-  if (!is_known_mode(mode)) {
-    if (*mode) fprintf(stderr, "occa: warning: there is no mode \"%s\"; using Serial\n", mode);
+  const char *mode = okl_json_text(okl_json_find(properties, "mode"), NULL);
+  if (mode ? !is_known_mode(mode) : !has_preset_mode(call)) {
+    if (mode) fprintf(stderr, "occa: warning: there is no mode \"%s\"; using Serial\n", mode);
     else fprintf(stderr, "occa: warning: no mode was given; using Serial\n");
     check(call, okl_json_set_string(properties, "mode", "Serial"));
   }
@@ -23,6 +39,8 @@ static occaDevice open_device(const char *call, okl_json *properties) {
   okl_status status = okl_device_open_json(properties, &device);
   okl_json_free(properties);
   check(call, status);
+  keep_defaults(call, device, "kernel");
+  keep_defaults(call, device, "memory");
   return owned(OCCA_DEVICE, device);
 }
 

@@ -1,0 +1,37 @@
+/* The examples check their own results. These tests run each in every mode, away from the sources. */
+#include "tests/support/support.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+static void expect_example_passes(const char *name, const char *result) {
+  for (int i = 0; okl_mode_at(i); ++i) {
+    const char *mode = okl_mode_at(i);
+    if (!okl_device_count(mode)) continue;
+    const char *command = format_text("cd '%s' && '%s/%s' %s 2>&1", test_path("."), EXAMPLES_DIR, name, mode);
+    FILE *pipe = popen(command, "r"); /* NOLINT(bugprone-command-processor,cert-env33-c): our own words. */
+    cr_assert_not_null(pipe);
+    char output[4096] = "";
+    cr_expect_gt(fread(output, 1, sizeof output - 1, pipe), 0);
+    cr_expect_eq(pclose(pipe), 0, "%s in %s:\n%s", name, mode, output);
+    expect_contains(output, mode);
+    expect_contains(output, result);
+    expect_contains(output, "speed:");
+    expect_contains(output, "check:   passed");
+  }
+}
+
+Test(examples, vector_add_agrees_with_the_host) { expect_example_passes("vector_add", "result:  0 of "); }
+
+Test(examples, reduction_sums_to_pi) { expect_example_passes("reduction", "sum to 3.14159265358"); }
+
+Test(examples, poisson_finds_the_manufactured_solution) {
+  expect_example_passes("poisson", "the L2 error is");
+}
+
+Test(examples, wave_conserves_energy_and_writes_a_whole_picture) {
+  expect_example_passes("wave", "passed the slits");
+  struct stat picture;
+  cr_assert_eq(stat(test_path("wave.ppm"), &picture), 0);
+  cr_expect_eq((size_t)picture.st_size, strlen("P6\n1024 640\n255\n") + 3 * 1024 * 640);
+}
