@@ -9,28 +9,38 @@ support = static_library('test-support', 'support/support.c', 'support/kernels.c
   dependencies: [okl_dep, criterion],
 )
 support_dep = declare_dependency(
-  compile_args: '-DOCCA_TRANSLATE="@0@"'.format(occa_translate.full_path()),
+  compile_args: [
+    '-DOCCA_TRANSLATE="@0@"'.format(occa_translate.full_path()),
+    '-DEXAMPLES_DIR="@0@"'.format(examples_dir),
+  ],
   link_whole: support,
   include_directories: root_include,
-  dependencies: [okl_dep, criterion, math, threads],
+  dependencies: [okl_dep, occa_dep, criterion, math, threads],
 )
 
 # One program for each topic, from TOPIC.c.
 topics = [
   'cache',
   'devices',
+  'examples',
   'host_code',
   'json',
   'launch',
   'limits',
   'memory',
   'messages',
+  'occa_c',
   'preprocessor',
   'properties',
   'translate_command',
 ]
 
+all_objects = []
 foreach topic : topics
-  test(topic, executable(topic, topic + '.c', dependencies: support_dep), args: '--jobs=1',
-    depends: occa_translate, timeout: 600)
+  program = executable(topic, topic + '.c', dependencies: support_dep)
+  test(topic, program, args: '--jobs=1', depends: [occa_translate, examples], timeout: 600)
+  all_objects += program.extract_all_objects(recursive: false)
 endforeach
+
+# Every topic in one program, with one summary. scripts/test runs it.
+executable('all', objects: all_objects, dependencies: support_dep)
