@@ -89,7 +89,10 @@ static okl_symbol *parse_parameter(okl_parser *parser) {
   okl_parse_specifiers(parser, &specifiers);
   okl_require_plain_type(parser, &specifiers, "a parameter");
   okl_parse_declarator(parser, &specifiers, NULL, &declarator);
-  okl_allow_attributes(parser, &declarator.attributes, OKL_POINTER_ATTRIBUTES | OKL_DIM_ATTRIBUTES);
+  /* On an array parameter, @shared only documents what callers pass. */
+  unsigned allowed =
+      OKL_POINTER_ATTRIBUTES | OKL_DIM_ATTRIBUTES | (declarator.type->base ? 1 << OKL_AT_SHARED : 0);
+  okl_allow_attributes(parser, &declarator.attributes, allowed);
   const okl_dim *dim = okl_finish_dim(parser, &declarator.attributes, declarator.type);
   const okl_type *type = declarator.type;
   if (type->kind == OKL_TYPE_ARRAY)

@@ -155,7 +155,9 @@ static okl_node *parse_parenthesized(okl_parser *parser) {
   okl_take(parser);
   if (okl_at(parser, '{'))
     okl_syntax_error(parser, parser->token->location, "OKL has no statement expressions; use a function");
+  ++parser->open_parentheses;
   okl_node *inner = okl_parse_expression(parser);
+  --parser->open_parentheses;
   okl_expect(parser, ')');
   inner->flags |= OKL_PARENTHESIZED;
   return inner;
@@ -285,9 +287,17 @@ static const struct {
                                      ['/'] = {10, OKL_DIVIDE},
                                      ['%'] = {10, OKL_REMAINDER}};
 
+/* OCCA reads `(a; + b)` as `(a + b)`, and applications hold such sums. */
+static void skip_stray_semicolon(okl_parser *parser) {
+  okl_token_kind next = okl_after(parser->token)->kind;
+  if (parser->open_parentheses && okl_at(parser, ';') && (next == '+' || next == '-'))
+    okl_warning(parser->unit, okl_take(parser)->location, "ignoring this ';' inside parentheses");
+}
+
 /* Parses the operators that bind tighter than `precedence`. */
 static okl_node *parse_binary(okl_parser *parser, int precedence) {
   okl_node *left = parse_unary(parser);
+  skip_stray_semicolon(parser);
   while (binary_operators[parser->token->kind].precedence > precedence) {
     const okl_token *sign = okl_take(parser);
     okl_node *right = parse_binary(parser, binary_operators[sign->kind].precedence);

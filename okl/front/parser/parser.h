@@ -32,7 +32,7 @@ typedef struct okl_parser {
   okl_map made_const;                      /* The constants that the user did not declare const. */
   okl_map flat_lengths, flat_types;        /* See variable_arrays.c. */
   okl_node_list early_uses;                /* Calls and addresses of functions that had no body yet. */
-  int open_records, anonymous_members;
+  int open_parentheses, open_records, anonymous_members;
   bool has_variable_arrays, in_dim_extent;
 
   okl_symbol *function; /* The one whose body this is, or NULL. */

@@ -120,7 +120,8 @@ static okl_macro *finish(definition *self) {
 
 bool okl_read_macro_name(okl_preprocessor *pp, okl_lexer *lexer, const char *directive, okl_token *out) {
   okl_lex(lexer, out);
-  if (out->kind == OKL_TOKEN_NAME && !okl_spells(out, "defined")) return true;
+  bool only_tests = strcmp(directive, "define") != 0 && strcmp(directive, "undef") != 0;
+  if (out->kind == OKL_TOKEN_NAME && (only_tests || !okl_spells(out, "defined"))) return true;
   okl_error(pp->unit, out->location, "expected a macro name after #%s", directive);
   return false;
 }

@@ -79,6 +79,11 @@ static okl_buffer invoke(okl_preprocessor *pp, const okl_macro *macro, const okl
   okl_spend_steps(pp, (size_t)(list.end - list.first));
 
   int first = pp->arguments.count, given = split_list(pp, macro, list);
+  if (given > 1 && given == macro->parameter_count + 1 && list.end[-1].kind == ',') {
+    okl_warning(pp->unit, list.end[-1].location, "the ',' after the last argument of '%s' is ignored",
+                name->name->text);
+    --given;
+  }
   if (given == macro->parameter_count) result = okl_substitute(pp, macro, name, first);
   else report_argument_count(pp, macro, name, given);
   while (pp->arguments.count > first)
