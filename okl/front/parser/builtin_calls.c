@@ -1,6 +1,7 @@
 /* Calls of built-in functions: finds what a name stands for, and picks the type that it works in. */
 #include "okl/front/parser/parser.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -11,7 +12,10 @@ typedef enum call_form {
   FORM_TO_LONG,
   FORM_INFINITY,
   FORM_NAN,
+  FORM_IS_NORMAL,
   FORM_COMPARISON,
+  FORM_UNORDERED,
+  FORM_LESS_OR_GREATER,
   FORM_VECTOR
 } call_form;
 
@@ -41,6 +45,9 @@ static const struct {
                {"__builtin_inf", "", FORM_INFINITY, 0},
                {"huge_val", "", FORM_INFINITY, 0},
                {"nan", "", FORM_NAN, 0},
+               {"isnormal", "ilogb", FORM_IS_NORMAL, 0},
+               {"isunordered", "isnan", FORM_UNORDERED, 0},
+               {"islessgreater", "fabs", FORM_LESS_OR_GREATER, 0},
                {"isgreater", "", FORM_COMPARISON, OKL_GREATER},
                {"isgreaterequal", "", FORM_COMPARISON, OKL_GREATER_EQUAL},
                {"isless", "", FORM_COMPARISON, OKL_LESS},
@@ -197,6 +204,32 @@ static okl_node *special_value(okl_parser *parser, meaning found, okl_location w
   return constant;
 }
 
+/* isgreater and its kin. Each argument is evaluated once. */
+static okl_node *compare(okl_parser *parser, const okl_name *name, meaning found, okl_node **pair,
+                         okl_location where) {
+  if (found.form == FORM_COMPARISON)
+    return okl_check_binary(parser, found.comparison, pair[0], pair[1], where);
+  if (found.form == FORM_UNORDERED) {
+    for (int i = 0; i < 2; ++i)
+      pair[i] = call_by_signature(parser, name, found, (okl_node_list){&pair[i], 1, 1}, where);
+    return okl_check_binary(parser, OKL_BIT_OR, pair[0], pair[1], where);
+  }
+  okl_node *difference = okl_check_binary(parser, OKL_SUBTRACT, pair[0], pair[1], where);
+  okl_node *distance = call_by_signature(parser, name, found, (okl_node_list){&difference, 1, 1}, where);
+  return okl_check_binary(parser, OKL_GREATER, distance, okl_make_integer(parser->unit, OKL_I32, 0, where),
+                          where);
+}
+
+/* Tests the result of ilogb, which for zero, infinity and NaN is far outside the normal range. */
+static okl_node *is_normal_exponent(okl_unit *unit, okl_node *exponent) {
+  int highest = (exponent->first_child->type->scalar == OKL_F32 ? FLT_MAX_EXP : DBL_MAX_EXP) - 1;
+  okl_node *lowest = okl_make_integer(unit, OKL_U32, 1 - highest, exponent->location);
+  okl_node *above_lowest =
+      okl_make_binary(unit, OKL_SUBTRACT, okl_make_cast(unit, lowest->type, exponent), lowest);
+  return okl_make_binary(unit, OKL_LESS, above_lowest,
+                         okl_make_integer(unit, OKL_U32, 2 * highest, exponent->location));
+}
+
 okl_node *okl_check_builtin_call(okl_parser *parser, const okl_name *name, okl_node_list arguments,
                                  okl_location where) {
   meaning found = find_meaning(parser, name);
@@ -208,14 +241,17 @@ okl_node *okl_check_builtin_call(okl_parser *parser, const okl_name *name, okl_n
     okl_check_argument_count(parser, name->text, found.form == FORM_NAN, arguments.count, where);
     return special_value(parser, found, where);
   case FORM_COMPARISON:
+  case FORM_UNORDERED:
+  case FORM_LESS_OR_GREATER:
     if (!okl_check_argument_count(parser, name->text, 2, arguments.count, where))
       return okl_wrong_expression(parser, where);
-    return okl_check_binary(parser, found.comparison, arguments.items[0], arguments.items[1], where);
+    return compare(parser, name, found, arguments.items, where);
   default: break;
   }
   if (found.builtin->kind == OKL_BUILTIN_PRINTF) return call_printf(parser, found.builtin, arguments, where);
   okl_node *call = call_by_signature(parser, name, found, arguments, where);
   if (okl_is_wrong(call) || found.form == FORM_PLAIN) return call;
+  if (found.form == FORM_IS_NORMAL) return is_normal_exponent(parser->unit, call);
   if (found.form == FORM_TO_LONG) return okl_make_cast(parser->unit, okl_scalar_type(OKL_I64), call);
   return okl_make_binary(parser->unit, OKL_DIVIDE,
                          okl_make_integer(parser->unit, call->type->scalar, 1, where), call);

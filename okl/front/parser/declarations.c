@@ -228,11 +228,9 @@ void okl_parse_declaration(okl_parser *parser, const okl_attributes *attributes,
   } else {
     okl_specifiers specifiers = {.attributes = *attributes};
     okl_parse_specifiers(parser, &specifiers);
-    bool ends_definition = parser->previous->kind == '}' && parser->token->flags & OKL_TOKEN_STARTS_LINE &&
-                           okl_starts_type(parser, parser->token);
-    if (ends_definition || okl_at(parser, ';')) {
+    if (okl_at(parser, ';') || okl_lacks_semicolon(parser)) {
       okl_expect(parser, ';');
-      if (!ends_definition) okl_allow_attributes(parser, &specifiers.attributes, 0);
+      okl_allow_attributes(parser, &specifiers.attributes, 0);
     } else {
       parse_declarators(parser, &specifiers, okl_comment_above(parser, first), block);
     }

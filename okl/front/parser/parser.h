@@ -253,6 +253,8 @@ const okl_type *okl_type_named(okl_parser *parser, const okl_token *token);
 bool okl_starts_type(okl_parser *parser, const okl_token *token);
 /* Adds to *specifiers, which holds the attributes that came before. */
 void okl_parse_specifiers(okl_parser *parser, okl_specifiers *specifiers);
+/* Whether a struct or enum has just ended its line, and another declaration begins the next. */
+bool okl_lacks_semicolon(okl_parser *parser);
 /* Reports a storage class or `auto`, which `what` cannot have. */
 void okl_require_plain_type(okl_parser *parser, okl_specifiers *specifiers, const char *what);
 /* Skips `inline`, `__attribute__((...))`, `[[...]]` and their like. */

@@ -145,10 +145,7 @@ static void parse_specifier(okl_parser *parser, specifier_list *list) {
   okl_keyword keyword = okl_keyword_of(token);
   bool is_basic = keyword >= OKL_KEYWORD_VOID && keyword <= OKL_KEYWORD_UNSIGNED;
   bool is_whole = keyword >= OKL_KEYWORD_STRUCT && keyword <= OKL_KEYWORD_TYPEOF;
-  /* The line before is a struct that lacks its `;`. */
-  if (out->type && (is_basic || is_whole) && token->flags & OKL_TOKEN_STARTS_LINE &&
-      parser->previous->kind == '}')
-    return;
+
   if ((out->type && (is_basic || is_whole)) || (list->words.first && is_whole))
     okl_syntax_error(parser, token->location, "'%s' cannot follow another type", token->name->text);
   if (parser->stuck_at) return;
@@ -189,6 +186,13 @@ static const okl_type *settle_type(okl_parser *parser, const specifier_list *lis
   return okl_error_type();
 }
 
+bool okl_lacks_semicolon(okl_parser *parser) {
+  const okl_token *token = parser->token, *next = okl_after(token);
+  if (parser->previous->kind != '}' || !(token->flags & OKL_TOKEN_STARTS_LINE)) return false;
+  if (token->kind == '@') return okl_is_word(next, "kernel");
+  return (next->kind == OKL_TOKEN_NAME || next->kind == '*') && okl_starts_type(parser, token);
+}
+
 void okl_parse_specifiers(okl_parser *parser, okl_specifiers *specifiers) {
   specifier_list list = {.out = specifiers};
   for (const okl_token *before = NULL; before != parser->token;) {
@@ -196,6 +200,7 @@ void okl_parse_specifiers(okl_parser *parser, okl_specifiers *specifiers) {
     okl_parse_attributes(parser, &specifiers->attributes);
     okl_skip_decorations(parser);
     parse_specifier(parser, &list);
+    if (specifiers->type && okl_lacks_semicolon(parser)) break;
   }
   const okl_type *type = settle_type(parser, &list);
   bool takes_qualifiers = type->kind != OKL_TYPE_FUNCTION && type->kind != OKL_TYPE_REFERENCE;
