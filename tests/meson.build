@@ -20,6 +20,7 @@ support_dep = declare_dependency(
 
 # One program for each topic, from TOPIC.c.
 topics = [
+  'c_language',
   'cache',
   'devices',
   'examples',
@@ -32,6 +33,7 @@ topics = [
   'occa_c',
   'preprocessor',
   'properties',
+  'source_errors',
   'translate_command',
 ]
 
@@ -43,4 +45,4 @@ foreach topic : topics
 endforeach
 
 # Every topic in one program, with one summary. scripts/test runs it.
-executable('all', objects: all_objects, dependencies: support_dep)
+executable('all-topics', objects: all_objects, dependencies: support_dep)
