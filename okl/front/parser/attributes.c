@@ -59,7 +59,7 @@ static okl_loop_mark parse_tile_part(okl_parser *parser, okl_attributes *tile) {
 }
 
 static void parse_tile(okl_parser *parser, okl_attributes *attributes) {
-  okl_node *size = okl_as_integer(parser, okl_parse_assignment(parser), "a tile's size");
+  okl_node *size = okl_require_integer(parser, okl_parse_assignment(parser), "a tile's size");
   okl_value value;
   if (okl_fold(size, &value) && value.i <= 0)
     okl_reject(parser, size->location, "a tile's size must be positive, not %" PRId64, value.i);

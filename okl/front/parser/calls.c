@@ -37,7 +37,7 @@ static okl_node *parse_extent(okl_parser *parser, const okl_token *extent, okl_l
   int errors_before = parser->unit->error_count;
   parser->token = extent;
   parser->in_dim_extent = true;
-  okl_node *value = okl_as_integer(parser, okl_parse_assignment(parser), "an extent of @dim");
+  okl_node *value = okl_require_integer(parser, okl_parse_assignment(parser), "an extent of @dim");
   if (!okl_at(parser, ',')) okl_expect(parser, ')');
   if (parser->unit->error_count > errors_before)
     okl_note(parser->unit, use, "the extents of @dim are computed here, where it is used");
@@ -58,7 +58,7 @@ static okl_node *expand_dim(okl_parser *parser, okl_node *array, const okl_dim *
   okl_node *offset = NULL;
   for (int i = indices.count - 1; i >= 0; --i) {
     int64_t axis = dim->order.count ? dim->order.items[i] : i;
-    okl_node *index = okl_as_integer(parser, indices.items[axis], "an index");
+    okl_node *index = okl_require_integer(parser, indices.items[axis], "an index");
     if (offset) {
       okl_node *skipped = okl_check_binary(
           parser, OKL_MULTIPLY, parse_extent(parser, dim->extents.items[axis], where), offset, where);

@@ -191,14 +191,14 @@ okl_node *okl_explicit_cast(okl_parser *parser, const okl_type *type, okl_node *
   return cast;
 }
 
-okl_node *okl_as_condition(okl_parser *parser, okl_node *node) {
+okl_node *okl_require_condition(okl_parser *parser, okl_node *node) {
   node = okl_value_of(parser, node);
   if (node->type->kind == OKL_TYPE_SCALAR || is_pointer(node->type) || okl_is_wrong(node)) return node;
   return okl_reject(parser, node->location, "a condition must be a number or a pointer, not '%s'",
                     okl_type_name(parser->unit, node->type));
 }
 
-okl_node *okl_as_integer(okl_parser *parser, okl_node *node, const char *what) {
+okl_node *okl_require_integer(okl_parser *parser, okl_node *node, const char *what) {
   node = okl_promote(parser, node);
   if (okl_is_integer_type(node->type) || okl_is_wrong(node)) return node;
   return okl_reject(parser, node->location, "%s must be an integer, not '%s'", what,

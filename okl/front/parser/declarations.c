@@ -232,7 +232,7 @@ void okl_parse_declaration(okl_parser *parser, const okl_attributes *attributes,
       okl_expect(parser, ';');
       okl_allow_attributes(parser, &specifiers.attributes, 0);
     } else {
-      parse_declarators(parser, &specifiers, okl_comment_above(parser, first), block);
+      parse_declarators(parser, &specifiers, okl_leading_comment(parser, first), block);
     }
   }
 }

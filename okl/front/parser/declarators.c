@@ -78,7 +78,8 @@ static void parse_array_suffix(okl_parser *parser, okl_declarator *declarator, s
     array->type.length_symbol =
         okl_new_length(parser, okl_make_integer(parser->unit, OKL_I64, 1, okl_take(parser)->location));
   } else {
-    set_length(parser, &array->type, okl_as_integer(parser, okl_parse_assignment(parser), "an array's size"));
+    set_length(parser, &array->type,
+               okl_require_integer(parser, okl_parse_assignment(parser), "an array's size"));
   }
   okl_expect(parser, ']');
 }
@@ -114,13 +115,13 @@ static void parse_parameters(okl_parser *parser, step *function) {
   if (okl_keyword_of(parser->token) == OKL_KEYWORD_VOID && okl_after(parser->token)->kind == ')')
     okl_take(parser);
   if (okl_accept(parser, ')')) return;
-  okl_open_scope(parser);
+  okl_enter_scope(parser);
   do {
     if ((function->type.variadic = okl_accept(parser, OKL_TOKEN_ELLIPSIS))) break;
     okl_symbol *parameter = parse_parameter(parser);
     okl_push(parser->arena, &parameters, parameter);
   } while (okl_accept(parser, ','));
-  okl_close_scope(parser);
+  okl_leave_scope(parser);
   if (okl_at(parser, ';') || okl_at(parser, OKL_TOKEN_NAME)) okl_expected(parser, "',' or ')'");
   okl_expect(parser, ')');
 

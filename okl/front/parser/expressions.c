@@ -350,7 +350,7 @@ okl_node *okl_parse_expression(okl_parser *parser) {
 }
 
 bool okl_parse_integer(okl_parser *parser, const char *what, int64_t *out) {
-  okl_node *node = okl_as_integer(parser, parse_conditional(parser), what);
+  okl_node *node = okl_require_integer(parser, parse_conditional(parser), what);
   okl_value value;
   if (okl_fold(node, &value)) {
     *out = value.i;

@@ -56,10 +56,10 @@ static void parse_body(okl_parser *parser, okl_symbol *function, const okl_decla
   okl_children body = okl_begin_node(parser, OKL_NODE_BLOCK, NULL, parser->token->location);
   parser->function = function;
   parser->jumps = &jumps;
-  okl_open_scope(parser);
+  okl_enter_scope(parser);
   for (int i = 0; i < type->parameter_count; ++i) declare_parameter(parser, declarator->parameters[i], &body);
   okl_parse_braced_statements(parser, &body);
-  okl_close_scope(parser);
+  okl_leave_scope(parser);
   okl_check_gotos(parser);
   parser->function = NULL;
   parser->jumps = NULL;

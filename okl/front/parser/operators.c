@@ -32,7 +32,7 @@ okl_node *okl_check_unary(okl_parser *parser, const okl_token *sign, okl_node *o
   okl_unit *unit = parser->unit;
   okl_location where = sign->location;
   if (sign->kind != '&')
-    operand = sign->kind == '!' ? okl_as_condition(parser, operand) : okl_promote(parser, operand);
+    operand = sign->kind == '!' ? okl_require_condition(parser, operand) : okl_promote(parser, operand);
   if (okl_is_wrong(operand)) return operand;
   if (sign->kind == '&') return take_address(parser, operand, where);
   if (sign->kind == '!') return placed(okl_make_unary(unit, OKL_NOT, operand), where);
@@ -99,15 +99,15 @@ okl_node *okl_check_binary(okl_parser *parser, okl_operator op, okl_node *left, 
 }
 
 okl_node *okl_check_logical(okl_parser *parser, okl_node_kind kind, okl_node *left, okl_node *right) {
-  left = okl_as_condition(parser, left);
-  right = okl_as_condition(parser, right);
+  left = okl_require_condition(parser, left);
+  right = okl_require_condition(parser, right);
   if (okl_is_wrong(left) || okl_is_wrong(right)) return okl_wrong_expression(parser, left->location);
   return okl_node_new(parser->unit, kind, okl_scalar_type(OKL_I32), left->location, left, right);
 }
 
 okl_node *okl_check_conditional(okl_parser *parser, okl_node *condition, okl_node *then, okl_node *otherwise,
                                 okl_location where) {
-  condition = okl_as_condition(parser, condition);
+  condition = okl_require_condition(parser, condition);
   then = okl_promote(parser, then);
   otherwise = okl_promote(parser, otherwise);
   if (okl_is_wrong(condition) || okl_is_wrong(then) || okl_is_wrong(otherwise))
@@ -204,7 +204,7 @@ okl_node *okl_check_index(okl_parser *parser, okl_node *base, okl_node *index, o
   if (is_integer(base) && is_pointer(index)) return okl_check_index(parser, index, base, where);
   if (!okl_is_wrong(base) && !can_step(base))
     return okl_reject(parser, where, "cannot index a value of type '%s'", type_of(parser, base));
-  if (!is_integer(index)) index = okl_as_integer(parser, index, "an index");
+  if (!is_integer(index)) index = okl_require_integer(parser, index, "an index");
   if (okl_is_wrong(base) || okl_is_wrong(index)) return okl_wrong_expression(parser, where);
   return okl_make_index(parser->unit, base, index);
 }

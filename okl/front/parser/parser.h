@@ -164,8 +164,8 @@ typedef struct okl_binding {
   int value;            /* Of an enumerator. */
 } okl_binding;
 
-void okl_open_scope(okl_parser *parser);
-void okl_close_scope(okl_parser *parser);
+void okl_enter_scope(okl_parser *parser);
+void okl_leave_scope(okl_parser *parser);
 /* Declares a name in the current scope, and reports a second declaration there. */
 void okl_bind(okl_parser *parser, okl_binding binding);
 /* The name's declaration in the current scope, or NULL. */
@@ -352,9 +352,9 @@ const okl_type *okl_common_pointer(okl_parser *parser, const okl_node *a, const 
 /* Converts as an assignment does. `context` ends the message: "in an argument". */
 okl_node *okl_convert_to(okl_parser *parser, const okl_type *type, okl_node *node, const char *context);
 okl_node *okl_explicit_cast(okl_parser *parser, const okl_type *type, okl_node *node, okl_location where);
-okl_node *okl_as_condition(okl_parser *parser, okl_node *node);
+okl_node *okl_require_condition(okl_parser *parser, okl_node *node);
 /* The promoted value, which `what` requires to be an integer. */
-okl_node *okl_as_integer(okl_parser *parser, okl_node *node, const char *what);
+okl_node *okl_require_integer(okl_parser *parser, okl_node *node, const char *what);
 okl_node *okl_null_pointer(okl_parser *parser, const okl_type *type, okl_location where);
 
 /* operators.c. `where` is the operator's place. */
@@ -407,7 +407,7 @@ void okl_check_format(okl_parser *parser, okl_node_list arguments);
 /* Parses `{ ... }` into `block`, in the current scope. */
 void okl_parse_braced_statements(okl_parser *parser, okl_children *block);
 /* The comments on the lines above a token, or NULL. */
-const char *okl_comment_above(const okl_parser *parser, const okl_token *token);
+const char *okl_leading_comment(const okl_parser *parser, const okl_token *token);
 
 /* jumps.c */
 

@@ -6,9 +6,9 @@ static void make_visible(okl_parser *parser, okl_name *name, bool is_tag, okl_bi
   else name->binding = binding;
 }
 
-void okl_open_scope(okl_parser *parser) { ++parser->scope_depth; }
+void okl_enter_scope(okl_parser *parser) { ++parser->scope_depth; }
 
-void okl_close_scope(okl_parser *parser) {
+void okl_leave_scope(okl_parser *parser) {
   if (parser->jumps) okl_end_guards(parser);
   for (; parser->bindings.count; --parser->bindings.count) {
     okl_binding *binding = parser->bindings.items[parser->bindings.count - 1];

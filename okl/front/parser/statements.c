@@ -21,11 +21,11 @@ void okl_parse_braced_statements(okl_parser *parser, okl_children *block) {
 /* A block, or one statement that is given a block of its own. */
 static okl_node *parse_body(okl_parser *parser) {
   okl_children block = okl_begin_node(parser, OKL_NODE_BLOCK, NULL, parser->token->location);
-  okl_open_scope(parser);
+  okl_enter_scope(parser);
   if (okl_at(parser, '{')) okl_parse_braced_statements(parser, &block);
   else if (okl_at(parser, '}')) okl_expected(parser, "a statement");
   else parse_statement(parser, &block);
-  okl_close_scope(parser);
+  okl_leave_scope(parser);
   return block.parent;
 }
 
@@ -44,7 +44,7 @@ static okl_node *parse_in_parentheses(okl_parser *parser) {
 }
 
 static okl_node *parse_condition(okl_parser *parser) {
-  return okl_as_condition(parser, parse_in_parentheses(parser));
+  return okl_require_condition(parser, parse_in_parentheses(parser));
 }
 
 /* A chain of `else if` is read in a loop, since it is not nesting to the one who writes it. */
@@ -73,7 +73,7 @@ static okl_node *parse_if(okl_parser *parser) {
 static okl_node *parse_switch(okl_parser *parser) {
   okl_jumps *jumps = parser->jumps;
   okl_location where = okl_take(parser)->location;
-  okl_node *subject = okl_as_integer(parser, parse_in_parentheses(parser), "a switch's value");
+  okl_node *subject = okl_require_integer(parser, parse_in_parentheses(parser), "a switch's value");
   okl_switch cases = {.type = subject->type, .guard = jumps->guard}, *outer = jumps->open_switch;
   jumps->open_switch = &cases;
   okl_node *body = parse_body(parser);
@@ -110,10 +110,10 @@ static void parse_fourth_clause(okl_parser *parser, okl_attributes *attributes) 
 static okl_node *parse_for(okl_parser *parser, okl_attributes *attributes) {
   okl_children loop = okl_begin_node(parser, OKL_NODE_FOR, NULL, okl_take(parser)->location);
   okl_expect(parser, '(');
-  okl_open_scope(parser);
+  okl_enter_scope(parser);
   okl_append_child(&loop, parse_for_start(parser));
   okl_append_child(&loop, okl_at(parser, ';') ? new_empty(parser)
-                                              : okl_as_condition(parser, okl_parse_expression(parser)));
+                                              : okl_require_condition(parser, okl_parse_expression(parser)));
   okl_expect(parser, ';');
   bool has_step = !okl_at(parser, ';') && !okl_at(parser, ')');
   okl_append_child(&loop, has_step ? okl_value_of(parser, okl_parse_expression(parser)) : new_empty(parser));
@@ -122,7 +122,7 @@ static okl_node *parse_for(okl_parser *parser, okl_attributes *attributes) {
   okl_expect(parser, ')');
   loop.parent->attributes = okl_finish_loop_attributes(parser, attributes);
   okl_append_child(&loop, parse_loop_body(parser));
-  okl_close_scope(parser);
+  okl_leave_scope(parser);
   return loop.parent;
 }
 
@@ -210,7 +210,7 @@ static okl_comments comments_before(const okl_parser *parser, const okl_token *t
   return token->comment ? parser->comments[token->comment] : (okl_comments){0};
 }
 
-const char *okl_comment_above(const okl_parser *parser, const okl_token *token) {
+const char *okl_leading_comment(const okl_parser *parser, const okl_token *token) {
   return comments_before(parser, token).leading;
 }
 
