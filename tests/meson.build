@@ -1,3 +1,5 @@
+subdir('random')
+
 criterion = dependency('criterion', required: get_option('tests'))
 if not criterion.found()
   subdir_done()
@@ -11,6 +13,7 @@ support = static_library('test-support', 'support/support.c', 'support/kernels.c
 support_dep = declare_dependency(
   compile_args: [
     '-DOCCA_TRANSLATE="@0@"'.format(occa_translate.full_path()),
+    '-DRANDOM_KERNELS="@0@"'.format(random_kernels.full_path()),
     '-DEXAMPLES_DIR="@0@"'.format(examples_dir),
   ],
   link_whole: support,
@@ -20,6 +23,8 @@ support_dep = declare_dependency(
 
 # One program for each topic, from TOPIC.c.
 topics = [
+  'arithmetic',
+  'atomics',
   'c_language',
   'cache',
   'devices',
@@ -30,17 +35,21 @@ topics = [
   'limits',
   'memory',
   'messages',
+  'names',
   'occa_c',
   'preprocessor',
+  'printing',
   'properties',
+  'random_kernels',
   'source_errors',
+  'storage',
   'translate_command',
 ]
 
 all_objects = []
 foreach topic : topics
   program = executable(topic, topic + '.c', dependencies: support_dep)
-  test(topic, program, args: '--jobs=1', depends: [occa_translate, examples], timeout: 600)
+  test(topic, program, args: '--jobs=1', depends: [occa_translate, random_kernels, examples], timeout: 600)
   all_objects += program.extract_all_objects(recursive: false)
 endforeach
 

@@ -2,43 +2,56 @@
  * what the launch plan and the run time do otherwise. */
 #include "okl/emit/cpu/target.h"
 
-static const char launch_start[] =
-    "\n/* Runs every block of a grid. */\n"
-    "static void okl_run_grid(void (*entry)(const okl_value *, const okl_grid *, long, long, void *),\n"
-    "    const okl_value *arguments, okl_grid grid, long scratch_bytes, long scratch_per_lane) {\n"
-    "  const long blocks = grid.blocks[0] * grid.blocks[1] * grid.blocks[2];\n"
-    "  for (int axis = 0; axis < 3; ++axis) {\n"
-    "    if (grid.blocks[axis] < 1) return;\n"
-    "    if (grid.lanes[axis] < 1) grid.lanes[axis] = 1;\n"
-    "  }\n";
+static const char launcher_start[] =
+    "(void (*entry)(const okl_value *, const okl_grid *, long, long, void *),\n"
+    "    const okl_value *arguments, okl_grid grid";
 
-static const char serial_run[] = "    entry(arguments, &grid, 0, blocks, scratch);\n";
+static const char grid_check[] = ") {\n"
+                                 "  for (int axis = 0; axis < 3; ++axis) {\n"
+                                 "    if (grid.blocks[axis] < 1) return;\n"
+                                 "    if (grid.lanes[axis] < 1) grid.lanes[axis] = 1;\n"
+                                 "  }\n"
+                                 "  const long blocks = grid.blocks[0] * grid.blocks[1] * grid.blocks[2];\n";
 
-static const char parallel_run[] =
-    "    const long chunk = blocks / 1024 + 1;\n"
-    "#pragma omp for schedule(static)\n"
-    "    for (long first = 0; first < blocks; first += chunk)\n"
-    "      entry(arguments, &grid, first, blocks - first < chunk ? blocks : first + chunk, scratch);\n";
+static void add_run(okl_text *text, const char *indent, const char *pragma, const char *scratch) {
+  if (!pragma) {
+    okl_text_format(text, "%sentry(arguments, &grid, 0, blocks, %s);\n", indent, scratch);
+    return;
+  }
+  okl_text_format(text, "%sconst long chunk = blocks / 1024 + 1;\n", indent);
+  okl_text_format(text, "#pragma omp %s schedule(static)\n", pragma);
+  okl_text_format(text, "%sfor (long first = 0; first < blocks; first += chunk)\n", indent);
+  okl_text_format(
+      text, "%s  entry(arguments, &grid, first, blocks - first < chunk ? blocks : first + chunk, %s);\n",
+      indent, scratch);
+}
 
-static void require_launcher(okl_printer *printer) {
-  if (!okl_first_use(printer, "okl_run_grid")) return;
+static void add_run_with_scratch(okl_text *text, bool parallel) {
+  okl_text_format(text,
+                  "  bytes += bytes_per_lane * (grid.lanes[0] + %d) * grid.lanes[1] * grid.lanes[2];\n"
+                  "%s"
+                  "  {\n"
+                  "    char *memory = (char *)__builtin_malloc(bytes + %d);\n"
+                  "    if (!memory) __builtin_abort();\n"
+                  "    char *scratch = memory + -(unsigned long)memory %% %d;\n",
+                  OKL_ROW_PADDING - 1, parallel ? "#pragma omp parallel\n" : "", OKL_CACHE_LINE,
+                  OKL_CACHE_LINE);
+  add_run(text, "    ", parallel ? "for" : NULL, "scratch");
+  okl_text_put(text, "    __builtin_free(memory);\n  }\n");
+}
+
+/* The function that runs every block of a grid. */
+static const char *launcher_name(okl_printer *printer, bool with_scratch) {
+  const char *name = with_scratch ? "okl_run_with_scratch" : "okl_run_grid";
+  if (!okl_first_use(printer, name)) return name;
   bool parallel = printer->unit->request->mode == OKL_MODE_OPENMP;
   okl_text *text = &printer->prelude;
-  okl_text_put(text, launch_start);
-  okl_text_format(
-      text,
-      "  scratch_bytes += scratch_per_lane * (grid.lanes[0] + %d) * grid.lanes[1] * grid.lanes[2];\n"
-      "%s"
-      "  {\n"
-      "    char *memory = scratch_bytes ? (char *)__builtin_malloc(scratch_bytes + %d) : (char *)0;\n"
-      "    if (scratch_bytes && !memory) __builtin_abort();\n"
-      "    char *scratch = memory ? memory + -(unsigned long)memory %% %d : memory;\n"
-      "%s"
-      "    __builtin_free(memory);\n"
-      "  }\n"
-      "}\n",
-      OKL_ROW_PADDING - 1, parallel ? "#pragma omp parallel\n" : "", OKL_CACHE_LINE, OKL_CACHE_LINE,
-      parallel ? parallel_run : serial_run);
+  okl_text_format(text, "\nstatic void %s%s%s%s", name, launcher_start,
+                  with_scratch ? ", long bytes, long bytes_per_lane" : "", grid_check);
+  if (with_scratch) add_run_with_scratch(text, parallel);
+  else add_run(text, "  ", parallel ? "parallel for" : NULL, "0");
+  okl_text_put(text, "}\n");
+  return name;
 }
 
 static const char *argument_text(okl_printer *printer, const okl_symbol *symbol) {
@@ -65,7 +78,6 @@ static const char *extents_text(okl_printer *printer, okl_node *const extents[3]
 
 void okl_print_launch(okl_printer *printer, const okl_nest *nest) {
   const okl_entry *entry = nest->entry;
-  require_launcher(printer);
   OKL_LIST(const char *) arguments = {0};
   okl_each (capture, &nest->captures)
     okl_push(&printer->unit->arena, &arguments, argument_text(printer, *capture));
@@ -79,8 +91,11 @@ void okl_print_launch(okl_printer *printer, const okl_nest *nest) {
                  arguments.count ? okl_list_text(printer, arguments.items, arguments.count) : "{0}");
   const char *blocks = extents_text(printer, counts);
   okl_print_line(printer, "const okl_grid okl_shape = {%s, %s};", blocks, extents_text(printer, nest->lanes));
-  okl_print_line(printer, "okl_run_grid(%s, okl_arguments, okl_shape, %zu, %zu);", entry->symbol,
-                 entry->scratch_bytes, entry->scratch_per_lane);
+  bool with_scratch = entry->scratch_bytes || entry->scratch_per_lane;
+  const char *sizes =
+      okl_format(&printer->unit->arena, ", %zu, %zu", entry->scratch_bytes, entry->scratch_per_lane);
+  okl_print_line(printer, "%s(%s, okl_arguments, okl_shape%s);", launcher_name(printer, with_scratch),
+                 entry->symbol, with_scratch ? sizes : "");
   --printer->indent;
   okl_print_line(printer, "}");
 }

@@ -133,7 +133,7 @@ static void print_block(okl_printer *printer, const okl_nest *nest, const char *
 }
 
 static void print_functions(okl_printer *printer, const okl_nest *nest, const okl_block_storage *storage) {
-  const char *function = okl_format(&printer->unit->arena, "okl_block_of_%s", nest->entry->symbol);
+  const char *function = okl_format(&printer->unit->arena, "%s_block", nest->entry->symbol);
   block_call call = {.printer = printer};
   int scope = okl_open_scope(printer);
   for (int i = 0; i < nest->captures.count; ++i) pass_capture(&call, nest->captures.items[i], i);
@@ -149,6 +149,7 @@ static void print_functions(okl_printer *printer, const okl_nest *nest, const ok
                  nest->entry->symbol);
   okl_print_line(printer, "    long okl_first, long okl_end, void *okl_scratch) {");
   ++printer->indent;
+  okl_print_line(printer, "(void)okl_arguments, (void)okl_shape, (void)okl_scratch;");
   okl_each (statement, &call.preparations) okl_print_line(printer, "%s", *statement);
   print_walk(printer, nest, function, &call);
   --printer->indent;

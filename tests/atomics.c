@@ -1,0 +1,87 @@
+/* @atomic and the atomic built-ins lose no update, however many threads run the blocks. */
+#include "tests/support/support.h"
+
+/* Enough work for the run time to use its threads. */
+enum { COUNT = 200000 };
+
+/* A kernel that runs `body` for each i below n. */
+static const char *for_each_index(const char *helpers, const char *parameters, const char *body) {
+  return format_text("%s\n@kernel void run(int n, %s) {\n"
+                     "  for (int i = 0; i < n; ++i; @tile(64, @outer, @inner)) { %s }\n"
+                     "}\n",
+                     helpers, parameters, body);
+}
+
+Test(atomics, updates_work_for_every_arithmetic_type) {
+  expect_run(for_each_index("", "double *d, float *f, int *k, unsigned long *u, short *s, unsigned char *c",
+                            "@atomic d[i % 2] += 0.5; @atomic f[0] -= 1; @atomic k[0]++; @atomic --k[1];"
+                            "@atomic u[0] += i; @atomic s[0] += 1; @atomic c[0] += 3;"),
+             VALUE(COUNT), OUT(double, COUNT / 4, COUNT / 4), OUT(float, -COUNT), OUT(int, COUNT, -COUNT),
+             OUT(unsigned long, COUNT *(COUNT - 1UL) / 2), OUT(short, (short)COUNT),
+             OUT(unsigned char, (unsigned char)(3 * COUNT)));
+}
+
+Test(atomics, updates_work_for_every_operator) {
+  expect_run(
+      for_each_index("", "int *k, double *d",
+                     "@atomic k[0] |= 1 << i % 20; @atomic k[1] &= ~(1 << i % 4); @atomic k[2] ^= i == 7;"
+                     "@atomic k[3] <<= i % 50000 == 0; @atomic k[4] += 1.5;"
+                     "@atomic d[0] *= i % 20000 ? 1 : 2; @atomic d[1] /= i % 20000 ? 1 : 2;"),
+      VALUE(COUNT), INOUT(LIST(int, 0, 255, 0, 1, 0), LIST(int, 0xfffff, 240, 1, 16, COUNT)),
+      INOUT(LIST(double, 1, 1024), LIST(double, 1024, 1)));
+}
+
+Test(atomics, an_update_written_as_an_assignment_takes_no_lock) {
+  const char *source =
+      for_each_index("", "double *d, int *k",
+                     "@atomic d[0] = d[0] + 1; @atomic d[1] = 2 + d[1]; @atomic { k[0] -= 1; }"
+                     "@atomic d[2] = max(d[2], i); @atomic k[1] = min(-i, k[1]);");
+  expect_run(source, VALUE(COUNT), OUT(double, COUNT, 2 * COUNT, COUNT - 1), OUT(int, -COUNT, 1 - COUNT));
+  cr_expect_null(strstr(translate("OpenMP", source, NULL)->source, "okl_lock"));
+}
+
+Test(atomics, a_block_is_one_critical_section) {
+  expect_run(for_each_index("", "long *k", "@atomic { const long old = k[0]; k[0] = old + 1; k[1] += old; }"),
+             VALUE(COUNT), OUT(long, COUNT, COUNT *(COUNT - 1L) / 2));
+}
+
+Test(atomics, a_statement_can_capture_the_old_value) {
+  expect_run(for_each_index("", "long *k", "long ticket; @atomic ticket = k[0]++; @atomic k[1] += ticket;"),
+             VALUE(COUNT), OUT(long, COUNT, COUNT *(COUNT - 1L) / 2));
+}
+
+Test(atomics, updates_and_critical_sections_exclude_each_other) {
+  expect_run(
+      for_each_index("void bump(int *p) { @atomic *p += 1; }", "int *k",
+                     "@atomic k[0] += 1; atomicAdd(k, 1); bump(k); @atomic { k[0] += 1; bump(k + 1); }"),
+      VALUE(COUNT), OUT(int, 4 * COUNT, COUNT));
+}
+
+Test(atomics, a_jump_out_of_a_critical_section_releases_it) {
+  expect_run(for_each_index("int take(int *p) { @atomic { *p += 1; return 1; } }", "int *k",
+                            "for (int t = 0; t < 3; ++t) @atomic { k[0] += 1; if (t == 0) continue; break; }"
+                            "@atomic k[2] += take(k + 1);"),
+             VALUE(COUNT), OUT(int, 2 * COUNT, COUNT, COUNT));
+}
+
+Test(atomics, shared_memory_can_be_a_target) {
+  expect_run("@kernel void run(int n, int *total) {\n"
+             "  for (int b = 0; b < n; ++b; @outer) {\n"
+             "    @shared int bins[2];\n"
+             "    for (int i = 0; i < 40; ++i; @inner) if (i < 2) bins[i] = 0;\n"
+             "    for (int i = 0; i < 40; ++i; @inner) @atomic bins[i % 4 == 0] += 1;\n"
+             "    for (int i = 0; i < 40; ++i; @inner) if (i < 2) @atomic total[i] += bins[i];\n"
+             "  }\n"
+             "}\n",
+             VALUE(1000), OUT(int, 30000, 10000));
+}
+
+Test(atomics, built_ins_return_the_old_value) {
+  expect_run(for_each_index("", "long *k, double *d",
+                            "atomicAdd(k + 1, atomicAdd(k, 1)); atomicSub(d, 0.5); atomicMax(k + 2, i);"
+                            "atomicMin(d + 1, -i); atomicOr(k + 3, 1 << i % 3);"
+                            "if (atomicCAS(k + 4, 0, 9) == 0) atomicAdd(k + 5, 1);"
+                            "if (atomicExch(k + 6, 7) == 0) atomicXor(k + 7, 5);"),
+             VALUE(COUNT), OUT(long, COUNT, COUNT *(COUNT - 1L) / 2, COUNT - 1, 7, 9, 1, 7, 5),
+             OUT(double, -COUNT / 2, 1 - COUNT));
+}
