@@ -50,14 +50,19 @@ void okl_contract(okl_unit *unit, okl_symbol *function);
  * a guard. A `continue` or `return` that ends a lane or a block becomes a forward GOTO. In a helper,
  * these marks are errors, except for a @tile with neither @outer nor @inner. */
 void okl_lower_loops(okl_unit *unit, okl_symbol *function);
-/* Checks how parallel loops nest and what they declare, gives each its axis, and fills kernel->nests. */
+/* Checks how parallel loops nest and what they declare, gives each its axis, and fills kernel->nests.
+ * After this no nest writes a parameter or a host-side local. */
 void okl_find_nests(okl_unit *unit, okl_lowered_kernel *kernel);
-/* Splits each @inner loop at the barriers in it, so that BARRIERs remain only at block level. */
+/* Splits each @inner loop at the barriers in it, so that BARRIERs remain only at block level. The loops and
+ * branches around them move there too. */
 void okl_split_at_barriers(okl_unit *unit, okl_nest *nest);
 /* Settles the variables that are declared outside an @inner loop and written in it. Each becomes a LOCAL
  * of the loops that use it, if no value passes between them; SHARED, if lanes store one uniform value for
  * block-level code to read; or else EXCLUSIVE. After this an @inner loop writes no LOCAL from outside it,
- * and an EXCLUSIVE has no initialiser and is named only in the bodies of innermost @inner loops. */
+ * and an EXCLUSIVE is declared at block level, has no initialiser and is named only in the bodies of
+ * innermost @inner loops; one that lacks an axis of the block stands at lane 0 of that axis.
+ * A SHARED may now be a scalar and have an initialiser, which is a block-level store where it stands; lanes
+ * may store the same value in it at once. Code between @inner levels runs once per iteration of its level. */
 void okl_place_variables(okl_unit *unit, okl_nest *nest);
 /* Fills each nest's captures and entry, and kernel->signature with its plan. */
 void okl_plan_launches(okl_unit *unit, okl_lowered_kernel *kernel);
