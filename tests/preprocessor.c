@@ -40,7 +40,7 @@ Test(preprocessor, rescanning_takes_arguments_from_the_text_that_follows) {
 Test(preprocessor, a_deferred_use_is_replaced_by_each_further_scan) {
   expect_expansion("#define NOTHING\n#define AGAIN() MORE\n#define MORE() x AGAIN NOTHING ()()\n"
                    "#define SCAN(a) a",
-                   "SCAN(SCAN(MORE()))", "x x x x AGAIN ()()");
+                   "SCAN(SCAN(MORE()))", "x x x AGAIN ()()");
 }
 
 Test(preprocessor, operands_of_paste_and_stringize_are_not_expanded) {

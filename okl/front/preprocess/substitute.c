@@ -150,8 +150,8 @@ static void add_argument(use *self, const okl_token *item, bool after_paste, okl
   bool is_rest = self->macro->is_variadic && index == self->macro->parameter_count - 1;
   /* GNU's `, ## __VA_ARGS__` pastes nothing, and drops the comma if no argument follows it. */
   if (after_paste && is_rest && item[-1].kind == ',') {
-    if (tokens.first == tokens.end) --out->count;
-    after_paste = false;
+    if (tokens.first == tokens.end) out->items[out->count - 1].kind = OKL_TOKEN_PLACEMARKER;
+    else after_paste = false;
   }
   add_operand(self, item, tokens, after_paste, out);
 }
