@@ -105,7 +105,7 @@ Test(preprocessor, bad_directives_are_errors_at_their_line) {
       {"@directive(\"define A\")", "1:12", "starts with '#'"},
       {"\n/* open", "2:1", "never closed"},
       {"int a = \"open;", "1:9", "missing the closing \""},
-      {"int\xC2\xA0x;", "1:4", "U+00A0"}};
+      {"int a = \u22121;", "1:9", "U+2212"}};
   for (size_t i = 0; i < COUNT_OF(cases); ++i) expect_refused(cases[i][0], cases[i][1], cases[i][2]);
 }
 
@@ -181,7 +181,7 @@ Test(preprocessor, properties_come_before_the_source_and_stay_in_their_place) {
 
 Test(preprocessor, files_work_however_they_were_saved) {
   expect_run("\xEF\xBB\xBF#def\\\r\nine A 1\\  \r\n2 // caf\xE9 \\\r\n more\r#define B <:0:>\r\n" KERNEL(
-                 int, "y B +\\\n= A; /\\\n* split *\\\n/"),
+                 int, "\u00A0y B +\\\n= A; /\\\n* split *\\\n/"),
              OUT(int, 12));
 }
 

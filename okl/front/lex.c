@@ -146,6 +146,8 @@ static uint8_t skip_space(okl_lexer *lexer) {
       flags |= OKL_TOKEN_STARTS_LINE | (line_is_blank ? OKL_TOKEN_AFTER_BLANK_LINE : 0);
       line_is_blank = true;
       ++at;
+    } else if (at[0] == '\xC2' && at[1] == '\xA0') { /* A no-break space, as web pages indent code. */
+      at += 2;
     } else if (starts_comment(at)) {
       const char *end = end_of_comment(lexer, at);
       keep_comment(lexer, at, end, flags & OKL_TOKEN_STARTS_LINE);
