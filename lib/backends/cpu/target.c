@@ -7,7 +7,9 @@
  * takes, then for the commands clang and gcc. cc1 assumes no errno and no traps unless it is told. */
 typedef const char *const flag_row[3];
 
-#define COMMAND_FLAGS "-shared -fPIC -nostartfiles -fno-math-errno -fno-trapping-math -fno-strict-aliasing "
+/* Not -fno-trapping-math: it is Clang's default, and with it GCC 12 makes (double)(int)-0.5 a negative zero.
+ */
+#define COMMAND_FLAGS "-shared -fPIC -nostartfiles -fno-math-errno -fno-strict-aliasing "
 #define LANGUAGE_FLAGS "-std=gnu11 -w"
 
 static flag_row always = {"-mrelocation-model pic -pic-level 2 -relaxed-aliasing -fgnuc-version=4.2.1 "
