@@ -160,7 +160,7 @@ Test(host_code, failures_at_launch_name_their_line) {
                         0, ":2:", "step of zero");
   expect_launch_failure("@kernel void run(int n, int *y) { int a[2];\n  a[n] = 1;\n" ONCE("") "}",
                         2, ":2:", "outside the host code's own variables");
-  expect_launch_failure("@kernel void run(int n, int *y) { int a[2], *p = n ? y : a;\n" ONCE("*p = 1;") "}",
+  expect_launch_failure("@kernel void run(int n, int *y) { int a[2], *p = n ? y : a;\n" ONCE("*y = *p;") "}",
                         0, ":2:", "'p' does not point into device memory");
   expect_launch_failure("@kernel void run(int n, int *y) {\n  for (int b = 0; b < 1; ++b; @outer)\n"
                         "  for (int s = 0; s < n; ++s; @inner) for (int t = 0; t < n; ++t; @inner) y[t] = s;\n}",

@@ -119,15 +119,23 @@ static bool points_to_pointers(const okl_type *type) {
          !(type->base->qualifiers & OKL_CONST);
 }
 
-/* A helper may store any of its arguments in what another points at. */
+/* A helper may store any of its arguments, or a pointer that it finds through one, in what another points at.
+ * No pointer can point at one of its own type. */
 static bool follow_call(okl_effects *effects, const okl_node *call) {
   bool grew = false;
   okl_each_child (argument, call) {
     if (!points_to_pointers(argument->type)) continue;
     okl_places holders = {0}, pointees = {0};
     add_pointees(effects, &holders, argument);
-    okl_each_child (other, call)
-      if (other != argument && other->type->kind == OKL_TYPE_POINTER) add_pointees(effects, &pointees, other);
+    okl_each_child (other, call) {
+      if (other == argument || other->type->kind != OKL_TYPE_POINTER) continue;
+      okl_places direct = {0};
+      add_pointees(effects, &direct, other);
+      add_contents(effects, &pointees, direct);
+      bool is_peer =
+          other->type->base->kind == OKL_TYPE_POINTER && okl_same_type(other->type, argument->type);
+      if (!is_peer) add_places(effects, &pointees, direct);
+    }
     okl_each (holder, &holders.variables) grew |= store_pointees(effects, *holder, pointees);
   }
   return grew;

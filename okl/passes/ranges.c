@@ -161,7 +161,10 @@ static bool subtracts_safely(const okl_node *low, const okl_node *high, bool inc
 }
 
 okl_range okl_range_of(okl_unit *unit, const okl_header *header, bool is_lanes) {
-  okl_node *start = okl_as_integer(unit, header->bound->type->scalar, okl_clone(unit, header->start));
+  /* In `int t = o; t < o + K` with a wider `o`, the start is taken to fit the index. */
+  okl_node *start = as_written(header->start);
+  if (!okl_same_type(start->type, header->bound->type)) start = header->start;
+  start = okl_as_integer(unit, header->bound->type->scalar, okl_clone(unit, start));
   okl_node *bound = okl_clone(unit, header->bound);
   okl_node *low = header->descending ? bound : start, *high = header->descending ? start : bound;
   cancel_common_terms(unit, &low, &high);
