@@ -22,6 +22,7 @@ typedef struct okl_vector_unit {
   int registers;       /* 16 or 32. */
   bool mask_registers; /* Masked loads and stores cost no more than plain ones (AVX-512). */
   bool fast_gather;    /* The gather instruction beats scalar loads. */
+  bool always;         /* Vectorise even the loops that are likely to run faster lane by lane. */
   char math_isa;       /* The letter in libmvec's names (`d` in _ZGVdN4v_exp), or 0 for no vector math. */
   int math_version;    /* The minor version of the glibc that provides libmvec: 36 for 2.36. */
 } okl_vector_unit;

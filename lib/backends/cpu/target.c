@@ -79,7 +79,8 @@ static okl_status choose_isa(okl_build *build, const okl_isa **out) {
     return okl_fail(OKL_ERROR_PROPERTY, "the property 'okl/cpu' is '%s', which this machine cannot run",
                     (*out)->name);
   const okl_isa *habit = build->flags.arch ? okl_isa_of_arch(build->flags.arch) : NULL;
-  if (!okl_json_find(build->properties, "okl/cpu") && habit && okl_host_runs(habit)) *out = habit;
+  bool is_limit = habit && habit != okl_describe_host()->isa && okl_host_runs(habit);
+  if (is_limit && !okl_json_find(build->properties, "okl/cpu")) *out = habit;
   return OKL_OK;
 }
 
@@ -119,5 +120,6 @@ okl_status okl_cpu_choose_target(okl_build *build) {
   if (!shape) shape = isa;
   if (okl_property_flag(build, "okl/vectorize", !build->debug) && target->compiler.takes_vectors && shape)
     build->request.vector = describe_unit(shape, isa);
+  build->request.vector.always = okl_property_flag(build, "okl/vectorize_always", false);
   return build->status;
 }

@@ -1,0 +1,317 @@
+/* Prints control flow: as C's own where lanes agree, and with masks where they part. Code under a mask
+ * runs only if some lane is active, unless all it does is merge values. */
+#include "okl/emit/vector/emit.h"
+
+enum {
+  MOST_DUPLICATED = 200, /* Values in code that gets a second, unmasked copy. */
+  MOST_UNROLLED = 640,   /* Vector instructions in a loop once it is fully unrolled. */
+  SMALL_BODY = 160       /* The same for a loop that gains no registers by it. */
+};
+
+static const ir_mask dead = {.dead = true};
+
+typedef struct label {
+  int id;
+  bool used;
+} label;
+
+/* A BLOCK or LOOP that is being printed. */
+typedef struct exit_target {
+  label end;
+  ir_mask arrivals; /* Collects the lanes that reach its end, if not all that entered will. */
+} exit_target;
+
+static ir_mask emit_values(ir_emitter *emitter, const ir_value *first, const ir_value *end, ir_mask mask,
+                           label *skip);
+
+static label new_label(ir_emitter *emitter) { return (label){.id = ++*emitter->next_id}; }
+
+static void place_label(ir_emitter *emitter, const label *target) {
+  if (target->used) ir_line(emitter, "okl_end%d:;", target->id);
+}
+
+static bool parts_lanes(const ir_emitter *emitter, const ir_value *construct) {
+  return construct->divergent && !ir_is_lone(emitter, construct);
+}
+
+static bool loses_lanes(const ir_emitter *emitter, const ir_value *construct) {
+  return construct->leaks && !ir_is_lone(emitter, construct);
+}
+
+/* The lanes of `within` for which `condition` is `wanted`; with no condition, none or all of them. */
+static ir_mask new_mask(ir_emitter *emitter, ir_mask within, const ir_value *condition, bool wanted) {
+  ir_mask mask = {.id = ++*emitter->next_id};
+  for (int column = 0; column < emitter->columns; ++column) {
+    const char *lanes = wanted || condition ? okl_ir_mask(emitter, within, column) : "0";
+    if (condition) {
+      const char *test = ir_format(emitter, "%s%s", wanted ? "" : "~",
+                                   okl_ir_vector(emitter, condition, (ir_place){0, column}));
+      lanes = okl_ir_is_full(emitter, within, column) ? test : ir_format(emitter, "%s & %s", lanes, test);
+    }
+    ir_line(emitter, "%s %s = %s;", okl_ir_vector_type(emitter, OKL_BOOL), okl_ir_mask(emitter, mask, column),
+            lanes);
+  }
+  return mask;
+}
+
+static void update_mask(ir_emitter *emitter, ir_mask target, const char *assignment, ir_mask source) {
+  for (int column = 0; target.id && !source.dead && column < emitter->columns; ++column)
+    ir_line(emitter, "%s %s %s;", okl_ir_mask(emitter, target, column), assignment,
+            okl_ir_mask(emitter, source, column));
+}
+
+static const char *any_lane(ir_emitter *emitter, ir_mask mask) {
+  okl_text lanes = {.arena = emitter->arena};
+  for (int column = 0; column < emitter->columns; ++column)
+    okl_text_format(&lanes, "%s%s", column ? " | " : "", okl_ir_mask(emitter, mask, column));
+  return ir_format(emitter, "__builtin_reduce_or(%s)", okl_ir_bits(emitter, okl_text_string(&lanes)));
+}
+
+static const char *phi_variable(ir_emitter *emitter, const ir_value *phi, ir_place place) {
+  return ir_format(emitter, "%s_phi", okl_ir_name(emitter, phi, place));
+}
+
+static void declare_phis(ir_emitter *emitter, const ir_values *phis) {
+  okl_each (entry, phis) {
+    const ir_value *phi = *entry;
+    ir_each_place(place, emitter, phi)
+        ir_line(emitter, "%s %s = %s;", okl_ir_type(emitter, phi), phi_variable(emitter, phi, place),
+                phi->operand_count ? okl_ir_operand_like(emitter, phi->operands[0], phi, place) : "0");
+  }
+}
+
+static void emit_set(ir_emitter *emitter, const ir_value *set, ir_mask mask) {
+  const ir_value *phi = set->target, *construct = phi->phi->construct;
+  bool is_first = construct->kind == IR_IF && set->list == &construct->construct->body;
+  bool blends = mask.id && parts_lanes(emitter, construct) && !phi->phi->carried && !is_first;
+  ir_each_place(place, emitter, phi) {
+    const char *variable = phi_variable(emitter, phi, place);
+    const char *value = okl_ir_operand_like(emitter, set->operands[0], phi, place);
+    ir_line(emitter, "%s = %s;", variable,
+            blends ? okl_ir_blend(emitter, mask, place.column, value, variable) : value);
+  }
+}
+
+static void emit_exit(ir_emitter *emitter, const ir_value *exit, ir_mask mask) {
+  exit_target *target = okl_map_get(&emitter->targets, exit->target);
+  if (parts_lanes(emitter, exit)) {
+    update_mask(emitter, target->arrivals, "|=", mask);
+  } else {
+    ir_line(emitter, "goto okl_end%d;", target->end.id);
+    target->end.used = true;
+  }
+}
+
+/* Prints `list` in braces after `head`, and adds the lanes that reach its end to `arrivals`. */
+static void emit_branch(ir_emitter *emitter, const char *head, const ir_list *list, ir_mask mask,
+                        ir_mask arrivals) {
+  label skip = new_label(emitter);
+  ir_open(emitter, "%s{", head);
+  update_mask(emitter, arrivals, "|=", emit_values(emitter, list->first, NULL, mask, &skip));
+  place_label(emitter, &skip);
+  okl_ir_close(emitter);
+}
+
+static bool only_merges(const ir_list *list) {
+  ir_each(value, list) if (value->kind != IR_SET && value->kind != IR_EXIT) return false;
+  return true;
+}
+
+/* Whether a copy of `list` for when all lanes are active would be enough faster, and short enough. */
+static bool deserves_copy(const ir_emitter *emitter, const ir_list *list, bool repeats) {
+  int size = 0;
+  bool gains = false;
+  ir_each_within(value, list) {
+    if (++size > MOST_DUPLICATED) return false;
+    gains |= value->kind == IR_SERIAL;
+    if (!ir_is_access(value) || value->serial) continue;
+    ir_access_kind kind = okl_ir_access_kind(value);
+    gains |= kind >= IR_STRIDED || (kind != IR_SCALAR_ACCESS && !emitter->cpu->mask_registers &&
+                                    (repeats || value->kind == IR_STORE));
+  }
+  return gains;
+}
+
+static void emit_masked_branch(ir_emitter *emitter, const ir_list *list, ir_mask entry, ir_mask taken,
+                               ir_mask others, ir_mask arrivals) {
+  if (only_merges(list)) {
+    update_mask(emitter, arrivals, "|=", emit_values(emitter, list->first, NULL, taken, NULL));
+    return;
+  }
+  bool copied = !entry.id && deserves_copy(emitter, list, false);
+  if (copied)
+    emit_branch(emitter, ir_format(emitter, "if (!%s) ", any_lane(emitter, others)), list, entry, arrivals);
+  emit_branch(emitter, ir_format(emitter, "%sif (%s) ", copied ? "else " : "", any_lane(emitter, taken)),
+              list, taken, arrivals);
+}
+
+static void emit_if(ir_emitter *emitter, const ir_value *value, ir_mask mask, ir_mask arrivals) {
+  const ir_construct *choice = value->construct;
+  if (parts_lanes(emitter, value)) {
+    ir_mask then = new_mask(emitter, mask, value->operands[0], true);
+    ir_mask otherwise = new_mask(emitter, mask, value->operands[0], false);
+    emit_masked_branch(emitter, &choice->body, mask, then, otherwise, arrivals);
+    emit_masked_branch(emitter, &choice->otherwise, mask, otherwise, then, arrivals);
+    return;
+  }
+  emit_branch(emitter, ir_format(emitter, "if (%s) ", okl_ir_scalar(emitter, value->operands[0], 0)),
+              &choice->body, mask, arrivals);
+  if (choice->otherwise.first || arrivals.id)
+    emit_branch(emitter, "else ", &choice->otherwise, mask, arrivals);
+}
+
+/* The IF by which alone lanes leave `loop`, if it comes before anything with an effect; else NULL. */
+static const ir_value *opening_test(const ir_value *loop) {
+  const ir_value *test = loop->construct->body.first;
+  while (test && test->kind <= IR_LOAD) test = test->next;
+  if (!test || test->kind != IR_IF || loop->leaks || loop->construct->exit_count != 1) return NULL;
+  const ir_construct *choice = test->construct;
+  bool only_leaves = choice->body.last && choice->body.last->kind == IR_EXIT && only_merges(&choice->body);
+  return only_leaves && !choice->otherwise.first && !choice->phis.count ? test : NULL;
+}
+
+/* Runs the loop without masks until the first lane is about to leave it. */
+static void emit_while_all_stay(ir_emitter *emitter, const ir_value *loop, const ir_value *test) {
+  ir_mask all = {0};
+  ir_line(emitter, "#pragma nounroll");
+  ir_open(emitter, "for (;;) {");
+  emit_values(emitter, loop->construct->body.first, test, all, NULL);
+  ir_line(emitter, "if (%s) break;", any_lane(emitter, new_mask(emitter, all, test->operands[0], true)));
+  emit_values(emitter, test->next, NULL, all, NULL);
+  okl_ir_close(emitter);
+}
+
+/* The vector instructions of `list` once its loops are unrolled as they will be. */
+static int64_t unrolled_size(const ir_emitter *emitter, const ir_list *list, bool *indexes_own);
+
+static bool unrolls(const ir_emitter *emitter, const ir_value *loop, int64_t *size, bool *indexes_own) {
+  bool own = false;
+  int64_t body = unrolled_size(emitter, &loop->construct->body, &own), trips = loop->construct->trips;
+  /* A lane's own array can live in registers only once its subscripts are constant. */
+  bool full = trips && !parts_lanes(emitter, loop) && loop->construct->unroll != 1 &&
+              trips * (body + 1) <= (own ? MOST_UNROLLED : SMALL_BODY);
+  *size = full ? trips * body : body;
+  *indexes_own |= own;
+  return full;
+}
+
+static int64_t unrolled_size(const ir_emitter *emitter, const ir_list *list, bool *indexes_own) {
+  int64_t size = 0, nested;
+  ir_each(value, list) {
+    if (value->kind == IR_LOOP) {
+      unrolls(emitter, value, &nested, indexes_own);
+      size += nested;
+    } else if (ir_is_construct(value)) {
+      size += unrolled_size(emitter, &value->construct->body, indexes_own) +
+              unrolled_size(emitter, &value->construct->otherwise, indexes_own);
+    } else if (value->kind == IR_STORE || (ir_is_varying(value) && value->kind != IR_PHI)) {
+      bool scattered = ir_is_access(value) && okl_ir_access_kind(value) >= IR_STRIDED;
+      size += (int64_t)emitter->rows * emitter->columns * (scattered ? emitter->width : 1);
+      *indexes_own |= ir_is_access(value) && value->operands[0]->root->kind == IR_OBJECT;
+    }
+  }
+  return size;
+}
+
+static void emit_loop(ir_emitter *emitter, const ir_value *loop, ir_mask mask, exit_target *target) {
+  const ir_list *body = &loop->construct->body;
+  declare_phis(emitter, &loop->construct->carried);
+  ir_mask staying = mask;
+  if (parts_lanes(emitter, loop)) {
+    const ir_value *test = mask.id ? NULL : opening_test(loop);
+    if (test && deserves_copy(emitter, body, true)) emit_while_all_stay(emitter, loop, test);
+    staying = new_mask(emitter, mask, NULL, true);
+  }
+  int64_t size;
+  bool indexes_own = false;
+  if (unrolls(emitter, loop, &size, &indexes_own)) ir_line(emitter, "#pragma unroll");
+  else if (!ir_is_lone(emitter, loop)) ir_line(emitter, "#pragma nounroll");
+  ir_open(emitter, "for (;;) {");
+  ir_mask end = emit_values(emitter, body->first, NULL, staying, &target->end);
+  if (end.dead) ir_line(emitter, "break;");
+  else if (end.id != staying.id) update_mask(emitter, staying, "=", end);
+  okl_ir_close(emitter);
+}
+
+/* The values of a SERIAL that code after it uses. */
+static ir_values results_of(ir_emitter *emitter, const ir_value *serial) {
+  ir_values results = {0};
+  ir_each(value, &serial->construct->body) if (value->outlives_serial)
+      okl_push(emitter->arena, &results, value);
+  return results;
+}
+
+static void emit_serial(ir_emitter *emitter, const ir_value *serial, ir_mask mask) {
+  ir_values results = results_of(emitter, serial);
+  const char **vectors = okl_arena_array(emitter->arena, const char *, results.count);
+  for (int i = 0; i < results.count; ++i) {
+    vectors[i] = okl_ir_name(emitter, results.items[i], (ir_place){0});
+    okl_ir_define(emitter, results.items[i], (ir_place){0}, "0");
+  }
+  ir_open(emitter, "for (int okl_l = 0; okl_l < %d; ++okl_l) {", emitter->last_lanes);
+  if (mask.id) ir_line(emitter, "if (%s[okl_l] >= 0) continue;", okl_ir_mask(emitter, mask, 0));
+  emitter->serial = serial;
+  emit_values(emitter, serial->construct->body.first, NULL, (ir_mask){0}, NULL);
+  for (int i = 0; i < results.count; ++i) {
+    const ir_value *result = results.items[i];
+    ir_line(emitter, "%s[okl_l] = %s%s;", vectors[i],
+            result->is_pointer         ? "(unsigned long)"
+            : result->type == OKL_BOOL ? "-(int)"
+                                       : "",
+            okl_ir_name(emitter, result, (ir_place){0}));
+  }
+  emitter->serial = NULL;
+  okl_ir_close(emitter);
+}
+
+/* Returns the lanes that are active after it. */
+static ir_mask emit_construct(ir_emitter *emitter, const ir_value *value, ir_mask mask) {
+  declare_phis(emitter, &value->construct->phis);
+  exit_target target = {.end = new_label(emitter)};
+  if (loses_lanes(emitter, value)) target.arrivals = new_mask(emitter, mask, NULL, false);
+  okl_map_put(emitter->arena, &emitter->targets, value, &target);
+  if (value->kind == IR_IF) emit_if(emitter, value, mask, target.arrivals);
+  else if (value->kind == IR_LOOP) emit_loop(emitter, value, mask, &target);
+  else if (value->kind == IR_BLOCK) emit_branch(emitter, "", &value->construct->body, mask, target.arrivals);
+  else emit_serial(emitter, value, mask);
+  okl_map_put(emitter->arena, &emitter->targets, value, NULL);
+  place_label(emitter, &target.end);
+  return target.arrivals.id ? target.arrivals : mask;
+}
+
+/* Prints the values from `first` up to `end`, and returns the lanes that get past them. If on the way
+ * none is left, the code jumps to `skip`. */
+static ir_mask emit_values(ir_emitter *emitter, const ir_value *first, const ir_value *end, ir_mask mask,
+                           label *skip) {
+  for (const ir_value *value = first; value != end; value = value->next) {
+    if (value->kind <= IR_OFFSET) {
+      okl_ir_emit_operation(emitter, value, mask);
+    } else if (value->kind == IR_PHI) {
+      ir_each_place(place, emitter, value)
+          okl_ir_define(emitter, value, place, phi_variable(emitter, value, place));
+    } else if (ir_is_access(value)) {
+      okl_ir_emit_access(emitter, value, mask);
+    } else if (value->kind == IR_ATOMIC || value->kind == IR_CALL) {
+      okl_ir_emit_call(emitter, value);
+    } else if (value->kind == IR_SET) {
+      emit_set(emitter, value, mask);
+    } else if (value->kind == IR_EXIT) {
+      emit_exit(emitter, value, mask);
+      return dead;
+    } else if (ir_is_construct(value)) {
+      mask = emit_construct(emitter, value, mask);
+      if (!loses_lanes(emitter, value)) continue;
+      ir_line(emitter, "if (!%s) goto okl_end%d;", any_lane(emitter, mask), skip->id);
+      skip->used = true;
+    }
+  }
+  return mask;
+}
+
+void okl_ir_emit_body(ir_emitter *emitter, ir_mask mask) {
+  int lanes = emitter->rows * emitter->columns * emitter->width;
+  okl_each (object, &emitter->region->objects)
+    ir_line(emitter, "__attribute__((aligned(64))) char okl_object%d[%ld];", (*object)->id,
+            (long)(*object)->bytes * lanes);
+  emit_values(emitter, emitter->region->body.first, NULL, mask, NULL);
+}

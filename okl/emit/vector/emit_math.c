@@ -1,0 +1,137 @@
+/* Prints math on vectors: Clang's element-wise built-ins where the result is exact, libmvec for the rest. */
+#include "okl/emit/cpu/cpu.h"
+#include "okl/emit/vector/emit.h"
+
+#include <string.h>
+
+/* libmvec's functions, with the minor version of glibc that brought each to x86-64 and to AArch64. */
+static const struct {
+  const char *name;
+  int x86, arm;
+} library[] = {{"exp", 22, 38},   {"log", 22, 38},   {"sin", 22, 38},   {"cos", 22, 38},   {"pow", 22, 40},
+               {"tan", 35, 39},   {"asin", 35, 39},  {"acos", 35, 39},  {"atan", 35, 39},  {"atan2", 35, 39},
+               {"exp2", 35, 39},  {"exp10", 35, 39}, {"expm1", 35, 39}, {"log2", 35, 39},  {"log10", 35, 39},
+               {"log1p", 35, 39}, {"sinh", 35, 40},  {"cosh", 35, 40},  {"tanh", 35, 40},  {"asinh", 35, 40},
+               {"acosh", 35, 40}, {"atanh", 35, 40}, {"cbrt", 35, 40},  {"hypot", 35, 40}, {"erf", 35, 40},
+               {"erfc", 35, 40}};
+
+static const char *const elementwise[] = {"fma",   "sqrt",  "floor", "ceil",
+                                          "trunc", "round", "rint",  "copysign"};
+
+static bool is_in_library(const okl_vector_unit *cpu, const char *name) {
+  for (size_t i = 0; cpu->math_isa && i < sizeof library / sizeof *library; ++i)
+    if (strcmp(library[i].name, name) == 0)
+      return cpu->math_version >= (cpu->math_isa == 'n' ? library[i].arm : library[i].x86);
+  return false;
+}
+
+static bool is_elementwise(const char *name) {
+  for (size_t i = 0; i < sizeof elementwise / sizeof *elementwise; ++i)
+    if (strcmp(elementwise[i], name) == 0) return true;
+  return false;
+}
+
+static int library_lanes(const okl_vector_unit *cpu, okl_scalar type) {
+  return (cpu->math_isa == 'e' ? 64 : cpu->math_isa == 'd' ? 32 : 16) / okl_scalar_bytes(type);
+}
+
+static const char *library_function(ir_emitter *emitter, const ir_value *value) {
+  int lanes = library_lanes(emitter->cpu, value->type);
+  const char *type = okl_vector_type(emitter->printer, value->type, lanes);
+  bool binary = value->operand_count == 2;
+  const char *name = ir_format(emitter, "_ZGV%cN%d%s_%s%s", emitter->cpu->math_isa, lanes,
+                               binary ? "vv" : "v", value->builtin->name, value->type == OKL_F32 ? "f" : "");
+  if (okl_first_use(emitter->printer, name))
+    okl_text_format(&emitter->printer->prelude, "__attribute__((const)) %s %s(%s%s%s);\n", type, name, type,
+                    binary ? ", " : "", binary ? type : "");
+  return name;
+}
+
+/* One function serves every width, so that a lane's result does not depend on the vector it is in. */
+static const char *call_library(ir_emitter *emitter, const ir_value *value, const char *const *arguments,
+                                int first, int count) {
+  int lanes = library_lanes(emitter->cpu, value->type);
+  if (count > lanes)
+    return ir_format(emitter, "__builtin_shufflevector(%s, %s, %s)",
+                     call_library(emitter, value, arguments, first, count / 2),
+                     call_library(emitter, value, arguments, first + count / 2, count / 2),
+                     okl_number_list(emitter->arena, count, 0, 1));
+  okl_text call = {.arena = emitter->arena};
+  okl_text_format(&call, "%s(", library_function(emitter, value));
+  for (int i = 0; i < value->operand_count; ++i) {
+    okl_text_put(&call, i ? ", " : "");
+    if (emitter->width == lanes) {
+      okl_text_put(&call, arguments[i]);
+      continue;
+    }
+    okl_text_format(&call, "__builtin_shufflevector(%s, %s", arguments[i], arguments[i]);
+    for (int lane = 0; lane < lanes; ++lane) okl_text_format(&call, ", %d", first + lane % count);
+    okl_text_put(&call, ")");
+  }
+  okl_text_put(&call, ")");
+  if (count == lanes) return okl_text_string(&call);
+  return ir_format(emitter, "__builtin_shufflevector(%s, (%s)0, %s)", okl_text_string(&call),
+                   okl_vector_type(emitter->printer, value->type, lanes),
+                   okl_number_list(emitter->arena, count, 0, 1));
+}
+
+static const char *call_for_each_lane(ir_emitter *emitter, const ir_value *value, ir_place place,
+                                      ir_mask mask) {
+  const char *arguments[3], *result = ir_format(emitter, "okl_each%d", ++*emitter->next_id);
+  for (int i = 0; i < value->operand_count; ++i)
+    arguments[i] = okl_ir_lane(emitter, value->operands[i], place, "okl_l");
+  ir_line(emitter, "%s %s = 0;", okl_ir_vector_type(emitter, value->type), result);
+  ir_line(emitter, "for (int okl_l = 0; okl_l < %d; ++okl_l)", ir_lanes_in(emitter, place.column));
+  ir_line(emitter, "  %s%s[okl_l] = %s;",
+          mask.id ? ir_format(emitter, "if (%s[okl_l]) ", okl_ir_mask(emitter, mask, place.column)) : "",
+          result,
+          okl_cpu_builtin_text(emitter->printer, value->builtin, value->operands[0]->type, arguments,
+                               value->operand_count));
+  return result;
+}
+
+static const char *classify(ir_emitter *emitter, const ir_value *value, const char *x) {
+  const char *name = value->builtin->name, *test;
+  okl_scalar real = value->operands[0]->type;
+  if (strcmp(name, "isnan") == 0) test = ir_format(emitter, "%s != %s", x, x);
+  else if (strcmp(name, "signbit") == 0)
+    test = ir_format(emitter, "__builtin_bit_cast(%s, %s) < 0",
+                     okl_ir_vector_type(emitter, real == OKL_F32 ? OKL_I32 : OKL_I64), x);
+  else
+    test = ir_format(emitter, "__builtin_elementwise_abs(%s) %s __builtin_inff()", x,
+                     strcmp(name, "isinf") == 0 ? "==" : "<");
+  return ir_format(emitter, "-__builtin_convertvector(%s, %s)", test, okl_ir_vector_type(emitter, OKL_I32));
+}
+
+static const char *extreme(ir_emitter *emitter, const ir_value *value, const char *a, const char *b) {
+  bool is_min = value->builtin->kind == OKL_BUILTIN_MIN;
+  if (!okl_is_real(value->type))
+    return ir_format(emitter, "__builtin_elementwise_%s(%s, %s)", is_min ? "min" : "max", a, b);
+  return ir_format(emitter, "%s != %s ? %s : %s %c %s ? %s : %s", a, a, b, b, is_min ? '<' : '>', a, b, a);
+}
+
+const char *okl_ir_vector_math(ir_emitter *emitter, const ir_value *value, ir_place place, ir_mask mask) {
+  const okl_builtin *builtin = value->builtin;
+  const char *arguments[3] = {0};
+  for (int i = 0; i < value->operand_count; ++i)
+    arguments[i] = okl_ir_vector(emitter, value->operands[i], place);
+  switch (builtin->kind) {
+  case OKL_BUILTIN_ABS:
+    if (!okl_is_real(value->type) && !okl_is_signed(value->type)) return arguments[0];
+    return ir_format(emitter, "__builtin_elementwise_abs(%s)", arguments[0]);
+  case OKL_BUILTIN_MIN:
+  case OKL_BUILTIN_MAX: return extreme(emitter, value, arguments[0], arguments[1]);
+  case OKL_BUILTIN_CLASSIFY: return classify(emitter, value, arguments[0]);
+  default: break;
+  }
+  if (is_elementwise(builtin->name))
+    return ir_format(emitter, "__builtin_elementwise_%s(%s)", builtin->name,
+                     okl_list_text(emitter->printer, arguments, value->operand_count));
+  if (!is_in_library(emitter->cpu, builtin->name)) return call_for_each_lane(emitter, value, place, mask);
+  /* The library leaves its fast path for any lane out of range, and an inactive lane may hold anything. */
+  const char *harmless = ir_format(emitter, "(%s)%s", okl_ir_vector_type(emitter, value->type),
+                                   strcmp(builtin->name, "acosh") == 0 ? "2" : "0.5");
+  for (int i = 0; i < value->operand_count; ++i)
+    arguments[i] = okl_ir_blend(emitter, mask, place.column, arguments[i], harmless);
+  return call_library(emitter, value, arguments, 0, emitter->width);
+}

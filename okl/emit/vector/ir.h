@@ -1,0 +1,202 @@
+/* The body of an @inner loop as one lane sees it: single-assignment scalars, explicit loads and stores,
+ * helpers inlined, and structured control flow in which every jump leaves an enclosing construct. */
+#ifndef OKL_EMIT_VECTOR_IR_H
+#define OKL_EMIT_VECTOR_IR_H
+
+#include "okl/tree/tree.h"
+
+typedef enum ir_kind {
+  /* Leaves stand in no list. */
+  IR_CONSTANT,
+  IR_UNDEFINED,
+  IR_INPUT,     /* `node`, a block-level expression that the loop cannot change. */
+  IR_SYMBOL,    /* The address of `symbol`, which is declared outside the loop. */
+  IR_OBJECT,    /* The address of `object`. */
+  IR_LANE,      /* The loop's counter. */
+  IR_ROW,       /* The counter of the @inner loop around it. */
+  IR_GANG_LANE, /* The lane's place among those that run together, */
+  IR_GANG_SIZE, /* and their number. */
+
+  /* These have no effect. */
+  IR_UNARY,   /* op (operand) */
+  IR_BINARY,  /* op (left, right). Comparisons are bool, and bools take &, | and !. */
+  IR_CONVERT, /* (operand) */
+  IR_SELECT,  /* (bool, then, else) */
+  IR_MATH,    /* `builtin` (arguments) */
+  IR_OFFSET,  /* (pointer, long): pointer + long * `scale` bytes */
+  /* What the last SET gave it. The phis of a construct follow it; those that carry values round a LOOP
+   * open its body, and have their first value as an operand. */
+  IR_PHI,
+  IR_LOAD, /* (address) */
+
+  IR_STORE,  /* (address, value) */
+  IR_ATOMIC, /* `node`, an UPDATE (address, operand) */
+  IR_CALL,   /* `node`, a CALL or BUILTIN (arguments) */
+  IR_SET,    /* `target`, a phi (value) */
+  IR_GUARD,  /* op (left, right) or (bool): the loop runs only the lanes for which it holds. */
+  IR_EXIT,   /* Leaves `target`, a BLOCK or LOOP. It ends its list. */
+
+  /* Constructs. */
+  IR_IF, /* (bool), `body` and `otherwise` */
+  IR_BLOCK,
+  IR_LOOP,  /* Repeats `body` until an EXIT. */
+  IR_SERIAL /* Runs `body` for one lane after the other. No EXIT leaves it. */
+} ir_kind;
+
+typedef struct ir_value ir_value;
+
+typedef struct ir_list {
+  ir_value *first, *last;
+  ir_value *owner; /* NULL for the region's own list. */
+} ir_list;
+
+/* A lane's own variable. Most become plain values; the rest get storage. */
+typedef struct ir_object {
+  const okl_name *name;
+  int64_t bytes;
+  int id;
+  bool escapes; /* Its address is stored, passed on or reinterpreted, so it needs C's layout. */
+  bool indexed; /* It is accessed at an offset that is not constant. */
+  okl_map cells;
+} ir_object;
+
+enum { IR_ACROSS_LANES, IR_ACROSS_ROWS, IR_AXES };
+#define IR_IRREGULAR INT64_MIN
+
+/* What is known of a value over all lanes, active or not. */
+typedef struct ir_shape {
+  /* The step from one lane or row to the next: 0 is uniform. Addresses step in bytes. */
+  int64_t stride[IR_AXES];
+  int64_t likely_stride; /* Across lanes, where `stride` is irregular: a guess worth testing at run time. */
+  bool may_wrap;         /* The strides hold only modulo the range of the type. */
+  int64_t low, high;     /* Bounds of an integer. */
+  /* The value as a polynomial of its inputs, evaluated at one random point, and its constant term apart.
+   * Two addresses with one fingerprint differ by their constants. */
+  uint64_t fingerprint, constant;
+} ir_shape;
+
+typedef OKL_LIST(ir_value *) ir_values;
+
+struct ir_value {
+  ir_kind kind;
+  okl_operator op;
+  okl_scalar type; /* A pointer is an OKL_U64. */
+  bool is_pointer;
+  bool bounded;   /* Its maker set shape.low and shape.high. */
+  bool is_index;  /* A CONVERT that widens a subscript. */
+  bool is_atomic; /* An access that is part of an @atomic update which needs no lock. */
+  bool divergent; /* A construct that lanes may leave at different times, or the EXIT that does so. */
+  bool leaks;     /* A divergent EXIT passes through this construct. */
+  bool live, outlives_serial, feeds_guard;
+  int id;
+  int operand_count;
+  ir_value **operands;
+  okl_location location;
+  const okl_name *name; /* The variable that it was first given to. */
+  union {
+    okl_value value;
+    okl_node *node;
+    okl_symbol *symbol;
+    ir_object *object;
+    const okl_builtin *builtin;
+    int64_t scale;
+    ir_value *target;
+    struct ir_construct *construct;
+    struct ir_phi *phi;
+  };
+  ir_value *root;        /* For a pointer: the one that OFFSETs started from. */
+  ir_value *replacement; /* Stands for a value that a pass removed. */
+  ir_value *serial;      /* The SERIAL that it is in. */
+  ir_shape shape;
+  ir_list *list;
+  ir_value *previous, *next;
+};
+
+typedef struct ir_construct {
+  ir_list body, otherwise;
+  ir_values phis, carried; /* After it, and round a LOOP. */
+  int exit_count;
+  int64_t trips; /* Of a LOOP, or 0 if that is not constant. */
+  int unroll;    /* As in okl_loop_attributes. */
+} ir_construct;
+
+typedef struct ir_phi {
+  ir_value *construct;
+  bool carried;
+  ir_values sets;
+} ir_phi;
+
+typedef struct ir_region {
+  okl_unit *unit;
+  okl_node *loop; /* The innermost INNER. */
+  okl_node *rows; /* The INNER whose whole body it is, or NULL. */
+  ir_list body;
+  ir_value *lane, *row;
+  OKL_LIST(ir_object *) objects; /* After okl_ir_promote, those that need storage. */
+  int value_count;
+  /* The lanes that run lie in [lane->shape.low, lane->shape.high]; these say that they reach its ends. */
+  bool constant_start, constant_end;
+  bool one_lane;                                     /* At most one lane of a row runs. */
+  bool rows_part;                                    /* Control flow depends on the row. */
+  OKL_LIST(struct okl_affine_array *) affine_arrays; /* Those that it writes. */
+  const char *refusal;                               /* Why the loop has no IR, or NULL. */
+  okl_location refusal_location;
+} ir_region;
+
+/* Past these a loop runs lane by lane, which keeps every pass linear and the back-end compile bearable. */
+enum { IR_MAX_VALUES = 60000, IR_MAX_DEPTH = 48 };
+
+#define ir_each(value, list) for (ir_value *value = (list)->first; value; value = value->next)
+/* Every value of a list and of the constructs in it, in the order of the source. */
+#define ir_each_within(value, list)                                                                          \
+  for (ir_value *value = (list)->first; value; value = okl_ir_next_within(value, list))
+ir_value *okl_ir_next_within(const ir_value *value, const ir_list *outermost);
+
+static inline bool ir_is_construct(const ir_value *value) { return value->kind >= IR_IF; }
+static inline bool ir_is_access(const ir_value *value) {
+  return value->kind == IR_LOAD || value->kind == IR_STORE;
+}
+static inline ir_value *ir_parent(const ir_value *value) { return value->list->owner; }
+static inline int64_t ir_stride(const ir_value *value) { return value->shape.stride[IR_ACROSS_LANES]; }
+static inline bool ir_is_uniform(const ir_value *value) { return ir_stride(value) == 0; }
+static inline bool ir_is_varying(const ir_value *value) { return ir_stride(value) == IR_IRREGULAR; }
+static inline bool ir_varies_by_row(const ir_value *value) {
+  return value->shape.stride[IR_ACROSS_ROWS] != 0;
+}
+
+/* A number other than 0 as the key of an okl_map. */
+static inline const void *ir_key(uint64_t number) { return (okl_value){.u = number}.pointer; }
+
+/* Records the first reason why the region cannot be vectorised. */
+void okl_ir_refuse(ir_region *region, okl_location where, const char *reason);
+
+/* Makes a value that stands in no list yet. Further arguments are its operands; NULL ones are left out. */
+#define okl_ir_new(region, kind, type, ...)                                                                  \
+  okl_ir_from(region, kind, type, (ir_value *[]){__VA_ARGS__},                                               \
+              (int)(sizeof((ir_value *[]){__VA_ARGS__}) / sizeof(ir_value *)))
+ir_value *okl_ir_from(ir_region *region, ir_kind kind, okl_scalar type, ir_value *const *operands, int count);
+ir_value *okl_ir_constant(ir_region *region, okl_scalar type, int64_t bits);
+ir_value *okl_ir_binary(ir_region *region, okl_operator op, ir_value *left, ir_value *right);
+ir_value *okl_ir_not(ir_region *region, ir_value *condition);
+ir_value *okl_ir_offset(ir_region *region, ir_value *pointer, ir_value *index, int64_t scale);
+
+/* Each returns `value`, which must stand in no list. */
+ir_value *okl_ir_append(ir_list *list, ir_value *value);
+ir_value *okl_ir_insert_before(ir_value *place, ir_value *value);
+ir_value *okl_ir_insert_after(ir_value *place, ir_value *value);
+void okl_ir_remove(ir_value *value);
+/* Moves the values from `first` to `last` of one list to the end of another. */
+void okl_ir_move(ir_value *first, ir_value *last, ir_list *to);
+/* Moves all of `list` to just before `place`. */
+void okl_ir_hoist(ir_list *list, ir_value *place);
+/* Points the operands of `value` past any that were replaced. */
+void okl_ir_forward(ir_value *value);
+
+/* Whether `construct` is `value` or holds it. NULL stands for the region, which holds everything. */
+bool okl_ir_encloses(const ir_value *construct, const ir_value *value);
+/* The variable declared outside the loop that `address` points into or was read from, or NULL. */
+okl_symbol *okl_ir_root_symbol(const ir_value *address);
+/* Whether no other lane can touch what `address` points at. */
+bool okl_ir_is_private(const ir_value *address);
+
+#endif

@@ -1,0 +1,60 @@
+/* The stages between an @inner loop's tree and its vector text, in the order in which they run. */
+#ifndef OKL_EMIT_VECTOR_STAGES_H
+#define OKL_EMIT_VECTOR_STAGES_H
+
+#include "okl/emit/vector/ir.h"
+#include "okl/emit/vector/survey.h"
+
+/* Fills region->body from region->loop, or sets region->refusal. */
+void okl_ir_lower(ir_region *region, okl_survey *survey);
+/* Drops unreachable code, and turns early exits into plain branches where it can. */
+void okl_ir_straighten(ir_region *region);
+/* Replaces objects by values and phis, and lays out the others across the lanes. May refuse. */
+void okl_ir_promote(ir_region *region);
+/* Removes dead values, and turns cheap branches into SELECTs. */
+void okl_ir_simplify(ir_region *region);
+/* Sets every value's shape, and marks divergent control flow. Runs again after each change below.
+ * `repeats` says that block-level code may run the loop more than once. */
+void okl_ir_find_shapes(ir_region *region, okl_survey *survey, bool repeats);
+/* Withdraws what the region's shapes said about the lane arrays that it writes. */
+void okl_ir_forget_affine_arrays(ir_region *region);
+/* Whether some lanes may be inactive when `value` runs. */
+bool okl_ir_is_masked(const ir_value *value);
+/* Turns the conditions around the whole body into GUARDs. Returns whether it changed anything. */
+bool okl_ir_narrow(ir_region *region);
+
+typedef struct ir_dependences {
+  bool changed;            /* Something was put in a SERIAL. */
+  const ir_value *ordered; /* A store for whose sake the whole loop must run in lane order. */
+  const ir_value *proven;  /* A store that another lane depends on whatever the arguments are. */
+  bool between_rows;       /* Rows must not run together. */
+} ir_dependences;
+
+/* Puts in SERIALs whatever lanes cannot do at once. */
+ir_dependences okl_ir_order_lanes(ir_region *region);
+
+enum { IR_MOST_COLUMNS = 8 };
+
+/* How a region runs: `rows` by `columns` vectors of `width` lanes at a time, which together are a gang. */
+typedef struct ir_strategy {
+  int width; /* 1 runs lane by lane. */
+  int columns, rows;
+  int64_t lane_cost;  /* Instructions for one lane, in sixteenths. */
+  const char *reason; /* For running lane by lane. */
+} ir_strategy;
+
+ir_strategy okl_ir_choose_strategy(const ir_region *region, bool rows_may_join);
+void okl_ir_explain(const ir_region *region, ir_strategy strategy, okl_text *out);
+/* How often `value` runs each time the loop's body does; `unknown` stands in for a run-time trip count. */
+int64_t okl_ir_frequency(const ir_value *value, int64_t unknown);
+
+typedef enum ir_access_kind {
+  IR_SCALAR_ACCESS,
+  IR_CONTIGUOUS,
+  IR_REVERSED,
+  IR_STRIDED,
+  IR_SCATTERED
+} ir_access_kind;
+ir_access_kind okl_ir_access_kind(const ir_value *access);
+
+#endif

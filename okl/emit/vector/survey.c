@@ -1,0 +1,146 @@
+/* Gathers facts about the tree for the vectoriser. */
+#include "okl/emit/vector/survey.h"
+
+okl_symbol_facts *okl_facts_of(okl_survey *survey, const okl_symbol *symbol) {
+  return okl_map_record(&survey->unit->arena, &survey->symbols, symbol, sizeof(okl_symbol_facts));
+}
+
+static bool find_inner(okl_node *node, void *found) {
+  *(bool *)found |= node->kind == OKL_NODE_INNER;
+  return !*(bool *)found && !node->type;
+}
+
+bool okl_is_innermost(const okl_node *inner) {
+  bool found = false;
+  okl_walk(okl_child(inner, 1), find_inner, &found);
+  return !found;
+}
+
+static bool is_decay(const okl_node *node) {
+  return node->kind == OKL_NODE_CAST && node->first_child->type->kind == OKL_TYPE_ARRAY;
+}
+
+/* As okl_variable_of, but a lane array that lives in scratch counts as its own storage. */
+static okl_symbol *owner_of(const okl_node *lvalue) {
+  const okl_node *base = lvalue;
+  while (base->kind == OKL_NODE_INDEX || base->kind == OKL_NODE_MEMBER || is_decay(base))
+    base = base->first_child;
+  bool is_lane_array = base->kind == OKL_NODE_VARIABLE && base->symbol->storage == OKL_STORAGE_LANE_ARRAY;
+  return is_lane_array ? base->symbol : okl_variable_of(lvalue);
+}
+
+static void note_uses(okl_survey *survey, const okl_node *node, bool in_lanes, bool subscripted) {
+  bool writes = node->kind == OKL_NODE_ASSIGN || node->kind == OKL_NODE_UPDATE;
+  bool takes_address = node->kind == OKL_NODE_ADDRESS || (is_decay(node) && !subscripted);
+  okl_symbol *owner = writes || takes_address ? owner_of(node->first_child) : NULL;
+  if (owner) {
+    okl_symbol_facts *facts = okl_facts_of(survey, owner);
+    facts->writes += writes;
+    facts->address_taken |= takes_address;
+  }
+  if (node->kind == OKL_NODE_VARIABLE && !in_lanes) okl_facts_of(survey, node->symbol)->used_by_block = true;
+  bool innermost = node->kind == OKL_NODE_INNER && okl_is_innermost(node);
+  okl_each_child (child, node) {
+    bool first = child == node->first_child;
+    note_uses(survey, child, in_lanes || (innermost && !first), first && node->kind == OKL_NODE_INDEX);
+  }
+}
+
+void okl_survey_block(okl_survey *survey, okl_node *block) { note_uses(survey, block, false, false); }
+
+static const char *obstacle_at(const okl_node *node, const okl_node *parent, const okl_node *grandparent) {
+  switch (node->kind) {
+  case OKL_NODE_MEMBER: return node->member->is_bit_field ? "it uses a bit-field" : NULL;
+  case OKL_NODE_DECLARE:
+    return okl_size_of(node->symbol->type) ? NULL : "it declares an array of run-time size";
+  case OKL_NODE_CALL: {
+    const okl_node *callee = node->first_child;
+    bool direct = callee->kind == OKL_NODE_VARIABLE && callee->symbol->storage == OKL_STORAGE_FUNCTION;
+    return direct ? NULL : "it calls through a pointer";
+  }
+  case OKL_NODE_CASE:
+  case OKL_NODE_DEFAULT:
+    return grandparent && grandparent->kind == OKL_NODE_SWITCH ? NULL
+                                                               : "a case label is in a nested statement";
+  case OKL_NODE_LABEL:
+    return grandparent && grandparent->kind == OKL_NODE_SWITCH ? "a label stands among cases" : NULL;
+  case OKL_NODE_VARIABLE:
+    return node->symbol->storage == OKL_STORAGE_FUNCTION && parent->kind != OKL_NODE_CALL
+               ? "it takes the address of a function"
+               : NULL;
+  case OKL_NODE_ATOMIC: {
+    const okl_node *statement = node->first_child;
+    bool update = statement->kind == OKL_NODE_EXPRESSION && statement->first_child->kind == OKL_NODE_UPDATE;
+    return update ? NULL : "an @atomic statement needs a lock";
+  }
+  default: return NULL;
+  }
+}
+
+typedef struct obstacle_search {
+  okl_arena *arena;
+  okl_function_facts *facts;
+  okl_map labels_ahead; /* The labels that a goto here may reach: later ones in enclosing lists. */
+} obstacle_search;
+
+static void find_obstacle(obstacle_search *search, const okl_node *node, const okl_node *parent,
+                          const okl_node *grandparent) {
+  if (search->facts->obstacle) return;
+  search->facts->obstacle_location = node->location;
+  search->facts->obstacle = obstacle_at(node, parent, grandparent);
+  if (node->kind == OKL_NODE_GOTO && !okl_map_get(&search->labels_ahead, node->label))
+    search->facts->obstacle = "a goto leads backwards or into a statement";
+  if (node->kind == OKL_NODE_LABEL) okl_map_put(search->arena, &search->labels_ahead, node->label, NULL);
+  okl_each_child (child, node)
+    if (child->kind == OKL_NODE_LABEL) okl_map_put(search->arena, &search->labels_ahead, child->label, child);
+  okl_each_child (child, node) find_obstacle(search, child, node, parent);
+}
+
+okl_function_facts *okl_survey_body(okl_survey *survey, okl_node *body, bool is_helper) {
+  okl_function_facts *facts = okl_map_get(&survey->bodies, body);
+  if (facts) return facts;
+  okl_arena *arena = &survey->unit->arena;
+  facts = okl_map_record(arena, &survey->bodies, body, sizeof *facts);
+  find_obstacle(&(obstacle_search){.arena = arena, .facts = facts}, body, body, NULL);
+  if (is_helper) note_uses(survey, body, true, false);
+  return facts;
+}
+
+static bool is_index(const okl_node *node, const okl_symbol *index) {
+  return node->kind == OKL_NODE_VARIABLE && node->symbol == index;
+}
+
+static bool fold_small(const okl_node *node, int64_t *out) {
+  okl_value value;
+  if (!okl_is_integer_type(node->type) || !okl_fold(node, &value)) return false;
+  *out = value.i;
+  return value.i > -(1 << 29) && value.i < 1 << 29;
+}
+
+bool okl_count_loop(okl_survey *survey, const okl_node *loop, okl_counted_loop *out) {
+  const okl_node *start = okl_child(loop, 0), *test = start->next, *step = test->next;
+  if (step->kind == OKL_NODE_EXPRESSION) step = step->first_child;
+  if (start->kind != OKL_NODE_DECLARE || !start->first_child || test->kind != OKL_NODE_BINARY ||
+      step->kind != OKL_NODE_UPDATE)
+    return false;
+  okl_symbol *index = start->symbol;
+  const okl_symbol_facts *facts = okl_facts_of(survey, index);
+  int64_t first, bound, stride;
+  if (facts->writes != 1 || facts->address_taken || !is_index(test->first_child, index) ||
+      !is_index(step->first_child, index) || !fold_small(start->first_child, &first) ||
+      !fold_small(test->first_child->next, &bound) || !fold_small(step->first_child->next, &stride) ||
+      stride <= 0)
+    return false;
+
+  int64_t distance;
+  if (step->op == OKL_ADD && (test->op == OKL_LESS || test->op == OKL_LESS_EQUAL))
+    distance = bound - first - (test->op == OKL_LESS);
+  else if (step->op == OKL_SUBTRACT && okl_is_signed(index->type->scalar) &&
+           (test->op == OKL_GREATER || test->op == OKL_GREATER_EQUAL))
+    distance = first - bound - (test->op == OKL_GREATER);
+  else return false;
+  if (distance < 0) return false;
+  int64_t low = step->op == OKL_ADD ? first : first - distance;
+  *out = (okl_counted_loop){index, low, low + distance, distance / stride + 1};
+  return true;
+}

@@ -1,0 +1,217 @@
+/* Keeps transposed copies of @shared arrays. */
+#include "okl/emit/vector/transpose.h"
+
+#include "okl/emit/vector/emit.h"
+#include "okl/tree/build.h"
+
+enum { MOST_COPY_BYTES = 64 << 10, MOST_RANK = 6, ASSUMED_TRIPS = 8, MOST_CANDIDATES = 64 };
+
+typedef struct write_search {
+  okl_arena *arena;
+  okl_copy_uses *uses;
+} write_search;
+
+static bool note_write(okl_node *node, void *context) {
+  write_search *search = context;
+  bool writes = node->kind == OKL_NODE_ASSIGN || node->kind == OKL_NODE_UPDATE;
+  okl_symbol *target = writes ? okl_variable_of(node->first_child) : NULL;
+  if (target && target->storage == OKL_STORAGE_SHARED && !okl_map_get(&search->uses->is_written, target)) {
+    okl_map_put(search->arena, &search->uses->is_written, target, target);
+    okl_push(search->arena, &search->uses->written, target);
+  }
+  return true;
+}
+
+void okl_find_written_arrays(okl_unit *unit, okl_node *outermost, okl_copy_uses *uses) {
+  okl_walk(outermost, note_write, &(write_search){&unit->arena, uses});
+}
+
+/* A load `array[...][lane][...]`. */
+typedef struct column_read {
+  ir_value *load;
+  ir_value *steps[MOST_RANK]; /* The OFFSET of each subscript. */
+  int rank, lane_step;
+  okl_transposed shape;
+} column_read;
+
+static bool match_subscripts(column_read *read, const okl_type *type) {
+  ir_value *address = read->load->operands[0];
+  for (int i = read->rank; i--; address = address->operands[0]) {
+    if (address->kind != IR_OFFSET) return false;
+    read->steps[i] = address;
+  }
+  read->lane_step = -1;
+  for (int i = 0; i < read->rank; ++i, type = type->base) {
+    const ir_value *subscript = read->steps[i]->operands[1];
+    if (!ir_is_uniform(subscript)) {
+      if (read->lane_step >= 0 || (ir_stride(subscript) != 1 && ir_stride(subscript) != -1)) return false;
+      read->lane_step = i;
+    }
+    /* A subscript that runs past its end into the next row would land elsewhere in the copy. */
+    if (i > 0 && read->lane_step >= 0 && (subscript->shape.low < 0 || subscript->shape.high >= type->length))
+      return false;
+    *(read->lane_step < 0    ? &read->shape.planes
+      : read->lane_step == i ? &read->shape.rows
+                             : &read->shape.columns) *= type->length;
+  }
+  return address->kind == IR_SYMBOL && read->shape.rows > 1 && read->shape.columns > 1;
+}
+
+static bool match_read(const okl_transposer *transposer, ir_value *load, const okl_copy_uses *uses,
+                       column_read *read) {
+  if (load->kind != IR_LOAD || load->serial || okl_ir_access_kind(load) != IR_STRIDED) return false;
+  okl_symbol *array = okl_ir_root_symbol(load->operands[0]);
+  if (!array || array->storage != OKL_STORAGE_SHARED || okl_map_get(&uses->is_written, array)) return false;
+  const okl_symbol_facts *facts = okl_facts_of(transposer->survey, array);
+  *read = (column_read){.load = load, .shape = {.array = array, .planes = 1, .rows = 1, .columns = 1}};
+  const okl_type *element = array->type;
+  for (; element->kind == OKL_TYPE_ARRAY; element = element->base) ++read->rank;
+  return !facts->address_taken && !facts->used_by_block && element->kind == OKL_TYPE_SCALAR &&
+         okl_size_of(element) >= 4 && read->rank <= MOST_RANK && match_subscripts(read, array->type);
+}
+
+static okl_transposed *find_copy(const okl_transposed_list *copies, const okl_transposed *shape) {
+  okl_each (copy, copies)
+    if ((*copy)->array == shape->array && (*copy)->planes == shape->planes && (*copy)->rows == shape->rows)
+      return *copy;
+  return NULL;
+}
+
+static okl_transposed *obtain_copy(okl_transposer *transposer, const okl_transposed *shape) {
+  okl_unit *unit = transposer->survey->unit;
+  okl_transposed_list *copies =
+      okl_map_record(&unit->arena, &transposer->copies_of, shape->array, sizeof *copies);
+  okl_transposed *copy = find_copy(copies, shape);
+  int64_t bytes = okl_size_of(shape->array->type);
+  if (copy || transposer->bytes + bytes > MOST_COPY_BYTES) return copy;
+  transposer->bytes += bytes;
+  copy = okl_arena_new(&unit->arena, okl_transposed);
+  *copy = *shape;
+  copy->id = ++transposer->count;
+  copy->copy = okl_symbol_new(unit, okl_format(&unit->arena, "%s_transposed", shape->array->name->text),
+                              shape->array->type, shape->array->location);
+  copy->copy->storage = OKL_STORAGE_SHARED;
+  okl_push(&unit->arena, copies, copy);
+  return copy;
+}
+
+static void redirect(ir_region *region, const column_read *read, const okl_transposed *copy) {
+  ir_value *address = okl_ir_new(region, IR_SYMBOL, OKL_U64, NULL);
+  address->is_pointer = true;
+  address->symbol = copy->copy;
+  for (int i = 0; i < read->rank; ++i) {
+    int64_t scale = read->steps[i]->scale;
+    if (i == read->lane_step) scale /= copy->columns;
+    else if (i > read->lane_step) scale *= copy->rows;
+    address =
+        okl_ir_insert_before(read->load, okl_ir_offset(region, address, read->steps[i]->operands[1], scale));
+  }
+  read->load->operands[0] = address;
+}
+
+bool okl_transpose_reads(okl_transposer *transposer, ir_region *region, int64_t row_count,
+                         okl_copy_uses *uses) {
+  okl_arena *arena = &region->unit->arena;
+  int64_t lanes = region->lane->shape.high - region->lane->shape.low + 1;
+  OKL_LIST(column_read) reads = {0};
+  okl_map reads_of = {0};
+  ir_each_within(value, &region->body) {
+    column_read read;
+    if (!match_read(transposer, value, uses, &read)) continue;
+    okl_push(arena, &reads, read);
+    double *count = okl_map_record(arena, &reads_of, read.shape.array, sizeof *count);
+    *count += (double)okl_ir_frequency(value, ASSUMED_TRIPS) *
+              (double)(lanes < read.shape.rows ? lanes : read.shape.rows) * (double)row_count;
+  }
+  bool changed = false;
+  okl_each (read, &reads) {
+    const okl_transposed *shape = &read->shape;
+    const double *count = okl_map_get(&reads_of, shape->array);
+    bool pays = 2 * *count >= (double)(shape->planes * shape->rows * shape->columns) &&
+                uses->read.count < MOST_CANDIDATES;
+    okl_transposed *copy = pays ? obtain_copy(transposer, shape) : NULL;
+    if (!copy) continue;
+    if (!find_copy(&uses->read, copy)) okl_push(arena, &uses->read, copy);
+    redirect(region, read, copy);
+    changed = true;
+  }
+  return changed;
+}
+
+static okl_scalar element_of(const okl_transposed *copy) {
+  const okl_type *type = copy->array->type;
+  while (type->kind == OKL_TYPE_ARRAY) type = type->base;
+  return type->scalar;
+}
+
+void okl_declare_copies(okl_printer *printer, const okl_transposer *transposer, const okl_symbol *array) {
+  const okl_transposed_list *copies = okl_map_get(&transposer->copies_of, array);
+  if (!copies) return;
+  okl_each (entry, copies) {
+    const okl_transposed *copy = *entry;
+    okl_print_line(printer, "__attribute__((aligned(64))) %s %s[%ld][%ld][%ld];",
+                   okl_scalar_text(element_of(copy)), okl_symbol_text(printer, copy->copy),
+                   (long)copy->planes, (long)copy->columns, (long)copy->rows);
+    okl_print_line(printer, "bool okl_stale%d = 1;", copy->id);
+  }
+}
+
+/* Swaps the two off-diagonal `half` by `half` squares in each square of twice that size. */
+static void print_swap(okl_text *out, const char *type, int side, int half) {
+  for (int row = 0; row < side; ++row) {
+    okl_text_format(out, "  %s r%d_%d = __builtin_shufflevector(r%d_%d, r%d_%d", type, row, 2 * half,
+                    row & ~half, half, row | half, half);
+    for (int lane = 0; lane < side; ++lane)
+      okl_text_format(out, ", %d", (lane & half ? side : 0) + (lane & ~half) + (row & half));
+    okl_text_put(out, ");\n");
+  }
+}
+
+/* Defines the function that transposes one square of `side` vectors in registers. */
+static const char *square_function(okl_printer *printer, okl_scalar element, int side) {
+  const char *type = okl_vector_type(printer, element, side), *scalar = okl_scalar_text(element);
+  const char *name = okl_format(&printer->unit->arena, "%s_transpose", type);
+  if (!okl_first_use(printer, name)) return name;
+  okl_text *out = &printer->prelude;
+  okl_text_format(out,
+                  "__attribute__((always_inline))\nstatic inline void %s(%s *to, long to_step, const %s "
+                  "*from, long from_step) {\n",
+                  name, scalar, scalar);
+  for (int row = 0; row < side; ++row)
+    okl_text_format(out, "  %s r%d_1 = *(const %su *)(from + %d * from_step);\n", type, row, type, row);
+  for (int half = 1; half < side; half *= 2) print_swap(out, type, side, half);
+  for (int row = 0; row < side; ++row)
+    okl_text_format(out, "  *(%su *)(to + %d * to_step) = r%d_%d;\n", type, row, row, side);
+  okl_text_put(out, "}\n");
+  return name;
+}
+
+/* The last square on each side steps back to end at the edge, and overlaps the one before. */
+static void print_transposition(okl_printer *printer, const okl_transposed *copy) {
+  okl_scalar element = element_of(copy);
+  long rows = copy->rows, columns = copy->columns;
+  int side = printer->unit->request->vector.bytes / okl_scalar_bytes(element);
+  while (side > rows || side > columns) side /= 2;
+  okl_print_line(printer, "if (okl_stale%d)", copy->id);
+  okl_print_line(printer, "  for (long okl_p = 0; okl_p < %ld; ++okl_p)", (long)copy->planes);
+  okl_print_line(printer, "    for (long okl_r = 0; okl_r < %ld; okl_r += %d)", rows, side);
+  okl_print_line(printer, "      for (long okl_c = 0; okl_c < %ld; okl_c += %d) {", columns, side);
+  okl_print_line(printer,
+                 "        long okl_row = okl_r < %ld ? okl_r : %ld, okl_column = okl_c < %ld ? okl_c : %ld;",
+                 rows - side, rows - side, columns - side, columns - side);
+  okl_print_line(printer, "        %s(&%s[okl_p][okl_column][okl_row], %ld,",
+                 square_function(printer, element, side), okl_symbol_text(printer, copy->copy), rows);
+  okl_print_line(printer, "            (const %s *)&%s + (okl_p * %ld + okl_row) * %ld + okl_column, %ld);",
+                 okl_scalar_text(element), okl_symbol_text(printer, copy->array), rows, columns, columns);
+  okl_print_line(printer, "      }");
+  okl_print_line(printer, "okl_stale%d = 0;", copy->id);
+}
+
+void okl_update_copies(okl_printer *printer, const okl_transposer *transposer, const okl_copy_uses *uses) {
+  okl_each (copy, &uses->read) print_transposition(printer, *copy);
+  okl_each (array, &uses->written) {
+    const okl_transposed_list *copies = okl_map_get(&transposer->copies_of, *array);
+    if (copies)
+      okl_each (copy, copies) okl_print_line(printer, "okl_stale%d = 1;", (*copy)->id);
+  }
+}

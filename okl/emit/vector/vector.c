@@ -1,0 +1,190 @@
+/* Takes each innermost @inner loop of a block through the vectoriser's stages, and prints those that gain. */
+#include "okl/emit/vector/vector.h"
+
+#include "okl/emit/vector/emit.h"
+#include "okl/emit/vector/transpose.h"
+
+enum {
+  PICOSECONDS_PER_INSTRUCTION = 128,
+  ASSUMED_COUNT = 256, /* Of a loop whose length is not constant. Too low a guess would idle threads. */
+  ASSUMED_COST = 1024, /* Instructions for one lane of a loop that has no IR. */
+  MOST_ORDERINGS = 4
+};
+
+typedef struct planned_loop {
+  ir_region region;
+  ir_strategy strategy;
+} planned_loop;
+
+struct okl_vectorizer {
+  okl_unit *unit;
+  okl_text *explanation;
+  okl_survey survey;
+  okl_transposer transposer;
+  okl_map loops;       /* From the INNER at which printing starts to its planned_loop. */
+  okl_map outermost;   /* From an outermost INNER to its okl_copy_uses. */
+  double instructions; /* For one block. */
+  int next_id;
+};
+
+/* Where a statement stands in its block. */
+typedef struct setting {
+  okl_node *rows;
+  okl_copy_uses *uses; /* NULL at block level. */
+  double runs;         /* For one block. */
+  int64_t row_count;   /* The iterations of the @inner loops around it. */
+  bool repeats;
+} setting;
+
+/* Puts in SERIALs what needs it. That makes more values varying, which may call for more. */
+static ir_dependences settle_order(okl_vectorizer *vectorizer, ir_region *region, bool repeats) {
+  ir_dependences found = {0};
+  for (int round = 0; round < MOST_ORDERINGS; ++round) {
+    const ir_value *proven = found.proven;
+    found = okl_ir_order_lanes(region);
+    if (proven) found.proven = proven;
+    if (!found.changed || found.ordered) return found;
+    okl_ir_find_shapes(region, &vectorizer->survey, repeats);
+  }
+  found.ordered = region->body.last;
+  return found;
+}
+
+static ir_strategy lane_by_lane(const char *reason) {
+  return (ir_strategy){
+      .width = 1, .columns = 1, .rows = 1, .lane_cost = 16 * (int64_t)ASSUMED_COST, .reason = reason};
+}
+
+static ir_strategy study(okl_vectorizer *vectorizer, ir_region *region, setting where) {
+  okl_survey *survey = &vectorizer->survey;
+  okl_ir_lower(region, survey);
+  if (!region->refusal) okl_ir_straighten(region);
+  if (!region->refusal) okl_ir_promote(region);
+  if (region->refusal) return lane_by_lane(region->refusal);
+  okl_ir_simplify(region);
+  okl_ir_find_shapes(region, survey, where.repeats);
+  if (okl_ir_narrow(region)) okl_ir_find_shapes(region, survey, where.repeats);
+
+  ir_dependences dependences = settle_order(vectorizer, region, where.repeats);
+  if (dependences.proven)
+    okl_warning(vectorizer->unit, dependences.proven->location,
+                "a lane depends on another lane through this store; a CPU runs them in order, but on a GPU "
+                "this is a race");
+  if (dependences.ordered) {
+    okl_ir_forget_affine_arrays(region);
+    okl_ir_refuse(region, dependences.ordered->location, "a lane may depend on another");
+    return lane_by_lane(region->refusal);
+  }
+  if (vectorizer->unit->request->vector.bytes && !region->one_lane &&
+      okl_transpose_reads(&vectorizer->transposer, region, where.row_count, where.uses)) {
+    okl_ir_simplify(region);
+    okl_ir_find_shapes(region, survey, where.repeats);
+  }
+  return okl_ir_choose_strategy(region, !dependences.between_rows);
+}
+
+static void plan_loop(okl_vectorizer *vectorizer, okl_node *loop, setting where) {
+  okl_unit *unit = vectorizer->unit;
+  planned_loop *planned = okl_arena_new(&unit->arena, planned_loop);
+  ir_region *region = &planned->region;
+  *region = (ir_region){.unit = unit, .loop = loop, .rows = where.rows};
+  planned->strategy = study(vectorizer, region, where);
+  if (vectorizer->explanation) okl_ir_explain(region, planned->strategy, vectorizer->explanation);
+
+  int64_t lanes = region->lane->shape.high - region->lane->shape.low + 1;
+  if (lanes == INT32_MAX) lanes = ASSUMED_COUNT;
+  vectorizer->instructions += where.runs * (double)lanes * (double)planned->strategy.lane_cost / 16;
+  /* A single lane is found without a loop over the others. */
+  bool finds_one_lane = region->one_lane && !region->refusal && unit->request->vector.bytes;
+  if (planned->strategy.width > 1 || finds_one_lane)
+    okl_map_put(&unit->arena, &vectorizer->loops, planned->strategy.rows > 1 ? where.rows : loop, planned);
+}
+
+typedef struct symbol_search {
+  const okl_symbol *symbol;
+  bool found;
+} symbol_search;
+
+static bool find_symbol(okl_node *node, void *context) {
+  symbol_search *search = context;
+  search->found |= node->kind == OKL_NODE_VARIABLE && node->symbol == search->symbol;
+  return true;
+}
+
+/* Whether the body of `loop` is one @inner loop that is equally long each time. */
+static bool holds_rectangle(const okl_node *loop) {
+  okl_node *only = okl_child(loop, 1)->first_child;
+  if (!only || only->next || only->kind != OKL_NODE_INNER) return false;
+  symbol_search search = {.symbol = loop->loop->counter};
+  okl_walk(only->first_child, find_symbol, &search);
+  return !search.found;
+}
+
+static void bound_symbol(okl_vectorizer *vectorizer, const okl_symbol *symbol, int64_t low, int64_t high) {
+  okl_symbol_facts *facts = okl_facts_of(&vectorizer->survey, symbol);
+  facts->bounded = true;
+  facts->low = low;
+  facts->high = high;
+}
+
+static setting enter_inner(okl_vectorizer *vectorizer, okl_node *loop, setting where) {
+  int64_t most = loop->loop->most, count = most > 0 && most < INT32_MAX ? most : ASSUMED_COUNT;
+  if (most > 0) bound_symbol(vectorizer, loop->loop->counter, 0, most - 1);
+  where.rows = holds_rectangle(loop) ? loop : NULL;
+  where.runs *= (double)count;
+  where.row_count = where.row_count < INT32_MAX ? where.row_count * count : where.row_count;
+  return where;
+}
+
+static void plan_statement(okl_vectorizer *vectorizer, okl_node *node, setting where) {
+  okl_unit *unit = vectorizer->unit;
+  if (node->kind == OKL_NODE_INNER) {
+    if (!where.uses) {
+      where.uses = okl_map_record(&unit->arena, &vectorizer->outermost, node, sizeof *where.uses);
+      okl_find_written_arrays(unit, node, where.uses);
+    }
+    if (okl_is_innermost(node)) {
+      plan_loop(vectorizer, node, where);
+      return;
+    }
+    where = enter_inner(vectorizer, node, where);
+  } else if (node->kind == OKL_NODE_FOR || node->kind == OKL_NODE_DO) {
+    okl_counted_loop counted;
+    bool is_counted = node->kind == OKL_NODE_FOR && okl_count_loop(&vectorizer->survey, node, &counted);
+    if (is_counted) bound_symbol(vectorizer, counted.index, counted.low, counted.high);
+    where.runs *= is_counted ? (double)counted.trips : ASSUMED_COUNT;
+    where.repeats = true;
+  }
+  okl_each_child (child, node) {
+    where.repeats |= child->kind == OKL_NODE_LABEL;
+    if (!child->type) plan_statement(vectorizer, child, where);
+  }
+}
+
+okl_vectorizer *okl_vectorizer_new(okl_unit *unit, okl_nest *nest, okl_text *explanation) {
+  okl_vectorizer *vectorizer = okl_arena_new(&unit->arena, okl_vectorizer);
+  *vectorizer = (okl_vectorizer){.unit = unit, .explanation = explanation, .survey = {.unit = unit}};
+  vectorizer->transposer.survey = &vectorizer->survey;
+  okl_survey_block(&vectorizer->survey, nest->block);
+  plan_statement(vectorizer, nest->block, (setting){.runs = 1, .row_count = 1});
+
+  /* The run time multiplies by the block's lanes, and takes an axis with no bound as one lane. */
+  double picoseconds = vectorizer->instructions * PICOSECONDS_PER_INSTRUCTION;
+  for (int axis = 0; axis < 3; ++axis) {
+    okl_value lanes;
+    if (nest->lanes[axis])
+      picoseconds /= !okl_fold(nest->lanes[axis], &lanes) ? ASSUMED_COUNT : lanes.i > 1 ? (double)lanes.i : 1;
+  }
+  nest->entry->lane_picoseconds = picoseconds < INT32_MAX ? (int64_t)picoseconds + 1 : INT32_MAX;
+  return vectorizer;
+}
+
+bool okl_print_vectorized(okl_vectorizer *vectorizer, okl_printer *printer, okl_node *node) {
+  if (node->kind == OKL_NODE_DECLARE) okl_declare_copies(printer, &vectorizer->transposer, node->symbol);
+  if (node->kind != OKL_NODE_INNER) return false;
+  const okl_copy_uses *uses = okl_map_get(&vectorizer->outermost, node);
+  if (uses) okl_update_copies(printer, &vectorizer->transposer, uses);
+  const planned_loop *planned = okl_map_get(&vectorizer->loops, node);
+  if (planned) okl_ir_emit_region(printer, &planned->region, planned->strategy, &vectorizer->next_id);
+  return planned != NULL;
+}
