@@ -35,7 +35,7 @@ static void report_missing_kernel(okl_unit *unit, const okl_file *file) {
   int count = 0;
   okl_each (symbol, &file->symbols) {
     if ((*symbol)->name == wanted) namesake = *symbol;
-    if (!(*symbol)->is_kernel || !(*symbol)->definition) continue;
+    if (!(*symbol)->is_kernel) continue;
     okl_consider(&nearest, (*symbol)->name->text);
     if (count++ < MOST_KERNELS_LISTED)
       okl_text_format(&kernels, "%s%s", count > 1 ? ", " : "", (*symbol)->name->text);
@@ -45,9 +45,7 @@ static void report_missing_kernel(okl_unit *unit, const okl_file *file) {
   const okl_location nowhere = {0};
   okl_error(unit, nowhere, "there is no kernel named '%s'%s", wanted->text,
             okl_suggestion(&unit->arena, &nearest));
-  if (namesake)
-    okl_note(unit, namesake->location, "'%s' %s", wanted->text,
-             namesake->is_kernel ? "has no body" : "is not marked @kernel");
+  if (namesake) okl_note(unit, namesake->location, "'%s' is not marked @kernel", wanted->text);
   if (count) okl_note(unit, nowhere, "the kernels are: %s", okl_text_string(&kernels));
   else okl_note(unit, nowhere, "the source defines no @kernel");
 }
@@ -57,8 +55,7 @@ static okl_program *select_kernels(okl_unit *unit, const okl_file *file) {
   const char *wanted = unit->request->kernel;
   OKL_LIST(okl_symbol *) kernels = {0};
   okl_each (symbol, &file->symbols)
-    if ((*symbol)->is_kernel && (*symbol)->definition &&
-        (!wanted || strcmp((*symbol)->name->text, wanted) == 0))
+    if ((*symbol)->is_kernel && (!wanted || strcmp((*symbol)->name->text, wanted) == 0))
       okl_push(&unit->arena, &kernels, *symbol);
   return wanted && !kernels.count ? NULL : okl_find_reachable(unit, file, kernels.items, kernels.count);
 }
@@ -80,8 +77,7 @@ static const pass passes[] = {
 
 static void run_pass(okl_unit *unit, const pass *step, okl_program *program) {
   okl_each (symbol, &program->symbols)
-    if (step->on_function && (*symbol)->storage == OKL_STORAGE_FUNCTION && (*symbol)->definition)
-      step->on_function(unit, *symbol);
+    if (step->on_function && (*symbol)->storage == OKL_STORAGE_FUNCTION) step->on_function(unit, *symbol);
   okl_each (kernel, &program->kernels) {
     if (step->on_function) step->on_function(unit, (*kernel)->function);
     else if (step->on_kernel) step->on_kernel(unit, *kernel);

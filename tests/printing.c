@@ -1,6 +1,7 @@
 /* Printed source is tidy, builds on its own as C and as C++, and gives the right result when called. */
 #include "tests/support/support.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Builds the translation of `source` with each compiler and mode, and a C `main` that must return 0. */
@@ -127,4 +128,29 @@ Test(printing, keeps_the_users_spelling_and_adds_no_clutter) {
                            "    }\n"
                            "    y[b * 8 + i] = value;\n"
                            "  }\n");
+}
+
+Test(printing, long_chains_stay_flat) {
+  enum { LINKS = 2000 };
+  static char chain[LINKS * 40];
+  char *end = chain;
+  for (int k = 0; k < LINKS; ++k) end += sprintf(end, "if (x[i] == %d) y[i] = %d; else ", k, 2 * k);
+  const char *source =
+      format_text("@kernel void run(const int *x, int *y) {\n"
+                  "  for (int i = 0; i < 3; ++i; @tile(4, @outer, @inner)) { %s y[i] = -1; }\n"
+                  "}\n",
+                  chain);
+  cr_expect_lt(strlen(translate("Serial", source, NULL)->source), 2 * strlen(source));
+  expect_run(source, IN(int, 1, LINKS - 1, LINKS), OUT(int, 2, 2 * LINKS - 2, -1));
+}
+
+Test(printing, a_debug_build_marks_the_users_lines) {
+  const char *source = "@kernel void run(int *y) {\n"
+                       "  for (int i = 0; i < 2; ++i; @tile(2, @outer, @inner))\n"
+                       "#line 70 \"a \\\"b.okl\"\n"
+                       "    y[i] = 5;\n"
+                       "}\n";
+  expect_contains(translate("Serial", source, "{okl: {debug: true}}")->source,
+                  "#line 70 \"a \\\"b.okl\"\n    y[i] = 5;");
+  expect_run_with(source, "{okl: {debug: true}}", OUT(int, 5, 5));
 }

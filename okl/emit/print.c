@@ -82,9 +82,9 @@ static void define_constant(okl_printer *printer, const okl_symbol *constant, co
   okl_end_definition(printer);
 }
 
-static void declare_function(okl_printer *printer, const okl_symbol *function, const char *name) {
-  const char *prototype = okl_declaration_text(printer, function->type, name);
-  okl_text_format(&printer->prelude, "%s%s;\n", function->definition ? "static inline " : "", prototype);
+static void declare_helper(okl_printer *printer, const okl_symbol *helper, const char *name) {
+  const char *prototype = okl_declaration_text(printer, helper->type, name);
+  okl_text_format(&printer->prelude, "static inline %s;\n", prototype);
 }
 
 const char *okl_symbol_text(okl_printer *printer, const okl_symbol *symbol) {
@@ -92,7 +92,7 @@ const char *okl_symbol_text(okl_printer *printer, const okl_symbol *symbol) {
   if (symbol->storage == OKL_STORAGE_CONSTANT && okl_first_declaration(printer, symbol))
     define_constant(printer, symbol, name);
   if (symbol->storage == OKL_STORAGE_FUNCTION && !symbol->is_kernel && okl_first_declaration(printer, symbol))
-    declare_function(printer, symbol, name);
+    declare_helper(printer, symbol, name);
   return name;
 }
 

@@ -72,8 +72,14 @@ static bool is_implicit_arithmetic_cast(const okl_node *node) {
          node->first_child->type->kind == OKL_TYPE_SCALAR;
 }
 
+static bool is_promotion(const okl_node *node) {
+  return is_implicit_arithmetic_cast(node) && node->type->scalar == OKL_I32 &&
+         node->first_child->type->scalar < OKL_I32;
+}
+
 static okl_node *unconverted(okl_node *node) {
-  return is_implicit_arithmetic_cast(node) ? node->first_child : node;
+  if (is_implicit_arithmetic_cast(node)) node = node->first_child;
+  return is_promotion(node) ? node->first_child : node;
 }
 
 static okl_scalar promoted(const okl_node *node) {
@@ -297,7 +303,7 @@ static void add_call(okl_printer *printer, okl_node *node) {
 static void add_printf_argument(okl_printer *printer, okl_node *argument, bool is_format) {
   okl_node *plain = argument;
   while (plain->kind == OKL_NODE_CAST && (plain->flags & OKL_IMPLICIT)) plain = plain->first_child;
-  if (plain->kind == OKL_NODE_STRING) argument = plain;
+  argument = plain->kind == OKL_NODE_STRING ? plain : unpromoted(argument);
   bool needs_cast = is_format && argument->kind != OKL_NODE_STRING;
   okl_add(printer, needs_cast ? "(const char *)" : "");
   add_operand(printer, argument, needs_cast ? PREFIX : ASSIGNMENT);

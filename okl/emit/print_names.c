@@ -153,11 +153,6 @@ const char *okl_symbol_name(okl_printer *printer, const okl_symbol *symbol) {
   struct okl_print_names *names = printer->names;
   const char *spelling = okl_map_get(&names->ordinary.spellings, symbol);
   if (spelling) return spelling;
-  if (symbol->storage == OKL_STORAGE_FUNCTION && !symbol->definition) {
-    /* Someone else's function, which we cannot rename. */
-    owner_of(printer, &names->ordinary, symbol->name)->present = true;
-    return symbol->name->text;
-  }
   if (symbol->storage == OKL_STORAGE_FUNCTION || symbol->storage == OKL_STORAGE_CONSTANT)
     return lasting_name(printer, &names->ordinary, symbol, symbol->name, true);
 

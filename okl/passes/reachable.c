@@ -11,7 +11,6 @@ static void reach(search *state, okl_symbol *symbol) {
   if (okl_map_get(&state->reached, symbol)) return;
   okl_map_put(&state->unit->arena, &state->reached, symbol, symbol);
   if (symbol->definition) okl_push(&state->unit->arena, &state->unvisited, symbol);
-  else if (symbol->storage == OKL_STORAGE_FUNCTION) state->unit->calls_unknown_code = true;
 }
 
 static bool visit(okl_node *node, void *context) {
@@ -29,7 +28,6 @@ static bool visit(okl_node *node, void *context) {
 okl_program *okl_find_reachable(okl_unit *unit, const okl_file *file, okl_symbol *const *kernels, int count) {
   okl_program *program = okl_arena_new(&unit->arena, okl_program);
   search state = {.unit = unit};
-  unit->calls_unknown_code = false;
   for (int i = 0; i < count; ++i) {
     okl_lowered_kernel *kernel = okl_arena_new(&unit->arena, okl_lowered_kernel);
     kernel->function = kernels[i];

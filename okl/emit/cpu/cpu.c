@@ -52,9 +52,7 @@ static bool print_statement(okl_printer *printer, okl_node *node) {
 static const okl_print_hooks hooks = {
     .statement = print_statement, .builtin_name = okl_cpu_builtin_name, .unroll = unroll};
 
-static bool is_helper(const okl_symbol *symbol) {
-  return symbol->storage == OKL_STORAGE_FUNCTION && symbol->definition;
-}
+static bool is_helper(const okl_symbol *symbol) { return symbol->storage == OKL_STORAGE_FUNCTION; }
 
 static okl_exclusion stricter(okl_exclusion a, okl_exclusion b) { return a > b ? a : b; }
 

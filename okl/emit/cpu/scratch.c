@@ -54,7 +54,8 @@ void okl_place_in_scratch(okl_unit *unit, okl_nest *nest, okl_block_storage *sto
   bool all_fit = fit_on_stack(&state);
   okl_each (symbol, &state.variables) {
     int64_t bytes = okl_size_of((*symbol)->type);
-    if (all_fit || bytes <= SMALL_VARIABLE) continue;
+    bool placed = okl_map_get(&storage->slot_of, *symbol); /* Several loops may declare it. */
+    if (all_fit || bytes <= SMALL_VARIABLE || placed) continue;
     const okl_type *pointer = okl_pointer_to(unit, okl_unqualified(unit, (*symbol)->type));
     okl_scratch_slot *slot = add_slot(&state, *symbol, okl_qualified(unit, pointer, OKL_RESTRICT));
     slot->offset = reserve(&state, *symbol, &entry->scratch_bytes, bytes, OKL_CACHE_LINE);

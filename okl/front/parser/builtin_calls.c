@@ -103,7 +103,6 @@ static okl_node *make_call(okl_parser *parser, const okl_builtin *builtin, const
   okl_node *call =
       okl_node_from(parser->unit, OKL_NODE_BUILTIN, type, where, arguments.items, arguments.count);
   call->builtin = builtin;
-  parser->unit->calls_unknown_code |= builtin->kind == OKL_BUILTIN_VENDOR;
   return call;
 }
 
