@@ -172,7 +172,7 @@ Test(preprocessor, headers_are_found_computed_and_read_once) {
 Test(preprocessor, properties_come_before_the_source_and_stay_in_their_place) {
   const char *header = write_test_file("first.h", "#define B (SQUARE(A) + 1)");
   expect_run_with(KERNEL(int, "y[0] = c;"),
-                  format_text("defines: {A: '3 // three', 'SQUARE(v)': 'v *\\n v'}, includes: ['%s'],"
+                  format_text("defines: {' A ': '3 // three', 'SQUARE(v)': 'v *\\n v'}, includes: ['%s'],"
                               "headers: ['#if B == 10', 'const int c = B;', '#endif']",
                               header),
                   OUT(int, 10));

@@ -140,10 +140,13 @@ void okl_read_definition(okl_preprocessor *pp, okl_lexer *lexer) {
   okl_buffer_release(pp, &self.body);
 }
 
+static const char *after_blanks(const char *text) { return text + strspn(text, " \t"); }
+
 static bool is_name_with_any_parameters(const char *text, size_t length) {
   const char *end;
-  if (okl_scan_token(text, text + length, &end) != OKL_TOKEN_NAME) return false;
-  return !*end || (*end == '(' && strchr(end, ')') == text + length - 1);
+  if (okl_scan_token(after_blanks(text), text + length, &end) != OKL_TOKEN_NAME) return false;
+  const char *close = *end == '(' ? strchr(end, ')') : NULL;
+  return !*after_blanks(close ? close + 1 : end);
 }
 
 /* Each definition is a text of its own, so nothing in its value can spill into other code. */
