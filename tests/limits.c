@@ -169,5 +169,6 @@ Test(limits, a_million_tokens_work) {
   put("enum { FIRST = __COUNTER__ };\n#define TEN ; ; ; ; ; ; ; ; ; ;\n", 1);
   put("TEN ", 100000);
   put("\n#ifdef RESULT\n#error\n#endif\n#define RESULT __COUNTER__ + FIRST", 1);
-  cr_expect_not_null(strstr(translate(NULL, source(), NULL)->source, "y[0] = 1"));
+  const char *translated = translate(NULL, source(), "okl: {vectorize: false}")->source;
+  expect_contains(translated, "y[0] = 1");
 }
