@@ -108,7 +108,15 @@ typedef struct okl_entry {
   size_t scratch_bytes, scratch_per_lane;
   /* CPU: a guess at one lane's time in picoseconds, to tell whether threads pay. */
   int64_t lane_picoseconds;
+  /* GPU: the bytes of shared storage in a block, and how many of them the launch itself must ask for. */
+  size_t shared_bytes, dynamic_shared_bytes;
+  bool takes_lock; /* GPU: see below. */
 } okl_entry;
+
+/* A GPU entry takes, in order: its parameters (in OpenCL each memory is followed by a 64-bit byte offset);
+ * three 64-bit integers that it adds to the block's number along x, y and z, so that a grid past the
+ * device's limits runs as several launches; and, if `takes_lock`, a pointer to a zeroed int in device
+ * memory, which it leaves zeroed. A block has exactly grid->lanes lanes. */
 
 /* The size of one launch along x, y and z. Each is at least 1. */
 typedef struct okl_grid {
