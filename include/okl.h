@@ -270,7 +270,7 @@ typedef enum okl_argument_kind {
   OKL_ARGUMENT_REAL,
   OKL_ARGUMENT_MEMORY, /* NULL is a null pointer. */
   OKL_ARGUMENT_BYTES,  /* A struct or vector, by value. */
-  OKL_ARGUMENT_POINTER /* A bare pointer, which is refused unless it is NULL. */
+  OKL_ARGUMENT_POINTER /* A bare pointer: NULL, or on a CPU any, if type_validation is false. */
 } okl_argument_kind;
 
 /* Made by the okl_arg_ functions of okl/launch.h. */

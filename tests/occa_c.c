@@ -140,6 +140,17 @@ Test(occa_c, every_kind_of_argument_keeps_its_value) {
   occaFree(&out);
 }
 
+Test(occa_c, a_bare_pointer_passes_once_type_validation_is_off) {
+  occaJson unchecked = occaJsonParse("{type_validation: false}");
+  occaKernel scale = occaBuildKernelFromString(scale_source, "scale", unchecked);
+  double x = 3;
+  occaKernelRun(scale, occaInt(1), occaDouble(2), occaPtr(&x));
+  occaFinish();
+  cr_expect_eq(x, 6);
+  occaFree(&scale);
+  occaFree(&unchecked);
+}
+
 Test(occa_c, defines_come_from_settings_then_the_device_then_the_call) {
   const char *source = "@kernel void run(double *y) {\n"
                        "  for (int i = 0; i < 1; ++i; @tile(1, @outer, @inner)) {\n"
@@ -174,6 +185,7 @@ Test(occa_c, a_kernel_describes_itself) {
   cr_expect_str_eq(occaKernelSourceFilename(scale), path);
   cr_expect_eq(access(occaKernelBinaryFilename(scale), R_OK), 0);
   cr_expect_str_eq(occaDeviceMode(occaKernelGetDevice(scale)), "Serial");
+  cr_expect_str_eq(occaJsonGetString(member(occaKernelGetProperties(scale), "mode")), "Serial");
   cr_expect_eq(occaKernelMaxDims(scale), 3);
   const char *hash = occaKernelHash(scale), *full = occaKernelFullHash(scale);
   cr_expect_eq(strlen(hash), 16);
@@ -410,6 +422,7 @@ Test(occa_c, a_bad_launch_prints_its_cause_and_exits) {
   expect_exit(occaKernelRun(scale, occaInt(4)), "scale");
   expect_exit(occaKernelRun(scale, occaInt(4), occaDouble(1), floats), "double *");
   expect_exit(occaKernelRun(scale, occaInt(4), occaHost(), floats), "argument 2 is a device");
+  expect_exit(occaKernelRun(scale, occaInt(0), occaDouble(1), occaPtr(&floats)), "double *");
   expect_exit(occaKernelRunN(scale, -1), "a launch takes 0 to 256 arguments, not -1");
   expect_exit(occaKernelRun(floats), "expected a kernel, but got a memory");
   occaFree(&floats);

@@ -54,7 +54,12 @@ static bool can_reach(const okl_device *device, const okl_memory *memory) {
 static bool take_memory(const okl_kernel *kernel, int index, const okl_argument *argument, okl_buffer *buffer,
                         okl_value *out) {
   *out = (okl_value){0};
-  if (argument->kind == OKL_ARGUMENT_POINTER) return !argument->as.pointer;
+  if (argument->kind == OKL_ARGUMENT_POINTER) {
+    if (!argument->as.pointer) return true;
+    *buffer = (okl_buffer){.handle = (void *)argument->as.pointer};
+    *out = okl_plan_pointer(index);
+    return !kernel->check_types && !kernel->device->info.separate_memory;
+  }
   if (argument->kind != OKL_ARGUMENT_MEMORY) return false;
   const okl_memory *memory = argument->as.memory;
   if (!memory) return true;

@@ -23,6 +23,7 @@ static bool has_preset_mode(const char *call) {
 static void keep_defaults(const char *call, okl_device *device, const char *object) {
   okl_json *defaults;
   check(call, okl_device_layer(device, object, NULL, &defaults));
+  check(call, okl_json_set_string(defaults, "mode", okl_device_describe(device).mode));
   check(call, okl_json_set((okl_json *)okl_device_properties(device), object, defaults));
   okl_json_free(defaults);
 }

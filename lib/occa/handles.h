@@ -41,6 +41,6 @@ okl_dtype okl_occa_dtype(const char *call, occaDtype dtype);
 
 /* What an occaKernel points at. */
 typedef struct okl_occa_kernel okl_occa_kernel;
-void okl_occa_kernel_free(okl_occa_kernel *kernel);
+void okl_occa_kernel_free(okl_occa_kernel *holder);
 
 #endif
