@@ -62,4 +62,8 @@ libokl = shared_library('okl', runtime_sources,
   install: true,
 )
 okl_dep = declare_dependency(link_with: libokl, include_directories: public_include)
-pkgconfig.generate(name: 'okl', libraries: '-L${libdir} -lokl', description: 'Builds OKL kernels at run time and launches them')
+pkgconfig.generate(
+  name: 'okl',
+  description: 'Builds OKL kernels at run time and launches them',
+  libraries: ['-L${libdir}', '-lokl'],
+)

@@ -192,7 +192,7 @@ Test(cache, a_missing_or_failing_compiler_is_reported) {
 Test(cache, a_function_that_exists_nowhere_is_named) {
   okl_kernel *kernel;
   expect_error(okl_kernel_from_string(device, source, "run",
-                                      "defines: {N: 'elsewhere(i)'}, headers: ['int elsewhere(int);']",
+                                      "defines: {N: '__elsewhere(i)'}, headers: ['int __elsewhere(int);']",
                                       &kernel),
                OKL_ERROR_COMPILER, "elsewhere");
   entry_of(1, "");

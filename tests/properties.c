@@ -154,7 +154,7 @@ Test(properties, warnings_go_to_stderr_unless_turned_off, .init = cr_redirect_st
   expect_contains(okl_kernel_warnings(quiet), "write {okl: {debug: ...}}");
   okl_kernel_free(build_kernel(device, STORE("int", "1"), "okl: {vectorise: false}"));
   fflush(stderr);
-  cr_expect_stderr_eq_str("warning: unknown property 'okl/vectorise'\n");
+  cr_expect_stderr_eq_str("warning: unknown property 'okl/vectorise'; did you mean 'vectorize'?\n");
   okl_kernel_free(quiet);
   okl_device_free(device);
 }

@@ -3,6 +3,7 @@
 
 #include "lib/core/error.h"
 #include "lib/core/json.h"
+#include "okl/base/nearest.h"
 
 #include <stdlib.h>
 
@@ -76,10 +77,14 @@ static void read_defines(okl_build *build) {
   build->request.define_count = defines.count;
 }
 
-static bool is_okl_key(const char *key) {
-  for (size_t i = 0; i < sizeof okl_keys / sizeof *okl_keys; ++i)
-    if (strcmp(key, okl_keys[i]) == 0) return true;
-  return false;
+static void warn_if_unknown(okl_build *build, const char *key) {
+  okl_nearest nearest = {.written = key};
+  for (size_t i = 0; i < sizeof okl_keys / sizeof *okl_keys; ++i) {
+    if (strcmp(key, okl_keys[i]) == 0) return;
+    okl_consider(&nearest, okl_keys[i]);
+  }
+  okl_text_format(&build->warnings, "warning: unknown property 'okl/%s'%s\n", key,
+                  okl_suggestion(&build->arena, &nearest));
 }
 
 static void warn_of_ignored_keys(okl_build *build) {
@@ -91,9 +96,7 @@ static void warn_of_ignored_keys(okl_build *build) {
                       (int)(slash - key), key, slash + 1);
   }
   okl_each_member(member, okl_json_find(build->properties, "okl")) {
-    const char *key = okl_json_key(member);
-    if (key && !is_okl_key(key))
-      okl_text_format(&build->warnings, "warning: unknown property 'okl/%s'\n", key);
+    if (okl_json_key(member)) warn_if_unknown(build, okl_json_key(member));
   }
 }
 
