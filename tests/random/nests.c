@@ -68,7 +68,8 @@ static code open_lanes(generator *g, coverage covers) {
     if (varying.range.low < extents[0].range.low && varying.range.high >= extents[0].range.high)
       extents[0] = extreme(g, "min", varying, extents[0]), covers = ALL_LANES;
   }
-  expression base = operate(g, OKL_MULTIPLY, shape->block, shape->lanes[0]);
+  expression block = shape->block.type == OKL_U64 ? cast(g, shape->block, OKL_I32) : shape->block;
+  expression base = operate(g, OKL_MULTIPLY, block, shape->lanes[0]);
   g->scope.level = LANE, g->scope.depth = 0;
   g->scope.can_break = g->scope.can_continue = false;
   code text = NO_CODE;
