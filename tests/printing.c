@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static const char plain_c[] = "{okl: {vectorize: false}}";
+
 /* Builds the translation of `source` with each compiler and mode, and a C `main` that must return 0. */
 static void expect_program_passes(const char *source, const char *main_source) {
   static const struct {
@@ -15,7 +17,7 @@ static void expect_program_passes(const char *source, const char *main_source) {
   const char *main_path = write_test_file("main.c", main_source);
   for (size_t i = 0; i < COUNT_OF(builds); ++i) {
     if (!have_program(builds[i].compiler)) cr_skip_test("there is no %s", builds[i].compiler);
-    const char *printed = translate(builds[i].mode, source, NULL)->source;
+    const char *printed = translate(builds[i].mode, source, plain_c)->source;
     const char *command = format_text(
         "%s -Wall -Wshadow -Werror %s -c '%s' -o '%s' && gcc -fopenmp '%s' '%s' -lm -o '%s' && '%s'",
         builds[i].compiler, builds[i].options, write_test_file("kernel.c", printed), object, main_path,
@@ -95,7 +97,7 @@ Test(printing, comments_stay_comments) {
   expect_program_passes(source,
                         "void run(int *);\n"
                         "int main(void) { int y[3] = {0}; run(y); return y[0] + y[1] + y[2] != 6; }\n");
-  const char *printed = translate("Serial", source, NULL)->source;
+  const char *printed = translate("Serial", source, plain_c)->source;
   expect_contains(printed, "and its spliced line");
   expect_contains(printed, "two lines, caf\xc3\xa9. */");
   expect_contains(printed, "y[1] = 2; /* one */");
@@ -114,7 +116,7 @@ Test(printing, keeps_the_users_spelling_and_adds_no_clutter) {
                 "      y[b * 8 + i] = value;\n"
                 "    }\n"
                 "}\n",
-                NULL)
+                plain_c)
           ->source;
   expect_contains(printed, "  for (int i = 0; i < 8; ++i) {\n"
                            "    real value = (i + 0x10) / 1e3f / (b * n);\n"
@@ -140,7 +142,7 @@ Test(printing, long_chains_stay_flat) {
                   "  for (int i = 0; i < 3; ++i; @tile(4, @outer, @inner)) { %s y[i] = -1; }\n"
                   "}\n",
                   chain);
-  cr_expect_lt(strlen(translate("Serial", source, NULL)->source), 2 * strlen(source));
+  cr_expect_lt(strlen(translate("Serial", source, plain_c)->source), 2 * strlen(source));
   expect_run(source, IN(int, 1, LINKS - 1, LINKS), OUT(int, 2, 2 * LINKS - 2, -1));
 }
 
