@@ -1,53 +1,120 @@
 /* What a back end provides. Shared code checks every argument before it calls one of these, and never asks
- * which back end it has. A function that fails sets the thread's message. */
+ * which back end it has. A function that fails sets the thread's message. Any thread may call any of them. */
 #ifndef OKL_CORE_BACKEND_H
 #define OKL_CORE_BACKEND_H
 
 #include "okl.h"
 #include "okl/plan.h"
 
+#include <limits.h>
+
 typedef struct okl_build okl_build;     /* See lib/core/build.h. */
 typedef struct okl_program okl_program; /* A kernel's loaded entries; each back end defines it. */
 
+enum { OKL_NAME_BYTES = 256 };
+
+/* A device that is present, open or not. */
+typedef struct okl_hardware {
+  char name[OKL_NAME_BYTES], arch[OKL_NAME_BYTES];
+  size_t memory_bytes;
+  int platform_id, device_id; /* The properties that open it. */
+  bool is_gpu;
+} okl_hardware;
+
+/* The vendor's handles: a device's number as an intptr_t and a CUcontext (NULL in HIP), or a cl_device_id
+ * and a cl_context. Devices of one back end for which both are equal can use each other's memory. */
+typedef struct okl_handles {
+  void *device, *context;
+} okl_handles;
+
+/* A stream. Work is done in the order in which it is put there. */
+typedef struct okl_queue {
+  okl_device *device;
+  void *handle; /* A CUstream, hipStream_t or cl_command_queue: ours, or one that the application wraps. */
+} okl_queue;
+
 /* A place in device memory. Not every device has addresses, so the offset stays apart from the handle. */
 typedef struct okl_buffer {
-  void *handle;
+  void *handle; /* A device address or a cl_mem: ours, or one that the application wraps. */
   size_t offset;
 } okl_buffer;
 
+typedef enum okl_placement { OKL_ON_DEVICE, OKL_PINNED, OKL_UNIFIED } okl_placement;
+
+typedef struct okl_allocation {
+  okl_placement placement;
+  size_t bytes;
+  okl_buffer buffer;
+  void *host; /* Where the host sees its first byte, or NULL. */
+} okl_allocation;
+
 /* The context of a back end's okl_launcher. */
 typedef struct okl_call {
-  const okl_device *device;
+  okl_queue queue;
   const okl_program *program;
-  const okl_entry *entries;
+  const okl_entry *entries;  /* NULL for a native kernel. */
   const okl_buffer *buffers; /* Indexed by okl_pointer_argument. */
 } okl_call;
 
-typedef struct okl_backend {
-  int (*count_devices)(void);
-  /* Reads device->properties, and sets device->info's arch, memory_bytes and separate_memory. */
-  okl_status (*open)(okl_device *device);
-  okl_status (*finish)(okl_device *device);
+/* An argument of a native kernel: the `bytes` at `value`, or `buffer` if `value` is NULL. */
+typedef struct okl_native_argument {
+  const void *value;
+  size_t bytes;
+  okl_buffer buffer;
+} okl_native_argument;
 
-  /* No size is 0. Work is done in the order of these calls and the launches; `read` waits for its own. */
-  okl_status (*allocate)(okl_device *device, size_t bytes, const okl_json *properties, okl_buffer *out);
-  void (*release)(okl_device *device, okl_buffer buffer);
-  void *(*address)(okl_buffer buffer);
-  okl_status (*write)(okl_device *device, okl_buffer to, const void *from, size_t bytes);
-  okl_status (*read)(okl_device *device, void *to, okl_buffer from, size_t bytes);
-  okl_status (*copy)(okl_device *device, okl_buffer to, okl_buffer from, size_t bytes);
-  okl_status (*fill)(okl_device *device, okl_buffer to, size_t bytes, const void *element,
-                     size_t element_bytes);
+typedef struct okl_backend {
+  /* When it returns 0 the message says why. */
+  int (*count_devices)(void);
+  okl_status (*describe_device)(int index, okl_hardware *out);
+  /* What compiles kernels: "NVRTC 13.0 (/usr/local/cuda/lib64/libnvrtc.so.13)". */
+  okl_status (*describe_compiler)(char out[PATH_MAX]);
+  /* Opens the device that device->properties name, or adopts `wrapped` if that is not NULL. Sets the device's
+   * state, hardware and handles, and info.separate_memory. A failure leaves nothing to close. */
+  okl_status (*open)(okl_device *device, const okl_handles *wrapped);
+  void (*close)(okl_device *device);
+
+  /* A stream that is not `nonblocking` keeps in step with the vendor's null stream. */
+  okl_status (*create_stream)(okl_device *device, bool nonblocking, void **handle);
+  void (*release_stream)(okl_queue queue); /* Its work still gets done. */
+  okl_status (*finish)(okl_queue queue);
+
+  /* An event happens when the work before it in its stream is done. It is the vendor's own handle. */
+  okl_status (*record_event)(okl_queue queue, void **event);
+  void (*release_event)(okl_device *device, void *event);
+  okl_status (*wait_for_event)(okl_device *device, void *event);
+  /* Holds back the later work of `queue`, not the host. The event is of the same device. */
+  okl_status (*follow_event)(okl_queue queue, void *event);
+  /* Both have been waited for. */
+  okl_status (*time_between)(okl_device *device, void *start, void *end, double *seconds);
+
+  /* No size is 0. Takes the allocation's placement and bytes, and sets the rest. */
+  okl_status (*allocate)(okl_device *device, const okl_json *properties, okl_allocation *allocation);
+  void (*release)(okl_device *device, okl_allocation allocation); /* Work that uses it still gets done. */
+  void *(*address)(okl_buffer buffer);                            /* In OpenCL, the cl_mem. */
+  /* Without `wait`, the host's bytes are in use until the stream has got that far. */
+  okl_status (*write)(okl_queue queue, okl_buffer to, const void *from, size_t bytes, bool wait);
+  okl_status (*read)(okl_queue queue, void *to, okl_buffer from, size_t bytes, bool wait);
+  /* These two do not wait. With separate_memory the ranges do not overlap. `element` is read at once. */
+  okl_status (*copy)(okl_queue queue, okl_buffer to, okl_buffer from, size_t bytes);
+  okl_status (*fill)(okl_queue queue, okl_buffer to, size_t bytes, const void *element, size_t element_bytes);
+  bool copies_between_devices; /* `copy` takes buffers of any device of this back end. */
 
   /* Before translation: completes build->request for the target, and sets build->target. */
   okl_status (*choose_target)(okl_build *build);
   /* After it: finds the binary in the cache or compiles it, and loads it. */
   okl_status (*load)(okl_build *build, okl_program **out);
-  void (*unload)(okl_program *program);
+  /* Instead, with no device: leaves the binary in the cache. `path` is "" if that cannot be written. */
+  okl_status (*compile)(okl_build *build, char path[PATH_MAX]);
+  void (*unload)(okl_program *program); /* Its launches still get done. */
   const char *(*binary_path)(const okl_program *program);
   okl_launcher *launch; /* Takes an okl_call, and returns an okl_status. */
+  /* There are at most OKL_MAX_PARAMETERS arguments, and the grid is as for an okl_launcher. */
+  okl_status (*launch_native)(const okl_call *call, const okl_grid *grid, int count,
+                              const okl_native_argument *arguments);
 } okl_backend;
 
 extern const okl_backend okl_serial_backend, okl_openmp_backend;
+extern const okl_backend okl_cuda_backend, okl_hip_backend, okl_opencl_backend;
 
 #endif

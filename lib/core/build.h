@@ -39,6 +39,7 @@ struct okl_build {
   char hash[OKL_HASH_DIGITS + 1];
   const void *target; /* The back end's. */
   const okl_translation *translation;
+  const char *native_source; /* Instead, of a native kernel: the injected text, a #line and the file. */
   okl_text warnings;
 };
 

@@ -86,7 +86,12 @@ static okl_status set_up(okl_device *device, const okl_json *own) {
   okl_layers layers = {.mode = device->mode->name, .config = device->config};
   status = okl_layer_properties(layers, "device", own, &device->properties);
   if (status == OKL_OK) status = okl_json_set_string(device->properties, "mode", device->mode->name);
-  if (status == OKL_OK) status = device->backend->open(device);
+  if (status == OKL_OK) status = device->backend->open(device, NULL);
+  if (status != OKL_OK) return status;
+  device->queue.device = device;
+  device->info.arch = device->hardware.arch;
+  device->info.memory_bytes = device->hardware.memory_bytes;
+  status = device->backend->create_stream(device, false, &device->queue.handle);
   if (status == OKL_OK && okl_json_boolean(okl_json_find(device->properties, "verbose"), false))
     fprintf(stderr, "okl: opened a device in %s mode (%s)\n", device->info.mode, device->info.arch);
   return status;
@@ -124,13 +129,15 @@ okl_device *okl_device_retain(okl_device *device) {
 
 void okl_device_free(okl_device *device) {
   if (!device || --device->references > 0) return;
+  if (device->queue.handle) device->backend->release_stream(device->queue);
+  if (device->state) device->backend->close(device);
   okl_json_free(device->properties);
   okl_json_free(device->config);
   free(device);
 }
 
 okl_status okl_device_finish(okl_device *device) {
-  return device ? device->backend->finish(device) : okl_fail_null("device");
+  return device ? device->backend->finish(device->queue) : okl_fail_null("device");
 }
 
 okl_device_info okl_device_describe(const okl_device *device) {

@@ -146,7 +146,7 @@ okl_status okl_launch_array(const okl_kernel *kernel, int count, const okl_argum
     if (!taken) return refuse(kernel, i, &arguments[i]);
   }
 
-  okl_call call = {kernel->device, kernel->program, signature->entries, buffers};
+  okl_call call = {kernel->device->queue, kernel->program, signature->entries, buffers};
   const char *why;
   int result = okl_plan_run(signature->plan, values, kernel->device->backend->launch, &call, &why);
   return result < 0 ? okl_fail(OKL_ERROR_LAUNCH, "%s", why) : (okl_status)result;

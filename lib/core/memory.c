@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 typedef struct okl_storage {
-  okl_buffer buffer;
+  okl_allocation allocation;
   okl_json *properties;
   size_t counted_bytes; /* Its part of the device's total. */
   atomic_bool owned;
@@ -49,7 +49,7 @@ static okl_status new_memory(okl_device *device, okl_dtype dtype, size_t count, 
 }
 
 static void attach(okl_memory *memory, okl_buffer buffer, bool owned) {
-  memory->buffer = memory->storage->buffer = buffer;
+  memory->buffer = memory->storage->allocation.buffer = buffer;
   memory->storage->owned = owned;
 }
 
@@ -73,10 +73,11 @@ static okl_status allocate(okl_memory *memory, const void *initial) {
   }
   if (memory->count == 0) return OKL_OK;
   if (is_on(properties, "verbose")) fprintf(stderr, "okl: allocating %zu bytes\n", okl_memory_bytes(memory));
-  okl_buffer buffer;
-  okl_status status = device->backend->allocate(device, okl_memory_bytes(memory), properties, &buffer);
+  okl_allocation *allocation = &memory->storage->allocation;
+  allocation->bytes = okl_memory_bytes(memory);
+  okl_status status = device->backend->allocate(device, properties, allocation);
   if (status != OKL_OK) return status;
-  attach(memory, buffer, true);
+  attach(memory, allocation->buffer, true);
   count_allocation(memory);
   return initial ? okl_memory_write(memory, 0, OKL_ALL, initial) : OKL_OK;
 }
@@ -113,7 +114,7 @@ void okl_memory_free(okl_memory *memory) {
   okl_device *device = memory->device;
   okl_storage *storage = memory->storage;
   if (--storage->references == 0) {
-    if (storage->owned) device->backend->release(device, storage->buffer);
+    if (storage->owned) device->backend->release(device, storage->allocation);
     device->allocated_bytes -= storage->counted_bytes;
     free_storage(storage);
   }
@@ -171,7 +172,8 @@ okl_status okl_memory_write(okl_memory *to, size_t offset, size_t count, const v
   range part;
   okl_status status = find_range("write", to, offset, count, &part);
   if (status != OKL_OK || part.bytes == 0) return status;
-  return from ? to->device->backend->write(to->device, part.buffer, from, part.bytes) : okl_fail_null("from");
+  return from ? to->device->backend->write(to->device->queue, part.buffer, from, part.bytes, true)
+              : okl_fail_null("from");
 }
 
 okl_status okl_memory_read(const okl_memory *from, size_t offset, size_t count, void *to) {
@@ -179,7 +181,8 @@ okl_status okl_memory_read(const okl_memory *from, size_t offset, size_t count, 
   range part;
   okl_status status = find_range("read", from, offset, count, &part);
   if (status != OKL_OK || part.bytes == 0) return status;
-  return to ? from->device->backend->read(from->device, to, part.buffer, part.bytes) : okl_fail_null("to");
+  return to ? from->device->backend->read(from->device->queue, to, part.buffer, part.bytes, true)
+            : okl_fail_null("to");
 }
 
 okl_status okl_memory_copy(okl_memory *to, size_t to_offset, const okl_memory *from, size_t from_offset,
@@ -193,7 +196,7 @@ okl_status okl_memory_copy(okl_memory *to, size_t to_offset, const okl_memory *f
     return okl_fail(OKL_ERROR_ARGUMENT, "cannot copy %zu bytes: the source has %zu after offset %zu",
                     target.bytes, source.bytes, from_offset);
   if (from->device != to->device && (status = okl_device_finish(from->device)) != OKL_OK) return status;
-  return to->device->backend->copy(to->device, target.buffer, source.buffer, target.bytes);
+  return to->device->backend->copy(to->device->queue, target.buffer, source.buffer, target.bytes);
 }
 
 okl_status okl_memory_fill(okl_memory *memory, size_t offset, size_t count, const void *element) {
@@ -202,7 +205,8 @@ okl_status okl_memory_fill(okl_memory *memory, size_t offset, size_t count, cons
   okl_status status = find_range("fill", memory, offset, count, &part);
   if (status != OKL_OK || part.bytes == 0) return status;
   okl_device *device = memory->device;
-  return device->backend->fill(device, part.buffer, part.bytes, element, okl_dtype_bytes(memory->dtype));
+  return device->backend->fill(device->queue, part.buffer, part.bytes, element,
+                               okl_dtype_bytes(memory->dtype));
 }
 
 size_t okl_memory_count(const okl_memory *memory) { return memory ? memory->count : 0; }

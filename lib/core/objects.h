@@ -20,6 +20,10 @@ struct okl_device {
   const okl_mode_entry *mode;
   const okl_backend *backend;
   okl_json *properties, *config;
+  void *state; /* The back end's. */
+  okl_hardware hardware;
+  okl_handles handles;
+  okl_queue queue;
   okl_device_info info; /* Its counts of bytes are kept below. */
   atomic_size_t allocated_bytes, peak_bytes, references;
 };

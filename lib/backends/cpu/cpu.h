@@ -79,12 +79,12 @@ okl_launcher okl_serial_launch, okl_openmp_launch;
 /* ---- storage.c: the memory functions of okl_backend ---- */
 
 static inline void *okl_cpu_address(okl_buffer buffer) { return (char *)buffer.handle + buffer.offset; }
-okl_status okl_cpu_allocate(okl_device *device, size_t bytes, const okl_json *properties, okl_buffer *out);
-void okl_cpu_release(okl_device *device, okl_buffer buffer);
-okl_status okl_cpu_write(okl_device *device, okl_buffer to, const void *from, size_t bytes);
-okl_status okl_cpu_read(okl_device *device, void *to, okl_buffer from, size_t bytes);
-okl_status okl_cpu_copy(okl_device *device, okl_buffer to, okl_buffer from, size_t bytes);
-okl_status okl_cpu_fill(okl_device *device, okl_buffer to, size_t bytes, const void *element,
+okl_status okl_cpu_allocate(okl_device *device, const okl_json *properties, okl_allocation *out);
+void okl_cpu_release(okl_device *device, okl_allocation allocation);
+okl_status okl_cpu_write(okl_queue queue, okl_buffer to, const void *from, size_t bytes, bool wait);
+okl_status okl_cpu_read(okl_queue queue, void *to, okl_buffer from, size_t bytes, bool wait);
+okl_status okl_cpu_copy(okl_queue queue, okl_buffer to, okl_buffer from, size_t bytes);
+okl_status okl_cpu_fill(okl_queue queue, okl_buffer to, size_t bytes, const void *element,
                         size_t element_bytes);
 
 #endif

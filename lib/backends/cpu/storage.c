@@ -75,24 +75,26 @@ static size_t stagger(size_t bytes, size_t alignment) {
   return bytes < WORTH_STAGGERING ? 0 : (allocations++ % STAGGER_STEPS * STAGGER) & ~(alignment - 1);
 }
 
-okl_status okl_cpu_allocate(okl_device *device, size_t bytes, const okl_json *properties, okl_buffer *out) {
+okl_status okl_cpu_allocate(okl_device *device, const okl_json *properties, okl_allocation *out) {
   (void)properties;
-  size_t alignment;
+  size_t alignment, bytes = out->bytes;
   okl_status status = read_alignment(&alignment);
   if (status != OKL_OK) return status;
-  out->offset = stagger(bytes, alignment);
-  size_t total = out->offset + bytes;
+  out->buffer.offset = stagger(bytes, alignment);
+  size_t total = out->buffer.offset + bytes;
   bool is_huge = bytes >= HUGE_PAGE;
-  if (posix_memalign(&out->handle, is_huge && alignment < HUGE_PAGE ? HUGE_PAGE : alignment, total) != 0)
+  if (posix_memalign(&out->buffer.handle, is_huge && alignment < HUGE_PAGE ? HUGE_PAGE : alignment, total) !=
+      0)
     return okl_fail(OKL_ERROR_NO_MEMORY, "cannot allocate %zu bytes of host memory", bytes);
-  if (is_huge) madvise(out->handle, total / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-  run_transfer(device, touch_share, (transfer){okl_cpu_address(*out), NULL, bytes, 1});
+  if (is_huge) madvise(out->buffer.handle, total / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+  out->host = okl_cpu_address(out->buffer);
+  run_transfer(device, touch_share, (transfer){out->host, NULL, bytes, 1});
   return OKL_OK;
 }
 
-void okl_cpu_release(okl_device *device, okl_buffer buffer) {
+void okl_cpu_release(okl_device *device, okl_allocation allocation) {
   (void)device;
-  free(buffer.handle);
+  free(allocation.buffer.handle);
 }
 
 static okl_status move(const okl_device *device, void *to, const void *from, size_t bytes) {
@@ -102,20 +104,22 @@ static okl_status move(const okl_device *device, void *to, const void *from, siz
   return OKL_OK;
 }
 
-okl_status okl_cpu_write(okl_device *device, okl_buffer to, const void *from, size_t bytes) {
-  return move(device, okl_cpu_address(to), from, bytes);
+okl_status okl_cpu_write(okl_queue queue, okl_buffer to, const void *from, size_t bytes, bool wait) {
+  (void)wait;
+  return move(queue.device, okl_cpu_address(to), from, bytes);
 }
 
-okl_status okl_cpu_read(okl_device *device, void *to, okl_buffer from, size_t bytes) {
-  return move(device, to, okl_cpu_address(from), bytes);
+okl_status okl_cpu_read(okl_queue queue, void *to, okl_buffer from, size_t bytes, bool wait) {
+  (void)wait;
+  return move(queue.device, to, okl_cpu_address(from), bytes);
 }
 
-okl_status okl_cpu_copy(okl_device *device, okl_buffer to, okl_buffer from, size_t bytes) {
-  return move(device, okl_cpu_address(to), okl_cpu_address(from), bytes);
+okl_status okl_cpu_copy(okl_queue queue, okl_buffer to, okl_buffer from, size_t bytes) {
+  return move(queue.device, okl_cpu_address(to), okl_cpu_address(from), bytes);
 }
 
-okl_status okl_cpu_fill(okl_device *device, okl_buffer to, size_t bytes, const void *element,
+okl_status okl_cpu_fill(okl_queue queue, okl_buffer to, size_t bytes, const void *element,
                         size_t element_bytes) {
-  run_transfer(device, fill_share, (transfer){okl_cpu_address(to), element, bytes, element_bytes});
+  run_transfer(queue.device, fill_share, (transfer){okl_cpu_address(to), element, bytes, element_bytes});
   return OKL_OK;
 }

@@ -27,10 +27,9 @@ static flag_row line_tables = {"-debug-info-kind=line-tables-only -dwarf-version
 static flag_row no_unrolling = {"-fno-unroll-loops", "-fno-unroll-loops", "-fno-unroll-loops"};
 static flag_row exact_math = {"-ffp-contract=off", "-ffp-contract=off", "-ffp-contract=off"};
 /* Infinities and NaNs keep their meaning, as under nvcc's --use_fast_math. */
-static flag_row fast_math = {"-ffp-contract=fast -funsafe-math-optimizations -fapprox-func -fno-signed-zeros "
-                             "-mreassociate -freciprocal-math",
-                             "-ffp-contract=fast -funsafe-math-optimizations",
-                             "-ffp-contract=fast -funsafe-math-optimizations"};
+#define FAST_FLAGS "-ffp-contract=fast -funsafe-math-optimizations"
+static flag_row fast_math = {FAST_FLAGS " -fapprox-func -fno-signed-zeros -mreassociate -freciprocal-math",
+                             FAST_FLAGS, FAST_FLAGS};
 /* This also makes 512-bit vectors legal in functions that have none in their signature. */
 static flag_row wide_vectors = {"-mprefer-vector-width=512", "-mprefer-vector-width=512",
                                 "-mprefer-vector-width=512"};
