@@ -48,7 +48,8 @@ libokl = shared_library('okl', runtime_sources,
   ],
   include_directories: [root_include, public_include],
   link_with: compiler,
-  link_args: '-Wl,-z,nodelete,-Bsymbolic-functions',
+  # It is never unloaded, since threads hold its destructors; and a first build or launch binds no symbols.
+  link_args: '-Wl,-z,nodelete,-z,now,-Bsymbolic-functions',
   dependencies: [
     dependency('libcjson'),
     dependency('libxxhash'),

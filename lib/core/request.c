@@ -7,9 +7,14 @@
 
 #include <stdlib.h>
 
-static const char *const okl_keys[] = {
-    "add_barriers",  "color",    "compiler",       "cpu",      "debug",        "enabled",   "fast_math",
-    "include_paths", "restrict", "strict_headers", "validate", "vector_shape", "vectorize", "warnings"};
+static const char *const okl_keys[] = {"add_barriers", "color",
+                                       "compiler",     "cpu",
+                                       "debug",        "enabled",
+                                       "fast_math",    "include_paths",
+                                       "restrict",     "strict_headers",
+                                       "validate",     "vector_shape",
+                                       "vectorize",    "vectorize_always",
+                                       "warnings"};
 
 /* Applications leave empty placeholders of any kind. */
 static const okl_json *find_set(const okl_build *build, const char *path) {
