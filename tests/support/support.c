@@ -1,6 +1,7 @@
 /* Each test's private folder and environment. */
 #include "tests/support/support.h"
 
+#include <criterion/hooks.h>
 #include <ftw.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -73,4 +74,12 @@ __attribute__((constructor)) static void enter_private_folder(void) {
 
 __attribute__((destructor)) static void remove_private_folder(void) {
   if (getpid() == owner) nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+/* Criterion mentions a skipped test only when it is verbose. */
+ReportHook(POST_ALL)(struct criterion_global_stats *all) {
+  for (const struct criterion_suite_stats *suite = all->suites; suite; suite = suite->next)
+    for (const struct criterion_test_stats *test = suite->tests; test; test = test->next)
+      if (test->test_status == CR_STATUS_SKIPPED && test->message)
+        fprintf(stderr, "[SKIP] %s::%s: %s\n", test->test->category, test->test->name, test->message);
 }
