@@ -18,7 +18,8 @@ static flag_row always = {"-mrelocation-model pic -pic-level 2 -relaxed-aliasing
                           COMMAND_FLAGS "-fsigned-char -fno-stack-protector " LANGUAGE_FLAGS,
                           COMMAND_FLAGS
                           "-fsigned-char -fno-stack-protector -fno-semantic-interposition " LANGUAGE_FLAGS};
-static flag_row optimised = {"-O2 -vectorize-loops -vectorize-slp", "-O2", "-O3"};
+/* GCC 12 splits some `do` loops wrongly. */
+static flag_row optimised = {"-O2 -vectorize-loops -vectorize-slp", "-O2", "-O3 -fno-split-loops"};
 static flag_row debug = {
     "-O0 -debug-info-kind=constructor -dwarf-version=4 -mframe-pointer=all -funwind-tables=2", "-O0 -g",
     "-O0 -g"};
