@@ -108,10 +108,16 @@ static void return_statement(okl_planner *p, const okl_node *node, const targets
   jump(p, to->on_return);
 }
 
-static okl_operand extent(okl_planner *p, const okl_node *count) {
-  p->in_extent = true;
+/* Jumps to `skip` unless the count is positive. The usual `nonempty ? count : 0` goes there directly. */
+static okl_operand block_count(okl_planner *p, const okl_node *count, int skip) {
+  okl_value otherwise;
+  if (count->kind == OKL_NODE_CONDITIONAL && okl_fold(okl_child(count, 2), &otherwise) && otherwise.i == 0) {
+    okl_plan_branch(p, count->first_child, false, skip);
+    count = okl_child(count, 1);
+  }
   okl_operand value = okl_plan_value(p, count);
-  p->in_extent = false;
+  const okl_value *known = okl_plan_known(p, value);
+  if (!known || known->i <= 0) okl_plan_jump(p, OKL_STEP_JUMP_UNLESS_LESS, OKL_ZERO_OPERAND, value, skip);
   return value;
 }
 
@@ -136,13 +142,12 @@ static void launch(okl_planner *p, const okl_node *root) {
   okl_operand one = okl_plan_integer(p, 1);
   okl_operand *arguments = okl_arena_array(p->unit->kept, okl_operand, nest->captures.count + 1);
   okl_plan_launch planned = {{one, one, one}, {one, one, one}, arguments, nest->captures.count};
-  for (int i = 0; i < nest->outer_count; ++i) {
-    okl_operand count = extent(p, nest->outer[i]->first_child);
-    okl_plan_jump(p, OKL_STEP_JUMP_IF_LESS, count, one, skip);
-    planned.blocks[nest->outer[i]->loop->axis] = count;
-  }
+  p->in_extent = true;
+  for (int i = 0; i < nest->outer_count; ++i)
+    planned.blocks[nest->outer[i]->loop->axis] = block_count(p, nest->outer[i]->first_child, skip);
   for (int axis = 0; axis < 3; ++axis)
-    if (nest->lanes[axis]) planned.lanes[axis] = extent(p, nest->lanes[axis]);
+    if (nest->lanes[axis]) planned.lanes[axis] = okl_plan_value(p, nest->lanes[axis]);
+  p->in_extent = false;
   okl_each (symbol, &nest->captures) *arguments++ = launch_argument(p, *symbol, root->location);
   p->launches[entry] = planned;
   const char *why =
