@@ -91,7 +91,10 @@ const char *okl_symbol_text(okl_printer *printer, const okl_symbol *symbol) {
   const char *name = okl_symbol_name(printer, symbol);
   if (symbol->storage == OKL_STORAGE_CONSTANT && okl_first_declaration(printer, symbol))
     define_constant(printer, symbol, name);
-  if (symbol->storage == OKL_STORAGE_FUNCTION && !symbol->is_kernel && okl_first_declaration(printer, symbol))
+  /* A constant goes in the prelude, above even the helpers that are already printed. */
+  bool in_constant = printer->names->depth > 0;
+  if (symbol->storage == OKL_STORAGE_FUNCTION && !symbol->is_kernel &&
+      (okl_first_declaration(printer, symbol) || in_constant))
     declare_helper(printer, symbol, name);
   return name;
 }

@@ -155,6 +155,7 @@ static const char *call_text(ir_emitter *emitter, const ir_value *value) {
   if (node->kind == OKL_NODE_CALL)
     return ir_format(emitter, "%s(%s)", okl_symbol_text(printer, first->symbol),
                      okl_list_text(printer, arguments, value->operand_count));
+  if (node->flags & OKL_BARE_NAME) return node->builtin->name;
   const okl_type *type = !first                                  ? node->type
                          : first->type->kind == OKL_TYPE_POINTER ? first->type->base
                                                                  : first->type;
