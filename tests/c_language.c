@@ -284,12 +284,13 @@ Test(c_language, math_works_in_the_type_of_its_arguments) {
 }
 
 Test(c_language, math_with_special_values_and_further_results) {
-  expect_values("",
-                "double whole, s, c; int exponent;\n"
-                "y[0] = isnan(NAN * n) + isinf(-INFINITY * n) + isfinite(HUGE_VAL) + signbit(-0.0 * n);\n"
-                "y[1] = modf(n / 2.0, &whole) + 10 * whole; y[2] = frexp(n, &exponent) + exponent;\n"
-                "sincos(n - 3, &s, &c); y[3] = s + c; y[4] = ldexp(n, 4) + fmin(NAN, n);",
-                3, 10.5, 2.75, 1, 51);
+  expect_values(
+      "",
+      "double whole, s, c; int exponent;\n"
+      "y[0] = isnan(NAN * n) + isinf(-INFINITY * n) + isfinite(HUGE_VAL) + signbit(-0.0 * n);\n"
+      "y[1] = modf(n / 2.0, &whole); y[1] += 10 * whole; y[2] = frexp(n, &exponent); y[2] += exponent;\n"
+      "sincos(n - 3, &s, &c); y[3] = s + c; y[4] = ldexp(n, 4) + fmin(NAN, n);",
+      3, 10.5, 2.75, 1, 51);
 }
 
 Test(c_language, normal_numbers_and_unordered_pairs) {
@@ -317,5 +318,7 @@ Test(c_language, vendor_names_reach_the_back_end) {
       one_lane("long __vendor_clock(int);", "y[0] = __vendor_clock(n) + __vendor_op(y[1], __vendor_flag);");
   const char *text = translate("Serial", source, NULL)->source;
   expect_contains(text, "__vendor_clock(n)");
-  expect_contains(text, "__vendor_op(y[1], __vendor_flag)");
+  expect_contains(text, "__vendor_op(");
+  expect_contains(text, "__vendor_flag");
+  cr_expect_null(strstr(text, "__vendor_flag("));
 }

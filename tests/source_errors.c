@@ -54,10 +54,11 @@ static void at_file_scope(const char *text, const char *words) {
 Test(source_errors, a_misspelt_name_gets_the_nearest_of_its_kind) {
   in_body("double total = 0; y[i] = $totl + totl;", "undeclared name 'totl'; did you mean 'total'?");
   in_body("y[i] = $sqtr(x[i]);", "undeclared function 'sqtr'; did you mean 'sqrt'?");
-  in_body("$doubel a = 1; y[i] = a;", "unknown type 'doubel'; did you mean 'double'?");
+  in_body("$doubel a = 1; y[i] = a + sizeof(doubel);", "unknown type 'doubel'; did you mean 'double'?");
   in_body("y[i] = ($real) n;", "unknown type 'real'");
   in_body_after("struct cell { int width; };", "cell c; c.$widht = 1;",
                 "'struct cell' has no member 'widht'; did you mean 'width'?");
+  in_body("double (*f)(double) = $sin;", "the built-in function can only be called");
   in_body("goto $dnoe; done: ;", "no label 'dnoe'; did you mean 'done'?");
   in_body("$@atomc y[0] += 1;", "unknown attribute '@atomc'; did you mean '@atomic'?");
   cr_expect_null(strstr(messages_for(kernel_with("", "y[i] = pressure;")), "did you mean"));
@@ -100,6 +101,7 @@ Test(source_errors, operands_of_the_wrong_type) {
   in_body("double4 a = {}; a = a $+ a;", "members one at a time");
   in_body("double4 a = {}; if ($a) y[i] = 0;", "a condition must be a number or a pointer");
   in_body("double4 *p = 0; p$.x = 1;", "did you mean '->'?");
+  in_body("y[i] = n.$x;", "'int' has no members");
   in_body("y[i] = $(double)x;", "cannot cast");
   in_body("y[i] = n $? x : 1.0;", "unrelated types");
   in_body("y[i] = *$&(n + 1);", "has no address");
@@ -216,7 +218,7 @@ static const char *repeated(const char *piece, int count) {
   size_t length = strlen(piece);
   char *text = calloc((size_t)count * length + 1, 1);
   cr_assert_not_null(text);
-  for (int i = 0; i < count; ++i) memcpy(text + (size_t)i * length, piece, length);
+  for (int i = 0; i < count; ++i) memcpy(text + (size_t)i * length, piece, length + 1);
   const char *kept = format_text("%s", text);
   free(text);
   return kept;

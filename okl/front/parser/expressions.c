@@ -123,6 +123,9 @@ static okl_node *parse_name(okl_parser *parser) {
   if (okl_at(parser, OKL_TOKEN_SCOPE)) okl_expected(parser, "an operator");
   else if (okl_at(parser, '<') && okl_starts_type(parser, okl_after(parser->token)))
     okl_syntax_error(parser, token->location, "OKL has no templates");
+  else if (okl_is_builtin_name(parser, name))
+    okl_reject(parser, token->location, "undeclared name '%s'; the built-in function can only be called",
+               name->text);
   else okl_report_undeclared(parser, token, is_call ? OKL_USED_AS_FUNCTION : OKL_USED_AS_VALUE);
   return okl_wrong_expression(parser, token->location);
 }

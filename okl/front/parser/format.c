@@ -60,7 +60,9 @@ static bool read_amount(format_reader *reader) {
 static bool read_conversion(format_reader *reader) {
   reader->at += strspn(reader->at, "-+ #0");
   if (!read_amount(reader)) return false;
-  if (*reader->at == '.' && (++reader->at, !read_amount(reader))) return false;
+  bool has_precision = *reader->at == '.';
+  reader->at += has_precision;
+  if (has_precision && !read_amount(reader)) return false;
   bool is_wide = strspn(reader->at, "ljzt");
   reader->at += strspn(reader->at, "hljzt");
   char conversion = *reader->at;

@@ -42,10 +42,10 @@ static void parse_body(okl_parser *parser, okl_symbol *function, const okl_decla
   if (parser->function)
     okl_syntax_error(parser, declarator->location,
                      "a function cannot be defined inside another; is a '}' missing above?");
-  if (type->alias)
+  bool lacks_list = type->alias || (type->parameter_count && !declarator->parameters);
+  if (lacks_list)
     okl_syntax_error(parser, declarator->location, "a function's definition needs its own parameter list");
-  if (type->parameter_count && !declarator->parameters) okl_expected(parser, "';'");
-  if (parser->stuck_at) return;
+  if (lacks_list || parser->stuck_at) return;
   if (type->variadic) okl_reject(parser, declarator->location, "OKL functions cannot take '...'");
   if (type->base->record && !okl_is_complete(type->base))
     okl_reject(parser, declarator->location, "the result's type is declared but not defined");

@@ -80,9 +80,7 @@ static part *current_part(okl_parser *parser, part *whole) {
 
 static part *parse_member_designator(okl_parser *parser, part *whole) {
   const okl_token *name = okl_expect_identifier(parser, "a member's name");
-  if (name && !whole->type->record)
-    okl_syntax_error(parser, name->location, "'%s' has no members", okl_type_name(parser->unit, whole->type));
-  while (!parser->stuck_at) {
+  while (name) {
     const okl_member *member = okl_find_member(parser, whole->type, name);
     if (!member) break;
     whole->cursor = member - whole->type->record->members.items;

@@ -90,8 +90,10 @@ okl_node *okl_check_binary(okl_parser *parser, okl_operator op, okl_node *left, 
                            okl_location where) {
   left = okl_promote(parser, left);
   right = okl_promote(parser, right);
-  if (op == OKL_ADD && is_integer(left) && can_step(right))
-    return placed(okl_make_binary(parser->unit, op, right, left), left->location);
+  if (op == OKL_ADD && is_integer(left) && can_step(right)) {
+    okl_node *offset = left, *pointer = right;
+    return placed(okl_make_binary(parser->unit, op, pointer, offset), offset->location);
+  }
   const okl_type *type = operation_type(parser, op, left, right);
   if (!type) return reject_operands(parser, op, left, right, where);
   return okl_make_binary(parser->unit, op, convert_operand(parser, type, left),
@@ -215,9 +217,7 @@ okl_node *okl_check_member(okl_parser *parser, okl_node *operand, const okl_toke
   const okl_type *type = operand->type;
   bool leads_to_record =
       (type->kind == OKL_TYPE_POINTER || type->kind == OKL_TYPE_ARRAY) && type->base->record;
-  if (!type->record && !leads_to_record)
-    return okl_reject(parser, sign->location, "'%s' has no members", type_of(parser, operand));
-  if (leads_to_record == (sign->kind == '.'))
+  if (sign->kind == '.' ? leads_to_record : type->record != NULL)
     return okl_reject(parser, sign->location, "'%s' is %s; did you mean '%s'?", type_of(parser, operand),
                       leads_to_record ? "not a struct" : "not a pointer", leads_to_record ? "->" : ".");
   if (leads_to_record) operand = okl_make_dereference(parser->unit, okl_value_of(parser, operand));

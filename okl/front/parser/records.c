@@ -72,6 +72,12 @@ void okl_define_members(okl_parser *parser, okl_record *record) {
 }
 
 const okl_member *okl_find_member(okl_parser *parser, const okl_type *type, const okl_token *name) {
+  if (!type->record) {
+    if (type->kind != OKL_TYPE_ERROR)
+      okl_reject(parser, name->location, "'%s' has no members",
+                 okl_type_name(parser->unit, okl_unqualified(parser->unit, type)));
+    return NULL;
+  }
   const member_names *known = okl_map_record(parser->arena, &parser->members, type->record, sizeof *known);
   const okl_member *member = okl_map_get(&known->members, name->name);
   if (member) return member;

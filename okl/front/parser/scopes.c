@@ -56,7 +56,7 @@ static const char *suggest(okl_parser *parser, const okl_name *name, okl_name_us
     if (suits(parser->bindings.items[i], use)) okl_consider(&nearest, parser->bindings.items[i]->name->text);
   if (use == OKL_USED_AS_FUNCTION)
     for (int i = 0; okl_builtin_at(i); ++i) okl_consider(&nearest, okl_builtin_at(i)->name);
-  if (use != OKL_USED_AS_VALUE) okl_consider_keywords(&nearest);
+  if (use != OKL_USED_AS_VALUE || okl_at(parser, OKL_TOKEN_NUMBER)) okl_consider_keywords(&nearest);
   if (use == OKL_USED_AS_TYPE) okl_consider_predefined_types(&nearest);
   return okl_suggestion(parser->arena, &nearest);
 }
@@ -65,7 +65,8 @@ void okl_report_undeclared(okl_parser *parser, const okl_token *token, okl_name_
   static const char *const problems[] = {"undeclared name", "undeclared function", "unknown type"};
   /* An unknown type is most often one missing define, which needs saying only once. */
   const void *place = parser->function && use != OKL_USED_AS_TYPE ? (void *)parser->function : parser->file;
-  if (okl_map_get(&parser->reported, token->name) == place) return;
+  const void *reported = okl_map_get(&parser->reported, token->name);
+  if (reported == place || reported == parser->file) return;
   okl_map_put(parser->arena, &parser->reported, token->name, place);
   okl_reject(parser, token->location, "%s '%s'%s", problems[use], token->name->text,
              suggest(parser, token->name, use));

@@ -50,8 +50,8 @@ static void check_layout_words(okl_parser *parser, const okl_token *first) {
 void okl_skip_decorations(okl_parser *parser) {
   const okl_token *first = parser->token;
   for (;;) {
-    if (okl_at(parser, '[') && okl_after(parser->token)->kind == '[') okl_skip_brackets(parser);
-    else if (okl_keyword_of(parser->token) == OKL_KEYWORD_SKIPPED_CALL && okl_take(parser)[1].kind == '(')
+    bool has_arguments = okl_accept_keyword(parser, OKL_KEYWORD_SKIPPED_CALL) && okl_at(parser, '(');
+    if (has_arguments || (okl_at(parser, '[') && okl_after(parser->token)->kind == '['))
       okl_skip_brackets(parser);
     else if (!okl_accept_keyword(parser, OKL_KEYWORD_SKIPPED)) break;
   }

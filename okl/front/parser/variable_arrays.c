@@ -70,7 +70,7 @@ static void declare_length(okl_parser *parser, okl_symbol *length, const okl_sym
 }
 
 void okl_declare_lengths(okl_parser *parser, const okl_symbol *symbol, okl_children *block) {
-  for (const okl_type *type = symbol->type; type; type = type->base)
+  for (const okl_type *type = symbol->type; type->base; type = type->base)
     if (type->length_symbol && type->length_symbol->definition)
       declare_length(parser, type->length_symbol, symbol, block);
   if (symbol->type->kind == OKL_TYPE_ARRAY && okl_is_variable_array(symbol->type->base)) {
