@@ -54,6 +54,18 @@ Test(meanings, writes_through_pointers_and_helpers_count) {
   expect_block("int s; int &r = s; LANES r = t; LANES y[t] = r;", 0, 1, 2, 3);
 }
 
+Test(meanings, a_helper_writes_only_what_it_reaches) {
+  const char *helpers = "void spill(int *rows[2], int *scale, int t) { rows[t & 1][t / 2] = t * scale[0]; }\n"
+                        "void aim(int **at, int *target) { *at = target; }\n"
+                        "void pick(int t, int *out) { if (t) *out = t; else *out = 9; }\n";
+  expect_run(format_text("%s%s", helpers,
+                         block_of("int *rows[2] = {y, y + 2}, scale[1] = {n}, s, u = 0;\n"
+                                  "LANES spill(rows, scale, t);\n"
+                                  "LANES { int *p; aim(&p, &s); *p = 10 * t; }\n"
+                                  "LANES { pick(t, &u); u *= 100; y[t] += s + u; }")),
+             VALUE(2), OUT(int, 900, 114, 222, 336));
+}
+
 Test(meanings, scratch_needs_no_storage_per_lane) {
   /* Nothing bounds this count, so an exclusive would be refused. */
   expect_run(block_of("int k, s; @exclusive int e;\n"
@@ -163,6 +175,15 @@ Test(meanings, locals_live_across_a_barrier) {
                "  s[t] = t; @barrier; *p += table[1] * s[mirror]; @barrier; y[t] = own + table[0];\n"
                "}",
                30, 22, 14, 6);
+}
+
+Test(meanings, tables_and_run_time_arrays_survive_a_split) {
+  expect_block("LANES {\n"
+               "  static const int table[4] = {4, 3, 2, 1};\n"
+               "  int own[n]; own[1] = table[t]; y[t] = own[1];\n"
+               "  @barrier; y[t] += 10 * table[t];\n"
+               "}",
+               44, 33, 22, 11);
 }
 
 Test(meanings, a_barrier_splits_every_level_of_a_nest) {

@@ -21,7 +21,8 @@ typedef struct splitter {
   const okl_lanes *lanes;
   const okl_node *loop;
   okl_map steering, variables;
-  okl_map labels; /* The piece that holds each. */
+  okl_map lengths; /* The variables that hold the length of an array, which only its type names. */
+  okl_map labels;  /* The piece that holds each. */
   OKL_LIST(okl_node *) pieces;
   OKL_LIST(lane_variable *) declared;
   /* Of the piece in hand: */
@@ -37,13 +38,17 @@ static bool add_cost(okl_node *node, void *context) {
   splitter *state = context;
   const lane_variable *used =
       node->kind == OKL_NODE_VARIABLE ? okl_map_get(&state->variables, node->symbol) : NULL;
-  int64_t divisor;
-  bool may_trap = node->kind == OKL_NODE_BINARY && (node->op == OKL_DIVIDE || node->op == OKL_REMAINDER) &&
-                  !okl_integer_value(node->first_child->next, &divisor);
-  bool is_dear = may_trap || node->kind == OKL_NODE_CALL || node->kind == OKL_NODE_INDEX ||
-                 node->kind == OKL_NODE_LITERAL || (used && used->piece);
+  bool is_dear = okl_may_divide_by_zero(node) || node->kind == OKL_NODE_CALL ||
+                 node->kind == OKL_NODE_INDEX || node->kind == OKL_NODE_LITERAL || (used && used->piece);
   state->cost += is_dear ? MAX_RECOMPUTED_NODES : used ? used->cost : 1;
   return state->cost < MAX_RECOMPUTED_NODES;
+}
+
+static bool add_length(okl_node *node, void *context) {
+  splitter *state = context;
+  if (node->kind == OKL_NODE_DECLARE && node->symbol->type->length_symbol)
+    okl_map_put(&state->unit->arena, &state->lengths, node->symbol->type->length_symbol, node);
+  return !node->type;
 }
 
 /* Returns whether the variable is an index that is cheaper to compute again than to keep. */
@@ -53,7 +58,7 @@ static bool add_variable(splitter *state, okl_node *declaration) {
   bool is_cheap =
       value &&
       (okl_is_integer_type(symbol->type) || symbol->type->kind == OKL_TYPE_POINTER || symbol->known_value) &&
-      okl_is_invariant(state->effects, value);
+      !okl_map_get(&state->lengths, symbol) && okl_is_invariant(state->effects, value);
   state->cost = 0;
   if (is_cheap) okl_walk(value, add_cost, state);
   is_cheap &= state->cost < MAX_RECOMPUTED_NODES;
@@ -229,6 +234,7 @@ static void split_loop(splitter state, okl_node *loop) {
   state.steering = okl_find_steering(unit, state.effects, state.lanes, body);
   if (unit->error_count > errors) return;
   okl_node *count = keep_count(&state);
+  okl_walk(body, add_length, &state);
   cut_block(&state, body);
   okl_each (piece, &state.pieces) complete_piece(&state, *piece);
   okl_map retyped = {0};

@@ -3,6 +3,9 @@
 
 #include "okl/tree/build.h"
 
+/* Keeps the work for one access bounded. */
+enum { MAX_PLACES = 256 };
+
 struct okl_effects {
   okl_unit *unit;
   okl_map uses;
@@ -16,11 +19,13 @@ enum { READS_BACK = 16 };
 /* What a helper does to whatever one argument points at, and to whatever that points at in turn. */
 typedef struct argument_effects {
   unsigned direct, indirect;
+  bool is_stored; /* The pointer itself may be stored in what another argument points at. */
 } argument_effects;
 
 typedef struct okl_helper_effects {
   unsigned memory; /* Other than through its arguments. */
   argument_effects *arguments;
+  int argument_count;
 } okl_helper_effects;
 
 okl_variable_use *okl_use_of(okl_effects *effects, const okl_symbol *variable) {
@@ -58,6 +63,9 @@ static bool is_access_path(const okl_node *node) {
 static void add_place(okl_effects *effects, okl_places *places, okl_symbol *variable) {
   okl_each (known, &places->variables)
     if (*known == variable) return;
+  if (places->variables.count == MAX_PLACES)
+    okl_fatal(effects->unit, variable->location, "one pointer may point at no more than %d variables",
+              MAX_PLACES);
   okl_push(&effects->unit->arena, &places->variables, variable);
 }
 
@@ -65,7 +73,10 @@ static void add_place(okl_effects *effects, okl_places *places, okl_symbol *vari
 static bool add_places(okl_effects *effects, okl_places *places, okl_places more) {
   okl_places before = *places;
   places->memory |= more.memory;
-  okl_each (variable, &more.variables) add_place(effects, places, *variable);
+  okl_each (variable, &more.variables) {
+    if (before.variables.count) add_place(effects, places, *variable);
+    else okl_push(&effects->unit->arena, &places->variables, *variable);
+  }
   return places->memory != before.memory || places->variables.count != before.variables.count;
 }
 
@@ -114,30 +125,18 @@ static bool store_pointees(okl_effects *effects, okl_symbol *holder, okl_places 
   return add_places(effects, &okl_use_of(effects, holder)->pointees, pointees);
 }
 
-static bool points_to_pointers(const okl_type *type) {
-  return type->kind == OKL_TYPE_POINTER && may_hold_pointer(type->base) &&
-         !(type->base->qualifiers & OKL_CONST);
-}
+static const okl_helper_effects *effects_of_callee(okl_effects *caller, const okl_node *call);
 
-/* A helper may store any of its arguments, or a pointer that it finds through one, in what another points at.
- * No pointer can point at one of its own type. */
 static bool follow_call(okl_effects *effects, const okl_node *call) {
-  bool grew = false;
-  okl_each_child (argument, call) {
-    if (!points_to_pointers(argument->type)) continue;
-    okl_places holders = {0}, pointees = {0};
-    add_pointees(effects, &holders, argument);
-    okl_each_child (other, call) {
-      if (other == argument || other->type->kind != OKL_TYPE_POINTER) continue;
-      okl_places direct = {0};
-      add_pointees(effects, &direct, other);
-      add_contents(effects, &pointees, direct);
-      bool is_peer =
-          other->type->base->kind == OKL_TYPE_POINTER && okl_same_type(other->type, argument->type);
-      if (!is_peer) add_places(effects, &pointees, direct);
-    }
-    okl_each (holder, &holders.variables) grew |= store_pointees(effects, *holder, pointees);
+  const okl_helper_effects *helper = effects_of_callee(effects, call);
+  okl_places holders = {0}, pointees = {.memory = true};
+  const okl_node *argument = call->first_child->next;
+  for (int i = 0; helper && i < helper->argument_count; ++i, argument = argument->next) {
+    if (helper->arguments[i].direct & OKL_WRITES) add_pointees(effects, &holders, argument);
+    if (helper->arguments[i].is_stored) add_pointees(effects, &pointees, argument);
   }
+  bool grew = false;
+  okl_each (holder, &holders.variables) grew |= store_pointees(effects, *holder, pointees);
   return grew;
 }
 
@@ -169,9 +168,11 @@ static bool find_copies(okl_node *node, void *context) {
 
 static void find_pointees(okl_effects *effects, okl_node *code) {
   okl_walk(code, find_copies, effects);
-  for (bool grew = true; grew;) {
+  /* Sweeps go forwards and backwards in turn, so that a chain of copies settles at once in either order. */
+  for (bool grew = true, forwards = true; grew; forwards = !forwards) {
     grew = false;
-    okl_each (copy, &effects->copies) grew |= follow_copy(effects, *copy);
+    for (int i = 0, count = effects->copies.count; i < count; ++i)
+      grew |= follow_copy(effects, effects->copies.items[forwards ? i : count - 1 - i]);
   }
 }
 
@@ -203,6 +204,7 @@ static void summarize_access(const okl_access *access, void *context) {
 static okl_symbol *add_stand_in(okl_effects *effects, summary *state, okl_symbol *holder, unsigned *flags) {
   okl_symbol *stand_in = okl_arena_new(&effects->unit->arena, okl_symbol);
   stand_in->type = holder->type;
+  stand_in->location = holder->location;
   okl_variable_use *use = okl_use_of(effects, holder);
   use->declaration = okl_make_declaration(effects->unit, holder, NULL);
   add_place(effects, &use->pointees, stand_in);
@@ -210,28 +212,50 @@ static okl_symbol *add_stand_in(okl_effects *effects, summary *state, okl_symbol
   return stand_in;
 }
 
-static const okl_helper_effects *summarize(okl_effects *caller, okl_symbol *function) {
-  if (function->effects) return function->effects;
-  okl_unit *unit = caller->unit;
-  okl_effects effects = {.unit = unit, .depth = caller->depth + function->definition->height};
-  okl_need_depth(unit, effects.depth);
-  summary state = {.helper = okl_arena_new(&unit->arena, okl_helper_effects)};
-  state.helper->arguments = okl_arena_array(&unit->arena, argument_effects, function->parameters.count);
-  function->effects = state.helper;
-  for (int i = 0; i < function->parameters.count; ++i) {
+/* Finds the arguments that were stored in what `pointee`, a stand-in, holds. */
+static void find_stored_arguments(okl_effects *effects, const summary *state, const okl_symbol *pointee) {
+  okl_each (stored, &okl_use_of(effects, pointee)->pointees.variables) {
+    const unsigned *flags = okl_map_get(&state->flags, *stored);
+    for (int i = 0; i < state->helper->argument_count; ++i)
+      state->helper->arguments[i].is_stored |= flags == &state->helper->arguments[i].direct;
+  }
+}
+
+static void summarize(okl_effects *effects, okl_symbol *function) {
+  okl_arena *arena = &effects->unit->arena;
+  okl_helper_effects *helper = okl_arena_new(arena, okl_helper_effects);
+  helper->argument_count = function->parameters.count;
+  helper->arguments = okl_arena_array(arena, argument_effects, helper->argument_count);
+  function->effects = helper;
+  summary state = {.helper = helper};
+  okl_symbols pointees = {0};
+  for (int i = 0; i < helper->argument_count; ++i) {
     okl_symbol *parameter = function->parameters.items[i];
     if (!may_hold_pointer(parameter->type)) continue;
-    okl_symbol *pointee = add_stand_in(&effects, &state, parameter, &state.helper->arguments[i].direct);
-    add_stand_in(&effects, &state, pointee, &state.helper->arguments[i].indirect);
+    okl_symbol *pointee = add_stand_in(effects, &state, parameter, &helper->arguments[i].direct);
+    add_stand_in(effects, &state, pointee, &helper->arguments[i].indirect);
+    okl_push(arena, &pointees, pointee);
   }
-  find_pointees(&effects, function->definition);
+  find_pointees(effects, function->definition);
+  okl_each (pointee, &pointees) find_stored_arguments(effects, &state, *pointee);
   bool is_sure = true;
   okl_each_child (statement, function->definition) {
     is_sure &= statement->kind == OKL_NODE_EXPRESSION || statement->kind == OKL_NODE_DECLARE;
     state.sure_write = is_sure ? statement->first_child : NULL;
-    okl_visit_accesses(&effects, statement, summarize_access, &state);
+    okl_visit_accesses(effects, statement, summarize_access, &state);
   }
-  return state.helper;
+}
+
+/* NULL unless the call names a helper that has a body. */
+static const okl_helper_effects *effects_of_callee(okl_effects *caller, const okl_node *call) {
+  okl_symbol *function = call->kind == OKL_NODE_CALL ? okl_variable_of(call->first_child) : NULL;
+  if (!function || function->storage != OKL_STORAGE_FUNCTION || !function->definition) return NULL;
+  if (!function->effects) {
+    okl_effects effects = {.unit = caller->unit, .depth = caller->depth + function->definition->height};
+    okl_need_depth(caller->unit, effects.depth);
+    summarize(&effects, function);
+  }
+  return function->effects;
 }
 
 /* Accesses. */
@@ -307,14 +331,12 @@ static void scan_call(scanner state, okl_node *call) {
   okl_each_child (child, call) scan(state, child);
   if (call->kind == OKL_NODE_BUILTIN && okl_is_pure_builtin(call->builtin)) return;
   okl_node *arguments = call->kind == OKL_NODE_CALL ? call->first_child->next : call->first_child;
-  okl_symbol *function = call->kind == OKL_NODE_CALL ? okl_variable_of(call->first_child) : NULL;
-  bool is_known = function && function->storage == OKL_STORAGE_FUNCTION && function->definition;
-  const okl_helper_effects *helper = is_known ? summarize(state.effects, function) : NULL;
+  const okl_helper_effects *helper = effects_of_callee(state.effects, call);
   static const unsigned phases[] = {OKL_READS, OKL_WRITES, READS_BACK};
   for (int phase = 0; phase < 3; ++phase) {
     int position = 0;
     for (okl_node *argument = arguments; argument; argument = argument->next, ++position) {
-      bool is_summarized = helper && position < function->parameters.count;
+      bool is_summarized = helper && position < helper->argument_count;
       report_argument(&state, call, argument,
                       is_summarized ? helper->arguments[position] : effects_on_argument(call, argument),
                       phases[phase]);

@@ -6,7 +6,7 @@
 #include "okl/passes/rewrite.h"
 
 /* Limits on the work for one count, which keep the pass linear. */
-enum { MAX_INLINED_NODES = 256, MAX_SUBSTITUTIONS = 64 };
+enum { MAX_INLINED_NODES = 256, MAX_SUBSTITUTIONS = 64, MAX_COMPARED = 64 };
 
 /* What holds of a loop's index within the body. Either may be NULL. */
 typedef struct limits {
@@ -36,8 +36,7 @@ static bool add_declared(okl_node *node, void *context) {
   okl_symbol *symbol = node->kind == OKL_NODE_DECLARE                                 ? node->symbol
                        : node->kind == OKL_NODE_OUTER || node->kind == OKL_NODE_INNER ? node->loop->counter
                                                                                       : NULL;
-  if (symbol && !symbol->known_value)
-    okl_map_put(&extents->unit->arena, &extents->device_variables, symbol, node);
+  if (symbol) okl_map_put(&extents->unit->arena, &extents->device_variables, symbol, node);
   return !node->type;
 }
 
@@ -55,43 +54,39 @@ static bool count_node(okl_node *node, void *context) {
   return --((okl_extents *)context)->nodes_left > 0;
 }
 
-/* Whether a variable's initialiser has the same value wherever the variable is in scope. */
-static bool may_inline(okl_extents *extents, okl_node *value) {
-  okl_walk(value, count_node, extents);
-  return extents->nodes_left > 0 && value->type->kind == OKL_TYPE_SCALAR &&
-         okl_is_invariant(extents->effects, value);
+/* Charges for copying an expression. */
+static bool is_small(okl_extents *extents, okl_node *expression) {
+  okl_walk(expression, count_node, extents);
+  return extents->nodes_left > 0;
+}
+
+static void expand(okl_extents *extents, okl_node *node);
+
+/* Inlines an initialiser that has the same value wherever its variable is in scope. */
+static void expand_variable(okl_extents *extents, okl_node *node) {
+  okl_unit *unit = extents->unit;
+  const okl_symbol *symbol = node->symbol;
+  okl_node *value = okl_only_value_of(extents->effects, symbol);
+  if (okl_use_of(extents->effects, symbol)->writes)
+    okl_map_put(&unit->arena, &extents->device_variables, symbol, node);
+  if (!value || value->type->kind != OKL_TYPE_SCALAR) return;
+  if (symbol->known_value) {
+    node->kind = OKL_NODE_CONSTANT;
+    node->value = *symbol->known_value;
+  } else if (is_small(extents, value) && okl_is_invariant(extents->effects, value)) {
+    okl_replace(node, okl_clone(unit, value));
+    expand(extents, node);
+  }
 }
 
 static void expand(okl_extents *extents, okl_node *node) {
-  okl_unit *unit = extents->unit;
-  if (node->kind == OKL_NODE_VARIABLE) {
-    okl_node *value = okl_only_value_of(extents->effects, node->symbol);
-    if (okl_use_of(extents->effects, node->symbol)->writes)
-      okl_map_put(&unit->arena, &extents->device_variables, node->symbol, node);
-    if (value && (node->symbol->known_value || may_inline(extents, value))) {
-      okl_replace(node, okl_clone(unit, value));
-      okl_value known;
-      if (!okl_fold(node, &known)) {
-        expand(extents, node);
-      } else {
-        *node = (okl_node){.kind = OKL_NODE_CONSTANT,
-                           .type = node->type,
-                           .location = node->location,
-                           .next = node->next,
-                           .value = known};
-      }
-    }
-    return;
-  }
   okl_each_child (child, node) expand(extents, child);
-  int64_t known;
-  if (extents->is_guarded && node->kind == OKL_NODE_BINARY &&
-      (node->op == OKL_DIVIDE || node->op == OKL_REMAINDER) && okl_is_integer_type(node->type) &&
-      !okl_integer_value(node->first_child->next, &known)) {
-    okl_node *divisor = node->first_child->next;
-    okl_walk(divisor, count_node, extents);
-    if (extents->nodes_left > 0)
-      node->first_child->next = okl_select(unit, okl_clone(unit, divisor), divisor, 1);
+  if (node->kind == OKL_NODE_VARIABLE) {
+    expand_variable(extents, node);
+  } else if (extents->is_guarded && okl_may_divide_by_zero(node)) {
+    okl_node **divisor = &node->first_child->next;
+    if (is_small(extents, *divisor))
+      *divisor = okl_select(extents->unit, okl_clone(extents->unit, *divisor), *divisor, 1);
   }
 }
 
@@ -143,32 +138,42 @@ static bool is_choice(okl_node *factor, okl_node **first, int *order) {
   return true;
 }
 
-/* What is at least (for a positive sign) or at most a quotient, remainder or mask by a constant. */
-static okl_node *limit_of_operation(okl_extents *extents, okl_node *factor, int sign) {
-  okl_unit *unit = extents->unit;
-  int64_t constant;
-  if (!okl_integer_value(factor->first_child->next, &constant) || constant <= 0) return NULL;
-  if (factor->op == OKL_REMAINDER)
-    return okl_make_integer(unit, OKL_I64, sign * (constant - 1), factor->location);
-  if (factor->op == OKL_BIT_AND)
-    return okl_make_integer(unit, OKL_I64, sign > 0 ? constant : 0, factor->location);
-  okl_node *most =
-      factor->op == OKL_DIVIDE ? bound_with(extents, (okl_linear){0}, sign, factor->first_child) : NULL;
+/* The most (for a positive sign) or least that `value / divisor` can be, whatever the rest of the sum is. */
+static okl_node *limit_of_quotient(okl_extents *extents, okl_node *value, int64_t divisor, int sign) {
+  okl_node *most = bound_with(extents, (okl_linear){0}, sign, value);
   if (!most) return NULL;
-  return okl_arithmetic(unit, most, OKL_DIVIDE,
-                        okl_make_integer(unit, OKL_I64, sign * constant, factor->location));
+  return okl_arithmetic(extents->unit, most, OKL_DIVIDE,
+                        okl_make_integer(extents->unit, OKL_I64, sign * divisor, value->location));
 }
 
-static okl_node *limit_of(okl_extents *extents, okl_node *factor, int sign) {
-  if (factor->kind == OKL_NODE_BINARY) return limit_of_operation(extents, factor, sign);
-  if (factor->kind == OKL_NODE_CAST && factor->type->scalar >= OKL_I32 &&
-      okl_is_integer_type(factor->first_child->type) &&
-      (okl_is_signed(factor->type->scalar) || !okl_is_signed(factor->first_child->type->scalar)))
-    return factor->first_child;
-  const limits *known =
-      factor->kind == OKL_NODE_VARIABLE ? okl_map_get(&extents->limits, factor->symbol) : NULL;
+static okl_node *limit_of_operation(okl_extents *extents, okl_node *factor, int sign) {
+  int64_t constant;
+  if (!okl_integer_value(factor->first_child->next, &constant) || constant <= 0) return NULL;
+  if (factor->op == OKL_DIVIDE) return limit_of_quotient(extents, factor->first_child, constant, sign);
+  if (factor->op != OKL_REMAINDER && factor->op != OKL_BIT_AND) return NULL;
+  int64_t limit = factor->op == OKL_REMAINDER ? sign * (constant - 1) : sign > 0 ? constant : 0;
+  return okl_make_integer(extents->unit, OKL_I64, limit, factor->location);
+}
+
+/* An initialiser that was not inlined may have changed since, so nothing cancels against it. */
+static okl_node *limit_of_variable(okl_extents *extents, const okl_symbol *variable, int sign) {
+  okl_node *value = okl_only_value_of(extents->effects, variable);
+  if (value)
+    return is_small(extents, value) ? limit_of_quotient(extents, expanded(extents, value), 1, sign) : NULL;
+  const limits *known = okl_map_get(&extents->limits, variable);
   const okl_node *limit = !known ? NULL : sign > 0 ? known->most : known->least;
   return limit ? expanded(extents, limit) : NULL;
+}
+
+/* What is at least (for a positive sign) or at most a term; or NULL. */
+static okl_node *limit_of(okl_extents *extents, okl_node *factor, int sign) {
+  if (factor->kind == OKL_NODE_BINARY) return limit_of_operation(extents, factor, sign);
+  if (factor->kind == OKL_NODE_VARIABLE) return limit_of_variable(extents, factor->symbol, sign);
+  bool keeps_value =
+      factor->kind == OKL_NODE_CAST && factor->type->scalar >= OKL_I32 &&
+      okl_is_integer_type(factor->first_child->type) &&
+      (okl_is_signed(factor->type->scalar) || !okl_is_signed(factor->first_child->type->scalar));
+  return keeps_value ? factor->first_child : NULL;
 }
 
 static okl_node *bound_term(okl_extents *extents, okl_linear rest, int position) {
@@ -249,8 +254,8 @@ static void limit_index(okl_extents *extents, okl_node *loop) {
 /* The block's size. */
 
 static void add_expression(okl_extents *extents, axis_bound *axis, okl_node *bound) {
-  okl_each (known, &axis->expressions)
-    if (okl_same_expression(*known, bound)) return;
+  for (int i = 0; i < axis->expressions.count && i < MAX_COMPARED; ++i)
+    if (okl_same_expression(axis->expressions.items[i], bound)) return;
   okl_push(&extents->unit->arena, &axis->expressions, bound);
 }
 

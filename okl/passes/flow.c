@@ -125,14 +125,18 @@ static void trace_read(tracer *state, variable *read, okl_node *node) {
 }
 
 /* A write that depends on an unassigned read may still be fed by an earlier write in the region that was
- * partial or conditional. That is believed unless there is a sign to the contrary. */
+ * partial, conditional or a helper's. That is believed, except of a scalar that has a value from outside, and
+ * of the serial sum `if (t == 0) s = 0; s += x[t];`. */
 static bool is_update(const tracer *state, const variable *written, const okl_region_use *use) {
   if (!use->reads_outside_value || !((state->sources | state->control_sources) & written->bit)) return false;
   bool has_value = written->facts.first_write_depth < state->depth;
   okl_type_kind kind = written->facts.symbol->type->kind;
   bool is_scalar = kind != OKL_TYPE_ARRAY && kind != OKL_TYPE_RECORD;
-  if (is_scalar && state->branches == state->regions[state->depth].branches) return true;
-  return use->writes.count ? is_scalar && has_value : has_value || written->region_wrote_at;
+  bool is_unconditional = state->branches == state->regions[state->depth].branches;
+  if (!use->writes.count) return has_value || written->region_wrote_at || (is_scalar && is_unconditional);
+  const okl_flow_write *first = use->writes.items;
+  if (!is_scalar || first->node->kind != OKL_NODE_ASSIGN) return false;
+  return has_value || (is_unconditional && use->writes.count == 1 && !first->in_loop);
 }
 
 static void keep_sources(tracer *state, variable *written, bool replaces) {

@@ -15,6 +15,12 @@ bool okl_is_integer(const okl_node *expression, int64_t value) {
   return okl_integer_value(expression, &found) && found == value;
 }
 
+bool okl_may_divide_by_zero(const okl_node *node) {
+  int64_t divisor;
+  return node->kind == OKL_NODE_BINARY && (node->op == OKL_DIVIDE || node->op == OKL_REMAINDER) &&
+         okl_is_integer_type(node->type) && !okl_integer_value(node->first_child->next, &divisor);
+}
+
 static bool is_integer_cast(const okl_node *node) {
   return node->kind == OKL_NODE_CAST && okl_is_integer_type(node->type) && node->type->scalar != OKL_BOOL &&
          okl_is_integer_type(node->first_child->type);

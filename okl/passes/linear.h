@@ -28,6 +28,8 @@ okl_node *okl_linear_expression(okl_unit *unit, const okl_linear *sum, okl_scala
 /* Whether an integer expression is a constant that int64_t holds. */
 bool okl_integer_value(const okl_node *expression, int64_t *out);
 bool okl_is_integer(const okl_node *expression, int64_t value);
+/* Whether the node itself is an integer division or remainder by something that is not a constant. */
+bool okl_may_divide_by_zero(const okl_node *node);
 /* `expression` without the conversions around it that keep every value. */
 okl_node *okl_before_widening(okl_node *expression);
 

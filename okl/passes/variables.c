@@ -4,6 +4,9 @@
 #include "okl/passes/lanes.h"
 #include "okl/passes/rewrite.h"
 
+/* More stores than this are not compared with one another. */
+enum { MAX_AGREEING_WRITES = 256 };
+
 typedef struct placer {
   okl_unit *unit;
   okl_nest *nest;
@@ -47,7 +50,8 @@ static bool stores_uniform_value(placer *state, const okl_flow_write *write) {
  */
 static okl_node *find_disagreement(placer *state, const okl_region_use *use) {
   okl_each (write, &use->writes) {
-    if (!stores_uniform_value(state, write)) return write->node;
+    if (write - use->writes.items == MAX_AGREEING_WRITES || !stores_uniform_value(state, write))
+      return write->node;
     for (const okl_flow_write *earlier = write; earlier != use->writes.items;) {
       --earlier;
       if (!okl_same_expression(earlier->node->first_child, write->node->first_child)) continue;
