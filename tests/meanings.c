@@ -243,6 +243,13 @@ Test(meanings, a_barrier_under_a_varying_condition_is_dropped) {
   expect_warning(block_of("LANES { if (t) continue;\n @barrier; }"), "8", "dropped");
 }
 
+Test(meanings, what_steers_a_barrier_must_be_separable_from_the_lanes) {
+  expect_refused(block_of("LANES for (int k = 0; k < n;) { @barrier;\n y[0] = k++; }"), "8",
+                 "statement of its own");
+  expect_refused(block_of("LANES { if (n) { @barrier;\n if (t) continue; } y[t] = 1; }"), "8",
+                 "only some lanes jump");
+}
+
 Test(meanings, misplaced_barriers_are_refused) {
   expect_refused(format_text("void wait(void) { @barrier; }\n%s", block_of("LANES wait();")), "1",
                  "helper 'wait'");

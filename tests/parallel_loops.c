@@ -30,7 +30,8 @@ static void expect_ranges(const char *type, const char *header, const range *ran
   expect_ranges(type, header, LIST(range, __VA_ARGS__), COUNT_OF(LIST(range, __VA_ARGS__)))
 
 Test(parallel_loops, ascending_and_descending_headers) {
-  EXPECT_RANGES("int", "T i = a; i < b; ++i", {2, 9, 2, 1, 7}, {-3, 2, -3, 1, 5}, {4, 4, .count = 0}, {5, -5, .count = 0});
+  EXPECT_RANGES("int", "T i = a; i < b; ++i", {2, 9, 2, 1, 7}, {-3, 2, -3, 1, 5}, {4, 4, .count = 0},
+                {5, -5, .count = 0});
   EXPECT_RANGES("int", "T i = a; b >= i; i += 3", {1, 10, 1, 3, 4}, {1, 9, 1, 3, 3}, {1, 0, .count = 0});
   EXPECT_RANGES("int", "T i = a; i > b - 10; i -= 2", {5, 9, 5, -2, 3}, {-1, 9, .count = 0});
   EXPECT_RANGES("short", "T i = a - 1; i >= 0; i--", {4, 0, 3, -1, 4}, {0, 0, .count = 0});
@@ -52,14 +53,16 @@ Test(parallel_loops, the_comparison_converts_as_in_c) {
 
 Test(parallel_loops, counts_are_right_at_the_limits_of_a_type) {
   EXPECT_RANGES("int", "T i = 3; i < b; ++i", {0, INT_MIN, .count = 0}, {0, 5, 3, 1, 2});
-  EXPECT_RANGES("int", "T i = a; i <= b; ++i", {INT_MAX - 3, INT_MAX, INT_MAX - 3, 1, 4}, {INT_MAX, INT_MIN, .count = 0});
+  EXPECT_RANGES("int", "T i = a; i <= b; ++i", {INT_MAX - 3, INT_MAX, INT_MAX - 3, 1, 4},
+                {INT_MAX, INT_MIN, .count = 0});
   EXPECT_RANGES("int", "T i = a; i < b; i += 1 << 29", {INT_MIN, INT_MAX, INT_MIN, 1 << 29, 8});
   EXPECT_RANGES("long", "T i = a; i > b; i -= 1L << 61", {LONG_MAX, LONG_MIN, LONG_MAX, -(1L << 61), 8},
                 {LONG_MIN, LONG_MAX, .count = 0});
 }
 
 Test(parallel_loops, unsigned_ranges_do_not_wrap) {
-  EXPECT_RANGES("unsigned", "T i = a; i < b; ++i", {5, 3, .count = 0}, {UINT_MAX - 2, UINT_MAX, UINT_MAX - 2, 1, 2});
+  EXPECT_RANGES("unsigned", "T i = a; i < b; ++i", {5, 3, .count = 0},
+                {UINT_MAX - 2, UINT_MAX, UINT_MAX - 2, 1, 2});
   EXPECT_RANGES("size_t", "T i = a; i > b; i -= 3", {10, 0, 10, -3, 4}, {0, 10, .count = 0});
   EXPECT_RANGES("int", "size_t i = a; i < (size_t)a + b; ++i", {7, 2, 7, 1, 2}, {7, -2, .count = 0});
 }
@@ -257,7 +260,8 @@ Test(parallel_loops, the_block_is_as_large_as_a_bound_on_its_counts) {
   expect_run(keeping_lanes("", "", "(x[b] < 2 ? x[b] : 2)"), VALUE(0), IN(int, 1, 2, 9), OUT(int, 1, 3, 3));
   expect_run(keeping_lanes("", "for (int h = n; h > 0; h /= 2)", "h"), VALUE(4), IN(int, 0),
              OUT(int, 14, 14, 14));
-  expect_run(keeping_lanes("", "const int m = min(x[b], 3);", "m"), VALUE(0), IN(int, 1, 2, 9), OUT(int, 1, 3, 6));
+  expect_run(keeping_lanes("", "const int m = min(x[b], 3);", "m"), VALUE(0), IN(int, 1, 2, 9),
+             OUT(int, 1, 3, 6));
   expect_run(keeping_lanes("", "if (n)", "4 / n"), VALUE(0), IN(int, 0), OUT(int, 0, 0, 0));
 }
 

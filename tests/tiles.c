@@ -14,8 +14,7 @@ Test(tiles, the_last_tile_is_ragged) {
 
 Test(tiles, a_ragged_tile_has_a_smaller_count_and_no_guard) {
   const char *source = kernel_of("for (int i = 0; i < n; ++i; @tile(16, @outer, @inner)) y[i] = 1;");
-  expect_contains(translate("Serial", source, "{okl: {vectorize: false}}")->source,
-                  "(16, n - i_tile * 16)");
+  expect_contains(translate("Serial", source, "{okl: {vectorize: false}}")->source, "(16, n - i_tile * 16)");
 }
 
 Test(tiles, the_size_may_be_an_argument) {
@@ -51,6 +50,14 @@ Test(tiles, nested_tiles_make_a_grid_of_blocks) {
           "    if (j != 1) for (int i = 1; i >= 0; --i; @tile(4, @outer, @inner)) y[row + i] += row + i;\n"
           "  }"),
       VALUE(3), OUT(int, 0, 1, 0, 0, 4, 5, 6, 7, 0, 0, 10, 11));
+}
+
+Test(tiles, continue_may_guard_a_nested_tile) {
+  expect_run(kernel_of("for (int j = 0; j < n; ++j; @tile(2, @outer, @inner)) {\n"
+                       "  if (j == 1) continue;\n"
+                       "  for (int i = 0; i < 2; ++i; @tile(2, @outer, @inner)) y[2 * j + i] += 1;\n"
+                       "}"),
+             VALUE(3), OUT(int, 1, 1, 0, 0, 1, 1));
 }
 
 Test(tiles, a_nested_tile_cannot_depend_on_a_lane) {

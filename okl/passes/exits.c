@@ -3,8 +3,11 @@
 
 #include "okl/passes/rewrite.h"
 
+enum { MAX_GUARDS = 8 };
+
 typedef struct parallel_body {
   okl_node *loop;
+  int jumps;      /* To its end. */
   okl_node *end;  /* Its label, once a jump needs one. */
   bool ends_nest; /* Nothing of the nest can run after the loop, or after one iteration in its thread. */
 } parallel_body;
@@ -28,6 +31,7 @@ typedef struct place {
 static void end_iteration(okl_unit *unit, okl_node *jump, parallel_body *body) {
   if (!body->end) body->end = okl_make_label(unit, jump->location);
   okl_jump_to(jump, body->end);
+  body->jumps++;
 }
 
 static void check_jump(exit_finder *finder, okl_node *node, place at) {
@@ -59,15 +63,43 @@ static void check_jump(exit_finder *finder, okl_node *node, place at) {
   }
 }
 
+static bool is_guard(const okl_node *statement, const parallel_body *body) {
+  if (statement->kind != OKL_NODE_IF || okl_child(statement, 2)->kind != OKL_NODE_EMPTY) return false;
+  const okl_node *jump = okl_child(statement, 1)->first_child;
+  return jump && !jump->next && jump->kind == OKL_NODE_GOTO && jump->label == body->end->label;
+}
+
+/* Above another @outer loop, writes `if (c) continue; rest` as `if (!c) { rest }`, which lets that loop join
+ * the grid. Returns whether that removed every jump. */
+static bool invert_guards(okl_unit *unit, const parallel_body *body) {
+  okl_node *first = okl_loop_body(body->loop)->first_child, *last = first;
+  int guards = 0;
+  for (; last->next; last = last->next) guards += is_guard(last, body);
+  if (guards != body->jumps || guards > MAX_GUARDS || !okl_is_marked_parallel(last) ||
+      last->attributes->mark.kind != OKL_LOOP_OUTER)
+    return false;
+  for (okl_node *statement = first, *next; statement; statement = next) {
+    next = statement->next;
+    if (!is_guard(statement, body)) continue;
+    okl_child(statement, 1)->first_child = next;
+    statement->next = NULL;
+    okl_replace(statement->first_child,
+                okl_make_unary(unit, OKL_NOT, okl_detach(unit, statement->first_child)));
+  }
+  return true;
+}
+
 static void find_exits(exit_finder *finder, okl_node *node, place at);
 
 static void find_in_parallel_loop(exit_finder *finder, okl_node *loop, place at) {
   const okl_loop_attributes *written = loop->attributes;
   bool is_half_plain = written->tile_size &&
                        (written->mark.kind == OKL_LOOP_PLAIN || written->within_tile.kind == OKL_LOOP_PLAIN);
-  parallel_body body = {loop, NULL, !is_half_plain && (!at.body || (at.body->ends_nest && at.is_last))};
+  parallel_body body = {.loop = loop,
+                        .ends_nest = !is_half_plain && (!at.body || (at.body->ends_nest && at.is_last))};
   find_exits(finder, okl_loop_body(loop), (place){.body = &body, .is_last = true});
-  if (body.end) okl_end_with_label(finder->unit, okl_loop_body(loop), body.end);
+  if (body.end && !invert_guards(finder->unit, &body))
+    okl_end_with_label(finder->unit, okl_loop_body(loop), body.end);
 }
 
 static void find_in_block(exit_finder *finder, okl_node *block, place at) {
