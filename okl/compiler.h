@@ -69,10 +69,12 @@ typedef struct okl_request {
   bool skip_missing_headers; /* okl/strict_headers: false */
   bool ignore_restrict;      /* okl/restrict: "disabled" */
   bool fast_math;
-  bool standalone;   /* For people: keeps comments, and on a CPU adds a callable function per kernel. */
-  bool line_markers; /* Prints #line, for debuggers. */
-  bool explain;      /* Fills okl_translation.explanation. */
-  bool color;        /* In messages. */
+  bool generic_pointers; /* OpenCL: the compiler has the generic address space of OpenCL C 2.0. */
+  bool launcher;         /* GPU: prints the kernels' host code instead of their entries. */
+  bool standalone;       /* For people: keeps comments, and on a CPU adds a callable function per kernel. */
+  bool line_markers;     /* Prints #line, for debuggers. */
+  bool explain;          /* Fills okl_translation.explanation. */
+  bool color;            /* In messages. */
 } okl_request;
 
 typedef enum okl_passing {
@@ -93,6 +95,7 @@ typedef struct okl_parameter {
   okl_passing passing;
   okl_scalar scalar; /* OKL_PASS_SCALAR only. */
   size_t bytes;      /* Of the value, or of a memory's element; 0 for void. */
+  size_t alignment;  /* Of a GPU entry's memory: what its address must be a multiple of, or 0. */
   bool read_only;    /* A pointer to const. */
   /* The value or element, flattened. No runs: any memory fits (void, unions, structs with pointers). */
   const okl_scalar_run *runs;

@@ -73,7 +73,8 @@ static void define_constant(okl_printer *printer, const okl_symbol *constant, co
   printer->indent = 0;
   okl_add(printer, "\n");
   okl_print_comment(printer, constant->comment);
-  okl_text_format(&printer->out, "static %s = ", okl_declaration_text(printer, constant->type, name));
+  okl_text_format(&printer->out, "%s%s = ", printer->hooks->specifiers(printer, constant),
+                  okl_declaration_text(printer, constant->type, name));
   if (constant->definition) okl_add_value(printer, constant->definition, true);
   else okl_add(printer, "{0}");
   okl_add(printer, ";\n");
@@ -84,7 +85,7 @@ static void define_constant(okl_printer *printer, const okl_symbol *constant, co
 
 static void declare_helper(okl_printer *printer, const okl_symbol *helper, const char *name) {
   const char *prototype = okl_declaration_text(printer, helper->type, name);
-  okl_text_format(&printer->prelude, "static inline %s;\n", prototype);
+  okl_text_format(&printer->prelude, "%s%s;\n", printer->hooks->specifiers(printer, helper), prototype);
 }
 
 const char *okl_symbol_text(okl_printer *printer, const okl_symbol *symbol) {

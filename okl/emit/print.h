@@ -16,6 +16,10 @@ typedef struct okl_print_hooks {
   const char *(*builtin_name)(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar);
   /* The line that asks for the next loop to be unrolled, given okl_loop_attributes.unroll. */
   const char *(*unroll)(okl_printer *printer, int count);
+  /* What goes before the type of a constant or a helper: "static ". */
+  const char *(*specifiers)(okl_printer *printer, const okl_symbol *symbol);
+  /* The output is C++ with none of GCC's extensions. No compound literal may then be used as an lvalue. */
+  bool is_cplusplus;
 } okl_print_hooks;
 
 struct okl_printer {

@@ -30,11 +30,14 @@ static void add_digits(okl_text *text, double magnitude, bool single) {
   okl_text_put(text, rest);
 }
 
-static const char *real_text(okl_arena *arena, double value, bool single) {
-  okl_text text = {.arena = arena};
+static const char *real_text(okl_printer *printer, double value, bool single) {
+  okl_text text = {.arena = &printer->unit->arena};
   const char *suffix = single ? "f" : "";
   if (signbit(value)) okl_text_put(&text, "(-");
-  if (isnan(value)) {
+  if (!isfinite(value) && printer->hooks->is_cplusplus) { /* NVRTC has neither built-in below. */
+    if (single) okl_text_format(&text, "__builtin_bit_cast(float, 0x7f%c00000)", isnan(value) ? 'c' : '8');
+    else okl_text_format(&text, "__builtin_bit_cast(double, 0x7ff%c000000000000)", isnan(value) ? '8' : '0');
+  } else if (isnan(value)) {
     okl_text_format(&text, "__builtin_nan%s(\"\")", suffix);
   } else if (isinf(value)) {
     okl_text_format(&text, "__builtin_inf%s()", suffix);
@@ -48,8 +51,8 @@ static const char *real_text(okl_arena *arena, double value, bool single) {
 
 const char *okl_constant_text(okl_printer *printer, okl_scalar scalar, okl_value value) {
   okl_arena *arena = &printer->unit->arena;
-  if (scalar == OKL_F32) return real_text(arena, value.f32, true);
-  if (scalar == OKL_F64) return real_text(arena, value.f64, false);
+  if (scalar == OKL_F32) return real_text(printer, value.f32, true);
+  if (scalar == OKL_F64) return real_text(printer, value.f64, false);
   if (scalar >= OKL_I32) return integer_text(arena, scalar, value);
   return okl_format(arena, "((%s)%d)", okl_scalar_text(scalar), (int)value.i);
 }

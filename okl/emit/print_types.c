@@ -1,7 +1,7 @@
 /* Prints declarators, and defines typedefs and records in the prelude when they are first needed. */
 #include "okl/emit/print_private.h"
 
-enum { PRINTED_QUALIFIERS = OKL_CONST | OKL_VOLATILE | OKL_RESTRICT };
+enum { PRINTED_QUALIFIERS = OKL_CONST | OKL_VOLATILE | OKL_RESTRICT | OKL_SPACES };
 
 static void require(okl_printer *printer, const okl_type *type, bool complete);
 
@@ -22,16 +22,14 @@ static const okl_alias *usable_alias(const okl_type *type) {
   return alias;
 }
 
-static const char *qualifier_text(unsigned qualifiers) {
-  static const char *const texts[] = {"",
-                                      "const ",
-                                      "volatile ",
-                                      "const volatile ",
-                                      "__restrict ",
-                                      "const __restrict ",
-                                      "volatile __restrict ",
-                                      "const volatile __restrict "};
-  return texts[qualifiers & PRINTED_QUALIFIERS];
+static void add_qualifiers(okl_text *text, unsigned qualifiers) {
+  if (qualifiers & OKL_IN_GLOBAL) okl_text_put(text, "__global ");
+  if (qualifiers & OKL_IN_SHARED) okl_text_put(text, "__local ");
+  if (qualifiers & OKL_IN_CONSTANT) okl_text_put(text, "__constant ");
+  if (qualifiers & OKL_IN_PRIVATE) okl_text_put(text, "__private ");
+  if (qualifiers & OKL_CONST) okl_text_put(text, "const ");
+  if (qualifiers & OKL_VOLATILE) okl_text_put(text, "volatile ");
+  if (qualifiers & OKL_RESTRICT) okl_text_put(text, "__restrict ");
 }
 
 static const char *record_text(okl_printer *printer, const okl_record *record) {
@@ -51,17 +49,17 @@ static bool has_suffix(const okl_type *type) {
 static void add_prefix(okl_printer *printer, okl_text *text, const okl_type *type) {
   const okl_alias *alias = usable_alias(type);
   if (alias) {
-    okl_text_put(text, qualifier_text(qualifiers_of(type) & ~qualifiers_of(alias->type)));
+    add_qualifiers(text, qualifiers_of(type) & ~qualifiers_of(alias->type));
     okl_text_put(text, okl_alias_name(printer, alias));
     okl_text_put(text, " ");
   } else if (is_pointer(type)) {
     add_prefix(printer, text, type->base);
     okl_text_put(text, has_suffix(type->base) ? "(*" : "*");
-    okl_text_put(text, qualifier_text(type->qualifiers));
+    add_qualifiers(text, type->qualifiers);
   } else if (has_suffix(type)) {
     add_prefix(printer, text, type->base);
   } else {
-    okl_text_put(text, qualifier_text(type->qualifiers));
+    add_qualifiers(text, type->qualifiers);
     okl_text_put(text, type->kind == OKL_TYPE_SCALAR   ? okl_scalar_text(type->scalar)
                        : type->kind == OKL_TYPE_RECORD ? record_text(printer, type->record)
                                                        : "void");

@@ -74,6 +74,26 @@ static void make_update(okl_node *assignment) {
   operand->next = NULL;
 }
 
+static bool match_statement(okl_node *statement, okl_atomic_update *out) {
+  if (statement->kind == OKL_NODE_ATOMIC) return okl_match_atomic_update(statement, out);
+  return okl_match_atomic_update(&(okl_node){.first_child = statement}, out);
+}
+
+static bool commute(const okl_atomic_update *a, const okl_atomic_update *b) {
+  if (a->extreme || b->extreme) return a->extreme && b->extreme && a->extreme->kind == b->extreme->kind;
+  if (a->op <= OKL_SUBTRACT) return b->op <= OKL_SUBTRACT;
+  return a->op == b->op && (a->op == OKL_MULTIPLY || a->op >= OKL_BIT_AND);
+}
+
+bool okl_is_list_of_updates(const okl_node *atomic) {
+  const okl_node *block = atomic->first_child;
+  okl_atomic_update first, update;
+  if (!block->first_child || !match_statement(block->first_child, &first)) return false;
+  okl_each_child (statement, block)
+    if (!match_statement(statement, &update) || !commute(&first, &update)) return false;
+  return true;
+}
+
 static bool normalize(okl_node *node, void *unit) {
   if (node->kind != OKL_NODE_ATOMIC) return !node->type;
   okl_node *statement = node->first_child;
@@ -85,7 +105,11 @@ static bool normalize(okl_node *node, void *unit) {
     if (statement->first_child->kind == OKL_NODE_ASSIGN) make_update(statement->first_child);
   }
   okl_atomic_update update;
-  if (!okl_match_atomic_update(node, &update)) okl_make_critical(unit, node);
+  if (okl_match_atomic_update(node, &update)) return true;
+  okl_make_critical(unit, node);
+  if (okl_is_list_of_updates(node)) /* Each then rounds as an update does, whether or not it runs alone. */
+    okl_each_child (part, node->first_child)
+      okl_replace(part, okl_node_new(unit, OKL_NODE_ATOMIC, NULL, part->location, okl_detach(unit, part)));
   return true;
 }
 

@@ -14,6 +14,9 @@ typedef struct okl_atomic_update {
 
 /* Whether the ATOMIC node `atomic`, after okl_normalize_atomics, is one update and not a critical section. */
 bool okl_match_atomic_update(const okl_node *atomic, okl_atomic_update *out);
+/* Whether a critical section is only a list of ATOMIC updates that commute. Unless another section could see
+ * it half done, or an operand reads what it writes, they may then run one by one. */
+bool okl_is_list_of_updates(const okl_node *atomic);
 /* Makes it a critical section, whose child is a BLOCK. */
 void okl_make_critical(okl_unit *unit, okl_node *atomic);
 

@@ -14,7 +14,7 @@ struct okl_effects {
 };
 
 /* In a helper's summary: a read that follows a write, and so may or may not see the caller's value. */
-enum { READS_BACK = 16 };
+enum { READS_BACK = 32 };
 
 /* What a helper does to whatever one argument points at, and to whatever that points at in turn. */
 typedef struct argument_effects {
@@ -197,7 +197,7 @@ static void summarize_access(const okl_access *access, void *context) {
       target->kind == OKL_NODE_DEREFERENCE && target->first_child->kind == OKL_NODE_VARIABLE &&
       target->first_child->symbol->storage == OKL_STORAGE_PARAMETER)
     *flags |= OKL_OVERWRITES;
-  *flags |= access->how & (OKL_WRITES | OKL_ATOMICALLY);
+  *flags |= access->how & (OKL_WRITES | OKL_ATOMICALLY | OKL_PRINTS);
 }
 
 /* Makes a variable that stands for whatever `holder` points at. */
@@ -265,13 +265,15 @@ typedef struct scanner {
   okl_access_visitor *visit;
   void *context;
   unsigned always, never; /* Flags of the writes at this point. */
+  okl_node *through;      /* These two are for okl_access. */
+  bool is_indirect;
 } scanner;
 
 static void scan(scanner state, okl_node *node);
 
 static void report(const scanner *state, okl_symbol *variable, unsigned how, okl_node *node) {
   if (how & OKL_WRITES) how = (how | state->always) & ~state->never;
-  state->visit(&(okl_access){variable, how, node}, state->context);
+  state->visit(&(okl_access){variable, how, node, state->through, state->is_indirect}, state->context);
 }
 
 static void report_places(const scanner *state, okl_places places, unsigned how, okl_node *node) {
@@ -282,15 +284,16 @@ static void report_places(const scanner *state, okl_places places, unsigned how,
   if (places.memory) report(state, NULL, how, node);
 }
 
-static void report_lvalue(const scanner *state, const okl_node *lvalue, unsigned how, okl_node *node) {
+static void report_lvalue(scanner state, okl_node *lvalue, unsigned how, okl_node *node) {
+  state.through = lvalue;
   if (lvalue->kind != OKL_NODE_VARIABLE) how &= ~(unsigned)OKL_OVERWRITES;
   okl_symbol *variable = okl_variable_of(lvalue);
   if (!variable) {
     okl_places places = {0};
-    add_locations(state->effects, &places, lvalue);
-    report_places(state, places, how, node);
+    add_locations(state.effects, &places, lvalue);
+    report_places(&state, places, how, node);
   } else if (variable->storage != OKL_STORAGE_FUNCTION && variable->storage != OKL_STORAGE_CONSTANT) {
-    report(state, is_tracked(variable) ? variable : NULL, how, node);
+    report(&state, is_tracked(variable) ? variable : NULL, how, node);
   }
 }
 
@@ -313,18 +316,20 @@ static argument_effects effects_on_argument(const okl_node *call, const okl_node
 }
 
 /* Reports what one phase of a call does through one argument. */
-static void report_argument(const scanner *state, okl_node *call, const okl_node *argument,
-                            argument_effects done, unsigned phase) {
+static void report_argument(scanner state, okl_node *call, okl_node *argument, argument_effects done,
+                            unsigned phase) {
   if (!((done.direct | done.indirect) & phase) || !may_hold_pointer(argument->type)) return;
   okl_places direct = {0}, indirect = {0};
-  add_pointees(state->effects, &direct, argument);
-  if (done.indirect & phase) add_contents(state->effects, &indirect, direct);
+  add_pointees(state.effects, &direct, argument);
+  if (done.indirect & phase) add_contents(state.effects, &indirect, direct);
   unsigned how =
       phase == OKL_WRITES ? OKL_WRITES | ((done.direct | done.indirect) & OKL_ATOMICALLY) : OKL_READS;
   bool is_whole = argument->kind == OKL_NODE_ADDRESS && argument->first_child->kind == OKL_NODE_VARIABLE;
   unsigned whole = is_whole && phase == OKL_WRITES ? done.direct & OKL_OVERWRITES : 0;
-  if (done.direct & phase) report_places(state, direct, how | whole, call);
-  report_places(state, indirect, how, call);
+  state.through = argument;
+  if (done.direct & phase) report_places(&state, direct, how | whole, call);
+  state.is_indirect = true;
+  report_places(&state, indirect, how, call);
 }
 
 static void scan_call(scanner state, okl_node *call) {
@@ -337,15 +342,16 @@ static void scan_call(scanner state, okl_node *call) {
     int position = 0;
     for (okl_node *argument = arguments; argument; argument = argument->next, ++position) {
       bool is_summarized = helper && position < helper->argument_count;
-      report_argument(&state, call, argument,
+      report_argument(state, call, argument,
                       is_summarized ? helper->arguments[position] : effects_on_argument(call, argument),
                       phases[phase]);
     }
   }
   bool is_math = call->kind == OKL_NODE_BUILTIN && call->builtin->kind == OKL_BUILTIN_MATH_OUT;
   unsigned memory = helper ? helper->memory : is_math ? 0 : OKL_READS | OKL_WRITES;
+  if (call->kind == OKL_NODE_BUILTIN && call->builtin->kind == OKL_BUILTIN_PRINTF) memory |= OKL_PRINTS;
   if (memory & OKL_READS) report(&state, NULL, OKL_READS, call);
-  if (memory & OKL_WRITES) report(&state, NULL, OKL_WRITES, call);
+  if (memory & OKL_WRITES) report(&state, NULL, OKL_WRITES | (memory & OKL_PRINTS), call);
 }
 
 static void scan(scanner state, okl_node *node) {
@@ -354,12 +360,12 @@ static void scan(scanner state, okl_node *node) {
     scan_address(state, first);
   } else if (is_access_path(node)) {
     scan_address(state, node);
-    report_lvalue(&state, node, OKL_READS, node);
+    report_lvalue(state, node, OKL_READS, node);
   } else if (node->kind == OKL_NODE_ASSIGN || node->kind == OKL_NODE_UPDATE) {
     scan_address(state, first);
     scan(state, first->next);
-    if (node->kind == OKL_NODE_UPDATE) report_lvalue(&state, first, OKL_READS, first);
-    report_lvalue(&state, first, OKL_WRITES | OKL_OVERWRITES, node);
+    if (node->kind == OKL_NODE_UPDATE) report_lvalue(state, first, OKL_READS, first);
+    report_lvalue(state, first, OKL_WRITES | OKL_OVERWRITES, node);
   } else if (node->kind == OKL_NODE_CALL || node->kind == OKL_NODE_BUILTIN) {
     scan_call(state, node);
   } else {

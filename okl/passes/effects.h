@@ -11,13 +11,17 @@ enum {
   OKL_READS = 1,
   OKL_WRITES = 2,
   OKL_OVERWRITES = 4, /* With OKL_WRITES: all of the variable, whenever the statement runs. */
-  OKL_ATOMICALLY = 8
+  OKL_ATOMICALLY = 8,
+  OKL_PRINTS = 16 /* With OKL_WRITES. */
 };
 
 typedef struct okl_access {
   okl_symbol *variable; /* A parameter, local or exclusive. NULL for all else: memory, constants, output. */
   unsigned how;         /* An update is a read and then a write. */
   okl_node *node;       /* The lvalue that is read, or the assignment or call. */
+  /* The lvalue, or the argument through which a call gets there. NULL for what a call does on its own. */
+  okl_node *through;
+  bool is_indirect; /* The call follows a pointer that it finds through that argument. */
 } okl_access;
 
 /* Where a pointer may point. */

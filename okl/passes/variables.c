@@ -78,18 +78,23 @@ static void find_unshareable(placer *state) {
 
 /* Choosing a storage. */
 
+static void share(okl_symbol *symbol) {
+  symbol->storage = OKL_STORAGE_SHARED;
+  symbol->is_made_shared = true;
+}
+
 static void place_atomic(placer *state, const okl_flow_variable *variable) {
   if (variable->depth)
     okl_error(state->unit, variable->atomic_write->location,
               "'%s' is declared between @inner loops; to update it atomically, declare it outside them",
               variable->symbol->name->text);
-  variable->symbol->storage = OKL_STORAGE_SHARED;
+  share(variable->symbol);
 }
 
 static void place_read_outside(placer *state, const okl_flow_variable *variable) {
   const char *name = variable->symbol->name->text;
   const okl_node *write = okl_map_get(&state->unshareable, variable);
-  variable->symbol->storage = OKL_STORAGE_SHARED;
+  share(variable->symbol);
   if (!write) return;
   okl_error(state->unit, variable->outside_read->location,
             "'%s' differs from lane to lane, so code outside the @inner loop cannot read it; pass the value "

@@ -16,6 +16,8 @@ typedef enum okl_type_kind {
 } okl_type_kind;
 
 enum { OKL_CONST = 1, OKL_VOLATILE = 2, OKL_RESTRICT = 4, OKL_GLOBAL_POINTER = 8 /* @globalPtr */ };
+/* Further qualifiers: OpenCL's address spaces, which only its lowering adds. */
+enum { OKL_IN_GLOBAL = 16, OKL_IN_SHARED = 32, OKL_IN_CONSTANT = 64, OKL_IN_PRIVATE = 128, OKL_SPACES = 240 };
 
 typedef struct okl_type okl_type;
 

@@ -49,10 +49,17 @@ static bool print_statement(okl_printer *printer, okl_node *node) {
   return true;
 }
 
-static const okl_print_hooks hooks = {
-    .statement = print_statement, .builtin_name = okl_cpu_builtin_name, .unroll = unroll};
-
 static bool is_helper(const okl_symbol *symbol) { return symbol->storage == OKL_STORAGE_FUNCTION; }
+
+static const char *specifiers(okl_printer *printer, const okl_symbol *symbol) {
+  (void)printer;
+  return is_helper(symbol) ? "static inline " : "static ";
+}
+
+static const okl_print_hooks hooks = {.statement = print_statement,
+                                      .specifiers = specifiers,
+                                      .builtin_name = okl_cpu_builtin_name,
+                                      .unroll = unroll};
 
 static okl_exclusion stricter(okl_exclusion a, okl_exclusion b) { return a > b ? a : b; }
 
@@ -87,7 +94,7 @@ okl_text okl_emit_cpu(okl_unit *unit, okl_program *program, okl_text *explanatio
   okl_each (symbol, &program->symbols) {
     if (!is_helper(*symbol)) continue;
     set_exclusion(printer, (*symbol)->definition, common);
-    okl_print_function(printer, "static inline ", *symbol);
+    okl_print_function(printer, specifiers(printer, *symbol), *symbol);
   }
   okl_each (kernel, &program->kernels) {
     okl_each (nest, &(*kernel)->nests) {
