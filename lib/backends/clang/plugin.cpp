@@ -8,11 +8,16 @@
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <lld/Common/Driver.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/MC/TargetRegistry.h>
 #include <llvm/Object/ObjectFile.h>
+#include <llvm/Passes/PassBuilder.h>
 #include <llvm/Plugins/PassPlugin.h>
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Support/VirtualFileSystem.h>
+#include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
 
 #include <csetjmp>
@@ -66,7 +71,7 @@ struct Host {
 std::shared_ptr<clang::CompilerInvocation> make_invocation(const okl_clang_job &job,
                                                            clang::DiagnosticsEngine &diagnostics) {
   std::vector<const char *> arguments(job.arguments, job.arguments + job.argument_count);
-  arguments.insert(arguments.end(), {"-emit-obj", "-x", "c", source_name});
+  arguments.insert(arguments.end(), {"-disable-llvm-passes", "-x", "c", source_name});
   auto invocation = std::make_shared<clang::CompilerInvocation>();
   if (!clang::CompilerInvocation::CreateFromArgs(*invocation, arguments, diagnostics)) return nullptr;
   if (job.native) {
@@ -75,6 +80,50 @@ std::shared_ptr<clang::CompilerInvocation> make_invocation(const okl_clang_job &
     invocation->getTargetOpts().FeaturesAsWritten = host.features;
   }
   return invocation;
+}
+
+bool optimize(llvm::Module &module, llvm::TargetMachine &machine, const char *passes,
+              llvm::raw_ostream &messages) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager call_graph;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PipelineTuningOptions tuning;
+  tuning.SLPVectorization = true;
+  llvm::PassBuilder builder(&machine, tuning);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(call_graph);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, call_graph, modules);
+  llvm::ModulePassManager pipeline;
+  if (llvm::Error error = builder.parsePassPipeline(pipeline, passes)) {
+    messages << llvm::toString(std::move(error));
+    return false;
+  }
+  pipeline.run(module, modules);
+  return true;
+}
+
+bool generate(llvm::Module &module, const clang::CompilerInstance &compiler, const char *passes,
+              llvm::SmallVectorImpl<char> &object, llvm::raw_ostream &messages) {
+  std::string error;
+  const llvm::Target *target = llvm::TargetRegistry::lookupTarget(module.getTargetTriple(), error);
+  messages << error;
+  if (!target) return false;
+  const clang::TargetOptions &cpu = compiler.getTargetOpts();
+  auto level = compiler.getCodeGenOpts().OptimizationLevel ? llvm::CodeGenOptLevel::Default
+                                                           : llvm::CodeGenOptLevel::None;
+  std::unique_ptr<llvm::TargetMachine> machine(
+      target->createTargetMachine(module.getTargetTriple(), cpu.CPU, llvm::join(cpu.Features, ","), {},
+                                  llvm::Reloc::PIC_, std::nullopt, level));
+  llvm::legacy::PassManager emission;
+  llvm::raw_svector_ostream stream(object);
+  if (!optimize(module, *machine, passes, messages) ||
+      machine->addPassesToEmitFile(emission, stream, nullptr, llvm::CodeGenFileType::ObjectFile))
+    return false;
+  emission.run(module);
+  return true;
 }
 
 bool compile(const okl_clang_job &job, llvm::SmallVectorImpl<char> &object, llvm::raw_ostream &messages) {
@@ -92,9 +141,9 @@ bool compile(const okl_clang_job &job, llvm::SmallVectorImpl<char> &object, llvm
   compiler.setVirtualFileSystem(files);
   compiler.createDiagnostics(&printer, false);
   compiler.setVerboseOutputStream(llvm::nulls());
-  compiler.setOutputStream(std::make_unique<llvm::raw_svector_ostream>(object));
-  clang::EmitObjAction action;
-  return compiler.ExecuteAction(action);
+  clang::EmitLLVMOnlyAction action;
+  return compiler.ExecuteAction(action) &&
+         generate(*action.takeModule(), compiler, job.passes, object, messages);
 }
 
 // The files of this process's own C libraries that define something the object uses. Naming no others

@@ -14,7 +14,8 @@ typedef struct okl_clang_job {
   size_t source_length;
   const char *const *arguments; /* For `clang -cc1`, with no input, output or triple. */
   int argument_count;
-  bool native; /* Adds this machine's CPU and features to them. */
+  bool native;        /* Adds this machine's CPU and features to them. */
+  const char *passes; /* The optimiser's pipeline, as `opt -passes` takes it. */
 } okl_clang_job;
 
 /* Compiles and links a shared object, touching no file. Returns true and its bytes, or false and messages,

@@ -43,6 +43,8 @@ typedef struct okl_cpu_target {
   okl_cpu_compiler compiler;
   bool native;
   okl_words flags;
+  const char *passes; /* For the plug-in. */
+
 } okl_cpu_target;
 
 okl_status okl_cpu_choose_target(okl_build *build);

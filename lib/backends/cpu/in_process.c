@@ -41,8 +41,12 @@ okl_status okl_compile_in_process(okl_build *build, okl_words flags, okl_bytes *
                     "cannot load the Clang plug-in: %s; OKL_COMPILER=cc would do without it", dlerror());
 
   const okl_cpu_target *target = build->target;
-  okl_clang_job job = {build->translation->source, build->translation->source_length, flags.items,
-                       flags.count, target->native};
+  okl_clang_job job = {build->translation->source,
+                       build->translation->source_length,
+                       flags.items,
+                       flags.count,
+                       target->native,
+                       target->passes};
   okl_bytes result;
   if (compile(&job, &result.bytes, &result.length)) {
     *out = result;

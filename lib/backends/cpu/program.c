@@ -19,6 +19,7 @@ static okl_hash make_key(const okl_build *build) {
   okl_hash key = target->compiler.identity;
   okl_hash_add(&key, build->translation->source, build->translation->source_length);
   okl_each (flag, &target->flags) okl_hash_add_string(&key, *flag);
+  okl_hash_add_string(&key, target->passes);
   okl_hash_add(&key, &host->glibc_version, sizeof host->glibc_version);
   if (target->native) okl_hash_add(&key, host->identity, sizeof host->identity);
   return key;

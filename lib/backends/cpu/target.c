@@ -19,7 +19,9 @@ static flag_row always = {"-mrelocation-model pic -pic-level 2 -relaxed-aliasing
                           COMMAND_FLAGS
                           "-fsigned-char -fno-stack-protector -fno-semantic-interposition " LANGUAGE_FLAGS};
 /* GCC 12 splits some `do` loops wrongly. */
-static flag_row optimised = {"-O2 -vectorize-loops -vectorize-slp", "-O2", "-O3 -fno-split-loops"};
+static flag_row optimised = {"-O2 -vectorize-loops", "-O2", "-O3 -fno-split-loops"};
+/* Lifetime markers put clean-ups on the vector form's gotos, which hide its loops' trip counts. */
+static flag_row vector_form = {"-disable-lifetime-markers", "-Xclang -disable-lifetime-markers", ""};
 static flag_row debug = {
     "-O0 -debug-info-kind=constructor -dwarf-version=4 -mframe-pointer=all -funwind-tables=2", "-O0 -g",
     "-O0 -g"};
@@ -34,6 +36,15 @@ static flag_row fast_math = {FAST_FLAGS " -fapprox-func -fno-signed-zeros -mreas
 /* This also makes 512-bit vectors legal in functions that have none in their signature. */
 static flag_row wide_vectors = {"-mprefer-vector-width=512", "-mprefer-vector-width=512",
                                 "-mprefer-vector-width=512"};
+
+/* The vector form needs only tidying, unrolling and hoisting. Its kernels run as fast after these passes as
+ * after all of -O2's, which take three times as long. */
+static const char vector_passes[] =
+    "function(sroa,early-cse,simplifycfg),cgscc(inline),globaldce,"
+    "function(sroa,instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),loop(indvars,loop-unroll-full)"
+    ","
+    "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),"
+    "loop-unroll<O2;no-partial;runtime>,simplifycfg)";
 
 enum { FIRST_GLIBC_WITH_NEON_MATH = 38 };
 
@@ -57,6 +68,9 @@ static void add_arch_flags(okl_build *build, okl_cpu_target *target, const okl_i
 static void choose_flags(okl_build *build, okl_cpu_target *target, const okl_isa *isa) {
   add_flags(build, target, always);
   add_flags(build, target, build->debug ? debug : optimised);
+  bool is_vector_form = build->request.vector.bytes;
+  if (is_vector_form) add_flags(build, target, vector_form);
+  target->passes = build->debug ? "default<O0>" : is_vector_form ? vector_passes : "default<O2>";
   add_flags(build, target, build->request.fast_math ? fast_math : exact_math);
   if (build->flags.line_tables && !build->debug) add_flags(build, target, line_tables);
   if (build->flags.no_unrolling) add_flags(build, target, no_unrolling);
@@ -113,13 +127,13 @@ okl_status okl_cpu_choose_target(okl_build *build) {
   if (status == OKL_OK) status = choose_compiler(build, &target->compiler);
   if (status != OKL_OK) return status;
   target->native = !isa;
-  choose_flags(build, target, isa);
   build->target = target;
 
-  if (!isa) isa = okl_describe_host()->isa;
-  if (!shape) shape = isa;
+  const okl_isa *running = isa ? isa : okl_describe_host()->isa;
+  if (!shape) shape = running;
   if (okl_property_flag(build, "okl/vectorize", !build->debug) && target->compiler.takes_vectors && shape)
-    build->request.vector = describe_unit(shape, isa);
+    build->request.vector = describe_unit(shape, running);
   build->request.vector.always = okl_property_flag(build, "okl/vectorize_always", false);
+  choose_flags(build, target, isa);
   return build->status;
 }

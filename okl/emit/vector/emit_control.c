@@ -3,6 +3,7 @@
 #include "okl/emit/vector/emit.h"
 
 enum {
+  MOST_TERM_DEPTH = 4,
   MOST_DUPLICATED = 200, /* Values in code that gets a second, unmasked copy. */
   MOST_UNROLLED = 640,   /* Vector instructions in a loop once it is fully unrolled. */
   SMALL_BODY = 160       /* The same for a loop that gains no registers by it. */
@@ -118,7 +119,7 @@ static bool only_merges(const ir_list *list) {
 }
 
 /* Whether a copy of `list` for when all lanes are active would be enough faster, and short enough. */
-static bool deserves_copy(const ir_emitter *emitter, const ir_list *list, bool repeats) {
+static bool deserves_copy(const ir_emitter *emitter, const ir_list *list) {
   int size = 0;
   bool gains = false;
   ir_each_within(value, list) {
@@ -126,32 +127,73 @@ static bool deserves_copy(const ir_emitter *emitter, const ir_list *list, bool r
     gains |= value->kind == IR_SERIAL;
     if (!ir_is_access(value) || value->serial) continue;
     ir_access_kind kind = okl_ir_access_kind(value);
-    gains |= kind >= IR_STRIDED || (kind != IR_SCALAR_ACCESS && !emitter->cpu->mask_registers &&
-                                    (repeats || value->kind == IR_STORE));
+    gains |= kind >= IR_STRIDED || (kind != IR_SCALAR_ACCESS && !emitter->cpu->mask_registers);
   }
   return gains;
 }
 
-static void emit_masked_branch(ir_emitter *emitter, const ir_list *list, ir_mask entry, ir_mask taken,
-                               ir_mask others, ir_mask arrivals) {
-  if (only_merges(list)) {
-    update_mask(emitter, arrivals, "|=", emit_values(emitter, list->first, NULL, taken, NULL));
-    return;
+/* A comparison of affine values holds in every lane if it holds in the first and the last. Returns that
+ * test on scalars, or NULL if `condition` is not made of such comparisons. */
+static const char *holds_at_both_ends(ir_emitter *emitter, const ir_value *condition, bool wanted,
+                                      int depth) {
+  if (ir_is_uniform(condition))
+    return ir_format(emitter, "%s%s", wanted ? "" : "!", okl_ir_scalar(emitter, condition, 0));
+  if (depth == MOST_TERM_DEPTH || condition->serial || condition->kind > IR_BINARY) return NULL;
+  const ir_value *left = condition->operands[0];
+  if (condition->kind == IR_UNARY) return holds_at_both_ends(emitter, left, !wanted, depth + 1);
+  const ir_value *right = condition->operands[1];
+  if (condition->op == (wanted ? OKL_BIT_AND : OKL_BIT_OR)) {
+    const char *first = holds_at_both_ends(emitter, left, wanted, depth + 1);
+    const char *second = holds_at_both_ends(emitter, right, wanted, depth + 1);
+    return first && second ? ir_format(emitter, "%s && %s", first, second) : NULL;
   }
-  bool copied = !entry.id && deserves_copy(emitter, list, false);
-  if (copied)
-    emit_branch(emitter, ir_format(emitter, "if (!%s) ", any_lane(emitter, others)), list, entry, arrivals);
-  emit_branch(emitter, ir_format(emitter, "%sif (%s) ", copied ? "else " : "", any_lane(emitter, taken)),
-              list, taken, arrivals);
+  if (condition->op < OKL_LESS || !okl_ir_is_exact(left) || !okl_ir_is_exact(right)) return NULL;
+  bool is_less = (condition->op <= OKL_LESS_EQUAL) == wanted;
+  bool last_decides = (ir_stride(left) > ir_stride(right)) == is_less;
+  long lane = last_decides ? (long)(emitter->columns - 1) * emitter->width + emitter->last_lanes - 1 : 0;
+  return ir_format(emitter, "%s(%s + %ld %s %s + %ld)", wanted ? "" : "!", okl_ir_base(emitter, left, 0),
+                   lane * ir_stride(left), okl_operator_name(condition->op), okl_ir_base(emitter, right, 0),
+                   lane * ir_stride(right));
+}
+
+/* The test that `condition` is `wanted` in all the lanes that exist. */
+static const char *all_lanes(ir_emitter *emitter, const ir_value *condition, bool wanted) {
+  const char *test = holds_at_both_ends(emitter, condition, wanted, 0);
+  return test ? test
+              : ir_format(emitter, "!%s",
+                          any_lane(emitter, new_mask(emitter, (ir_mask){0}, condition, !wanted)));
+}
+
+static void emit_masked_branch(ir_emitter *emitter, const ir_value *choice, bool side, ir_mask entry,
+                               ir_mask arrivals) {
+  const ir_list *list = side ? &choice->construct->body : &choice->construct->otherwise;
+  if (!list->first && !arrivals.id) return;
+  ir_mask taken = new_mask(emitter, entry, choice->operands[0], side);
+  if (only_merges(list))
+    update_mask(emitter, arrivals, "|=", emit_values(emitter, list->first, NULL, taken, NULL));
+  else emit_branch(emitter, ir_format(emitter, "if (%s) ", any_lane(emitter, taken)), list, taken, arrivals);
+}
+
+/* Where all lanes are active and take one side, that side runs without masks. */
+static void emit_divergent_if(ir_emitter *emitter, const ir_value *choice, ir_mask mask, ir_mask arrivals) {
+  int copies = 0;
+  for (int side = 1; side >= 0 && !mask.id; --side) {
+    const ir_list *list = side ? &choice->construct->body : &choice->construct->otherwise;
+    if (!deserves_copy(emitter, list)) continue;
+    emit_branch(emitter, ir_format(emitter, "if (%s) ", all_lanes(emitter, choice->operands[0], side)), list,
+                mask, arrivals);
+    ir_open(emitter, "else {");
+    ++copies;
+  }
+  emit_masked_branch(emitter, choice, true, mask, arrivals);
+  emit_masked_branch(emitter, choice, false, mask, arrivals);
+  while (copies--) okl_ir_close(emitter);
 }
 
 static void emit_if(ir_emitter *emitter, const ir_value *value, ir_mask mask, ir_mask arrivals) {
   const ir_construct *choice = value->construct;
   if (parts_lanes(emitter, value)) {
-    ir_mask then = new_mask(emitter, mask, value->operands[0], true);
-    ir_mask otherwise = new_mask(emitter, mask, value->operands[0], false);
-    emit_masked_branch(emitter, &choice->body, mask, then, otherwise, arrivals);
-    emit_masked_branch(emitter, &choice->otherwise, mask, otherwise, then, arrivals);
+    emit_divergent_if(emitter, value, mask, arrivals);
     return;
   }
   emit_branch(emitter, ir_format(emitter, "if (%s) ", okl_ir_scalar(emitter, value->operands[0], 0)),
@@ -166,8 +208,9 @@ static const ir_value *opening_test(const ir_value *loop) {
   while (test && test->kind <= IR_LOAD) test = test->next;
   if (!test || test->kind != IR_IF || loop->leaks || loop->construct->exit_count != 1) return NULL;
   const ir_construct *choice = test->construct;
-  bool only_leaves = choice->body.last && choice->body.last->kind == IR_EXIT && only_merges(&choice->body);
-  return only_leaves && !choice->otherwise.first && !choice->phis.count ? test : NULL;
+  bool only_leaves =
+      choice->otherwise.last && choice->otherwise.last->kind == IR_EXIT && only_merges(&choice->otherwise);
+  return only_leaves && !choice->body.first && !choice->phis.count ? test : NULL;
 }
 
 /* Runs the loop without masks until the first lane is about to leave it. */
@@ -176,7 +219,7 @@ static void emit_while_all_stay(ir_emitter *emitter, const ir_value *loop, const
   ir_line(emitter, "#pragma nounroll");
   ir_open(emitter, "for (;;) {");
   emit_values(emitter, loop->construct->body.first, test, all, NULL);
-  ir_line(emitter, "if (%s) break;", any_lane(emitter, new_mask(emitter, all, test->operands[0], true)));
+  ir_line(emitter, "if (!(%s)) break;", all_lanes(emitter, test->operands[0], true));
   emit_values(emitter, test->next, NULL, all, NULL);
   okl_ir_close(emitter);
 }
@@ -219,7 +262,7 @@ static void emit_loop(ir_emitter *emitter, const ir_value *loop, ir_mask mask, e
   ir_mask staying = mask;
   if (parts_lanes(emitter, loop)) {
     const ir_value *test = mask.id ? NULL : opening_test(loop);
-    if (test && deserves_copy(emitter, body, true)) emit_while_all_stay(emitter, loop, test);
+    if (test && deserves_copy(emitter, body)) emit_while_all_stay(emitter, loop, test);
     staying = new_mask(emitter, mask, NULL, true);
   }
   int64_t size;

@@ -128,9 +128,8 @@ static void lower_if(ir_lowering *lowering, okl_node *condition, okl_node *then,
 
 static void lower_loop_test(ir_lowering *lowering, okl_node *test, ir_value *loop) {
   if (test->kind == OKL_NODE_EMPTY) return;
-  ir_value *done =
-      okl_lower_emit(lowering, okl_ir_not(lowering->region, okl_lower_condition(lowering, test)));
-  ir_value *choice = okl_lower_open(lowering, IR_IF, done);
+  ir_value *choice = okl_lower_open(lowering, IR_IF, okl_lower_condition(lowering, test));
+  lowering->list = &choice->construct->otherwise;
   lower_exit(lowering, loop);
   okl_lower_close(lowering, choice);
 }

@@ -16,8 +16,7 @@ static okl_operator mirror(okl_operator op) {
   return of[op - OKL_EQUAL];
 }
 
-/* Whether a long, computed from the first lane's operands, is the value itself in every lane. */
-static bool is_exact(const ir_value *value) {
+bool okl_ir_is_exact(const ir_value *value) {
   return !okl_is_real(value->type) && !ir_is_varying(value) && !value->shape.may_wrap &&
          (value->type != OKL_U64 || value->shape.low >= 0);
 }
@@ -31,7 +30,7 @@ static void bound_lanes(ir_shape *lanes, okl_operator op, int64_t bound) {
 static bool narrow_by_comparison(ir_region *region, ir_value *choice, const ir_value *test, bool negated) {
   ir_value *left = test->operands[0], *right = test->operands[1];
   okl_operator op = negated ? negation(test->op) : test->op;
-  if (op == OKL_NOT_EQUAL || !is_exact(left) || !is_exact(right)) return false;
+  if (op == OKL_NOT_EQUAL || !okl_ir_is_exact(left) || !okl_ir_is_exact(right)) return false;
   if (ir_stride(left) - ir_stride(right) == -1) {
     left = test->operands[1];
     right = test->operands[0];

@@ -20,6 +20,8 @@ void okl_ir_find_shapes(ir_region *region, okl_survey *survey, bool repeats);
 void okl_ir_forget_affine_arrays(ir_region *region);
 /* Whether some lanes may be inactive when `value` runs. */
 bool okl_ir_is_masked(const ir_value *value);
+/* Whether an integer's first lane and stride, as longs, give its value in every lane. */
+bool okl_ir_is_exact(const ir_value *value);
 /* Turns the conditions around the whole body into GUARDs. Returns whether it changed anything. */
 bool okl_ir_narrow(ir_region *region);
 
@@ -43,7 +45,8 @@ typedef struct ir_strategy {
   const char *reason; /* For running lane by lane. */
 } ir_strategy;
 
-ir_strategy okl_ir_choose_strategy(const ir_region *region, bool rows_may_join);
+/* Takes the bytes of the gang's objects out of *stack_left. */
+ir_strategy okl_ir_choose_strategy(const ir_region *region, bool rows_may_join, int64_t *stack_left);
 void okl_ir_explain(const ir_region *region, ir_strategy strategy, okl_text *out);
 /* How often `value` runs each time the loop's body does; `unknown` stands in for a run-time trip count. */
 int64_t okl_ir_frequency(const ir_value *value, int64_t unknown);

@@ -5,8 +5,10 @@ enum {
   ASSUMED_TRIPS = 16, /* Of a loop whose length is not constant, when comparing two ways to run it. */
   LONG_TRIPS = 256,   /* The same when guessing a launch's time, where too low a guess costs more. */
   MOST_FREQUENT = 1 << 30,
-  MOST_JAMMED_VALUES = 600, /* Copies of the body make the back-end compile longer. */
-  MOST_STORAGE_BYTES = 128 << 10
+  MOST_ADDRESS_DEPTH = 8,
+  SCATTERED_SIZE = 32,
+  MOST_JAMMED_VALUES = 400,    /* Copies of the body make the back-end compile longer. */
+  MOST_JAMMED_BYTES = 16 << 10 /* Lanes' own arrays should stay in the first cache. */
 };
 
 int64_t okl_ir_frequency(const ir_value *value, int64_t unknown) {
@@ -88,15 +90,27 @@ static int choose_width(const ir_region *region, const okl_vector_unit *cpu) {
 typedef struct loop_profile {
   int chains;       /* Vectors that each pass computes from those of the pass before. */
   int shared_loads; /* Vectors that every row would load alike. */
-  int size;
+  int gathers, size;
   bool divergent;
 } loop_profile;
+
+/* Whether `value` may differ from one pass of `loop` to the next. */
+static bool moves_in(const ir_value *loop, const ir_value *value, int depth) {
+  if (!okl_ir_encloses(loop, value)) return false;
+  bool moves = value->kind > IR_OFFSET || depth == MOST_ADDRESS_DEPTH;
+  for (int i = 0; !moves && i < value->operand_count; ++i)
+    moves = moves_in(loop, value->operands[i], depth + 1);
+  return moves;
+}
 
 static loop_profile profile_loop(const ir_value *loop) {
   loop_profile profile = {.divergent = loop->divergent};
   okl_each (phi, &loop->construct->carried) profile.chains += ir_is_varying(*phi);
   ir_each_within(value, &loop->construct->body) {
-    profile.chains += value->kind == IR_STORE && okl_ir_is_private(value->operands[0]);
+    profile.chains += value->kind == IR_STORE && okl_ir_is_private(value->operands[0]) &&
+                      !moves_in(loop, value->operands[0], 0);
+    profile.gathers += ir_is_access(value) && okl_ir_access_kind(value) >= IR_STRIDED &&
+                       value->operands[0]->shape.likely_stride != okl_scalar_bytes(value->type);
     profile.shared_loads += value->kind == IR_LOAD && ir_is_varying(value) && !ir_varies_by_row(value);
   }
   return profile;
@@ -112,7 +126,7 @@ static loop_profile profile_region(const ir_region *region) {
   ir_each_within(value, &region->body) {
     has_calls |= value->kind == IR_SERIAL || (is_library_math(value) && ir_is_varying(value));
     if (!ir_is_varying(value) && value->kind != IR_STORE) continue;
-    ++size;
+    size += ir_is_access(value) && okl_ir_access_kind(value) >= IR_STRIDED ? SCATTERED_SIZE : 1;
     const ir_value *loop = ir_parent(value);
     while (loop && loop->kind != IR_LOOP) loop = ir_parent(loop);
     if (!loop) continue;
@@ -142,7 +156,9 @@ static void choose_gang(const ir_region *region, const okl_vector_unit *cpu, boo
   int vectors = at_most(profile.divergent ? IR_MOST_COLUMNS / 2 : IR_MOST_COLUMNS,
                         cpu->registers * 3 / 4 / profile.chains);
   vectors = at_most(vectors, MOST_JAMMED_VALUES / profile.size);
-  if (storage) vectors = at_most(vectors, MOST_STORAGE_BYTES / (storage * strategy->width));
+  /* A gather takes longer than the latency that more vectors would hide. */
+  if (profile.gathers) vectors = at_most(vectors, 2);
+  if (storage) vectors = at_most(vectors, MOST_JAMMED_BYTES / (storage * strategy->width));
 
   const ir_shape *lanes = &region->lane->shape;
   int64_t columns = (lanes->high - lanes->low + strategy->width) / strategy->width;
@@ -151,11 +167,14 @@ static void choose_gang(const ir_region *region, const okl_vector_unit *cpu, boo
   if (region->constant_start && region->constant_end) strategy->columns = even_part(columns, most_columns);
   else /* A power of two divides the usual tile. */
     while (2 * strategy->columns <= at_most(most_columns, columns < 4 ? columns : 4)) strategy->columns *= 2;
-  if (rows_may_join)
-    strategy->rows = even_part(region->row->shape.high + 1, at_most(vectors, vectors / strategy->columns));
+  if (!rows_may_join) return;
+  /* Rows that are left over need a second copy of the body. */
+  int64_t rows = region->row->shape.high + 1;
+  strategy->rows = even_part(rows, at_most(vectors, vectors / strategy->columns));
+  if (strategy->rows > 2 && rows % strategy->rows && rows % (strategy->rows - 1) == 0) --strategy->rows;
 }
 
-ir_strategy okl_ir_choose_strategy(const ir_region *region, bool rows_may_join) {
+ir_strategy okl_ir_choose_strategy(const ir_region *region, bool rows_may_join, int64_t *stack_left) {
   const okl_vector_unit *cpu = &region->unit->request->vector;
   int width = cpu->bytes && !region->one_lane ? choose_width(region, cpu) : 1;
   int64_t lanes = region->lane->shape.high - region->lane->shape.low + 1, storage = 0;
@@ -173,12 +192,13 @@ ir_strategy okl_ir_choose_strategy(const ir_region *region, bool rows_may_join) 
   ir_strategy strategy = {.width = 1, .columns = 1, .rows = 1, .lane_cost = 16 * scalar_time};
   if (region->one_lane) strategy.reason = "only one lane runs";
   else if (!cpu->bytes) strategy.reason = "the lane-by-lane form was asked for";
-  else if (storage * width > MOST_STORAGE_BYTES) strategy.reason = "each lane has large arrays";
+  else if (storage * width > *stack_left) strategy.reason = "each lane has large arrays";
   else if (vector > filled * scalar && !cpu->always)
     strategy.reason = "its scattered accesses would cost more than vectors save";
   if (strategy.reason) return strategy;
   strategy.width = width;
   strategy.lane_cost = 16 * vector_time / filled;
   choose_gang(region, cpu, rows_may_join, storage, &strategy);
+  *stack_left -= storage * width * strategy.columns * strategy.rows;
   return strategy;
 }

@@ -6,8 +6,9 @@
 
 enum {
   PICOSECONDS_PER_INSTRUCTION = 128,
-  ASSUMED_COUNT = 256, /* Of a loop whose length is not constant. Too low a guess would idle threads. */
-  ASSUMED_COST = 1024, /* Instructions for one lane of a loop that has no IR. */
+  ASSUMED_COUNT = 256,     /* Of a loop whose length is not constant. Too low a guess would idle threads. */
+  ASSUMED_COST = 1024,     /* Instructions for one lane of a loop that has no IR. */
+  STACK_BYTES = 192 << 10, /* For lanes' own arrays. A loop has them up to four times, and a thread 2 MiB. */
   MOST_ORDERINGS = 4
 };
 
@@ -24,6 +25,7 @@ struct okl_vectorizer {
   okl_map loops;       /* From the INNER at which printing starts to its planned_loop. */
   okl_map outermost;   /* From an outermost INNER to its okl_copy_uses. */
   double instructions; /* For one block. */
+  int64_t stack_left;
   int next_id;
 };
 
@@ -80,7 +82,7 @@ static ir_strategy study(okl_vectorizer *vectorizer, ir_region *region, setting 
     okl_ir_simplify(region);
     okl_ir_find_shapes(region, survey, where.repeats);
   }
-  return okl_ir_choose_strategy(region, !dependences.between_rows);
+  return okl_ir_choose_strategy(region, !dependences.between_rows, &vectorizer->stack_left);
 }
 
 static void plan_loop(okl_vectorizer *vectorizer, okl_node *loop, setting where) {
@@ -163,7 +165,8 @@ static void plan_statement(okl_vectorizer *vectorizer, okl_node *node, setting w
 
 okl_vectorizer *okl_vectorizer_new(okl_unit *unit, okl_nest *nest, okl_text *explanation) {
   okl_vectorizer *vectorizer = okl_arena_new(&unit->arena, okl_vectorizer);
-  *vectorizer = (okl_vectorizer){.unit = unit, .explanation = explanation, .survey = {.unit = unit}};
+  *vectorizer = (okl_vectorizer){
+      .unit = unit, .explanation = explanation, .survey = {.unit = unit}, .stack_left = STACK_BYTES};
   vectorizer->transposer.survey = &vectorizer->survey;
   okl_survey_block(&vectorizer->survey, nest->block);
   plan_statement(vectorizer, nest->block, (setting){.runs = 1, .row_count = 1});
