@@ -1,0 +1,129 @@
+/* Compiles with NVRTC or hiprtc. Each takes many milliseconds to load, so a warm start only looks at its
+ * file. */
+#include "lib/backends/driver/driver.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static bool find_file(const okl_library *library, char path[PATH_MAX]) {
+  if (okl_locate_library(library, path)) return true;
+  void *handle = okl_open_library(library); /* Only the loader knows the folders of ld.so.conf. */
+  struct link_map *map;
+  return handle && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && okl_join_path("", map->l_name, path);
+}
+
+/* Its full name holds its version. Not its folder or date, so that nodes share their cache entries. */
+static bool identify(const okl_rtc *rtc) {
+  char path[PATH_MAX], real[PATH_MAX];
+  struct stat status;
+  if (!find_file(&rtc->library, path)) return false;
+  if (!realpath(path, real) || stat(real, &status) != 0) {
+    okl_set_message("cannot read %s at %s: %s", rtc->library.title, path, strerror(errno));
+    return false;
+  }
+  okl_hash_add_string(&rtc->state->identity, strrchr(real, '/'));
+  okl_hash_add(&rtc->state->identity, &status.st_size, sizeof status.st_size);
+  stpcpy(rtc->state->path, real);
+  return true;
+}
+
+static bool load(const okl_rtc *rtc) {
+  okl_rtc_state *state = rtc->state;
+  void *handle = okl_open_library_at(&rtc->library, state->path);
+  if (!handle || !okl_import_all(&rtc->library, handle, rtc->imports)) return false;
+  state->api.get_version(&state->major, &state->minor);
+  if (rtc->finish_loading) rtc->finish_loading();
+  return state->is_loaded = true;
+}
+
+static okl_status prepare(const okl_rtc *rtc, bool must_load) {
+  static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&mutex);
+  bool is_ready = (*rtc->state->path || identify(rtc)) && (!must_load || rtc->state->is_loaded || load(rtc));
+  pthread_mutex_unlock(&mutex);
+  return is_ready ? OKL_OK : OKL_ERROR_COMPILER;
+}
+
+okl_status okl_rtc_describe(const okl_rtc *rtc, char out[PATH_MAX]) {
+  okl_status status = prepare(rtc, true);
+  if (status == OKL_OK)
+    snprintf(out, PATH_MAX, "%.32s %d.%d (%.*s)", rtc->library.title, rtc->state->major, rtc->state->minor,
+             PATH_MAX - OKL_NAME_BYTES, rtc->state->path);
+  return status;
+}
+
+/* Takes the binary of a program that compiled, and the log of one that did not. */
+static okl_status take_result(const okl_rtc *rtc, void *program, bool compiled, okl_bytes *out) {
+  const okl_rtc_api *api = &rtc->state->api;
+  size_t bytes = 0;
+  int error = (compiled ? api->get_binary_bytes : api->get_log_bytes)(program, &bytes);
+  if (!(out->bytes = calloc(bytes + 1, 1))) return okl_fail_no_memory();
+  out->length = bytes;
+  if (!error && bytes) error = (compiled ? api->get_binary : api->get_log)(program, out->bytes);
+  if (error || !bytes)
+    return okl_fail(OKL_ERROR_COMPILER, "%s gave neither a binary nor a reason (error %d)",
+                    rtc->library.title, error);
+  if (!compiled && rtc->tidy_log) rtc->tidy_log(out->bytes);
+  return compiled ? OKL_OK : OKL_ERROR_SOURCE;
+}
+
+static okl_status compile(const okl_gpu_job *job, const char *source, okl_bytes *out) {
+  const okl_rtc *rtc = job->build->target;
+  const okl_rtc_api *api = &rtc->state->api;
+  okl_status status = prepare(rtc, true);
+  if (status != OKL_OK) return status;
+
+  const char **options = job->options.items;
+  int count = job->options.count;
+  if (rtc->add_shortcuts) count += rtc->add_shortcuts(job->build->native_source, options + count);
+  void *program;
+  int error = api->create(&program, source, rtc->source_name, 0, NULL, NULL);
+  if (error) return okl_fail(OKL_ERROR_COMPILER, "%s cannot start (error %d)", rtc->library.title, error);
+  status = take_result(rtc, program, api->compile(program, count, options) == 0, out);
+  api->destroy(&program);
+  return status;
+}
+
+static okl_status choose_arch(okl_build *build, const okl_rtc *rtc, const char **out) {
+  const okl_json *arch = okl_json_find(build->properties, "arch"), *major = okl_json_find(arch, "major");
+  const okl_device *device = build->order.device;
+  if (major)
+    *out = okl_format(&build->arena, "%s%s%s", rtc->arch_prefix, okl_json_text(major, ""),
+                      okl_json_text(okl_json_find(arch, "minor"), "0"));
+  else *out = okl_property_string(build, "arch", device ? device->hardware.arch : "");
+  if (build->status != OKL_OK || strncmp(*out, rtc->arch_prefix, strlen(rtc->arch_prefix)) == 0)
+    return build->status;
+  return okl_fail(OKL_ERROR_PROPERTY, "the property 'arch' must name an architecture such as %s, not '%s'",
+                  rtc->arch_example, *out);
+}
+
+static void add_include_folders(okl_build *build, const okl_rtc *rtc, okl_words *options) {
+  okl_words folders = okl_native_folders(build);
+  okl_each (folder, &folders) okl_push(&build->arena, options, okl_format(&build->arena, "-I%s", *folder));
+  const char *library = rtc->state->path;
+  okl_push(&build->arena, options,
+           okl_format(&build->arena, "-I%.*s/../include", (int)(strrchr(library, '/') - library), library));
+}
+
+okl_status okl_rtc_plan(okl_build *build, okl_gpu_job *out) {
+  const okl_rtc *rtc = build->target;
+  const char *arch;
+  okl_status status = choose_arch(build, rtc, &arch);
+  if (status == OKL_OK) status = prepare(rtc, false);
+  if (status != OKL_OK) return status;
+
+  okl_words options = okl_choose_options(build, &rtc->options);
+  okl_push(&build->arena, &options, okl_format(&build->arena, "%s%s", rtc->arch_option, arch));
+  if (build->native_source) add_include_folders(build, rtc, &options);
+  /* Room for the shortcuts. */
+  for (int i = 0; i < OKL_RTC_SHORTCUTS; ++i) okl_push(&build->arena, &options, NULL);
+  options.count -= OKL_RTC_SHORTCUTS;
+  *out = (okl_gpu_job){build, rtc->library.title, rtc->binary_suffix, rtc->state->identity, options, compile,
+                       NULL};
+  return OKL_OK;
+}

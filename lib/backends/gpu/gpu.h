@@ -1,0 +1,120 @@
+/* What the CUDA, HIP and OpenCL back ends share. */
+#ifndef OKL_GPU_GPU_H
+#define OKL_GPU_GPU_H
+
+#include "lib/cache/cache.h"
+#include "lib/core/build.h"
+#include "lib/core/error.h"
+
+/* The type of the function that an entry of the table points at. */
+#define OKL_ENTRY_TYPE(name) __typeof__(*((okl_backend *)NULL)->name)
+
+/* ---- device.c ---- */
+
+/* Reads the property `key`, a device's or platform's number. Leaves *out alone if it is not set. */
+okl_status okl_read_id(const okl_device *device, const char *key, int *out);
+
+/* The shortest length, `bytes` halved some times, at which an element repeats itself. */
+size_t okl_fill_period(const void *element, size_t bytes);
+/* For elements that the vendor's own fill does not take. */
+okl_status okl_fill_by_copying(okl_queue queue, okl_buffer to, size_t bytes, const void *element,
+                               size_t element_bytes);
+
+/* ---- options.c: a compiler's command line ---- */
+
+/* An option that is passed on from `compiler_flags`, where it may have one more dash. */
+typedef struct okl_option {
+  const char *name;
+  enum { OKL_SWITCH, OKL_SETTING, OKL_REPEATED_SETTING } kind;
+  bool only_native; /* The language of generated source is ours to choose. */
+} okl_option;
+
+typedef struct okl_option_table {
+  /* What we ask for, where the user does not say otherwise. Native source gets the vendor's arithmetic. */
+  const char *generated, *native, *exact_math, *fast_math, *debug, *line_tables;
+  const okl_option *understood; /* Ends with a NULL name. */
+} okl_option_table;
+
+/* Each comes once, and a setting as NAME=VALUE. */
+okl_words okl_choose_options(okl_build *build, const okl_option_table *table);
+
+/* ---- native.c ---- */
+
+/* Where a native kernel's #include lines look. */
+okl_words okl_native_folders(okl_build *build);
+/* Adds every file that the native source might include. Returns false if those cannot be told. */
+bool okl_hash_native_headers(okl_build *build, okl_hash *hash);
+
+/* ---- binary.c: from source to a binary, through the cache ---- */
+
+typedef struct okl_gpu_job okl_gpu_job;
+struct okl_gpu_job {
+  okl_build *build;
+  const char *compiler, *suffix; /* "NVRTC", ".cubin" */
+  okl_hash identity;             /* Of the compiler and the target, as far as the options do not show them. */
+  okl_words options;
+  /* With OKL_ERROR_SOURCE, which no other failure gives, *out is the compiler's log. */
+  okl_status (*compile)(const okl_gpu_job *job, const char *source, okl_bytes *out);
+  /* NULL only to fill the cache. A failure leaves `program` as it was. */
+  okl_status (*load)(const okl_gpu_job *job, okl_bytes binary, okl_program *program);
+};
+
+/* `path` is that of the cache entry, or "". */
+okl_status okl_run_gpu_job(const okl_gpu_job *job, okl_program *program, char path[PATH_MAX]);
+
+/* A native kernel has one entry, with the kernel's own name. */
+int okl_entry_count(const okl_build *build);
+const char *okl_entry_symbol(const okl_build *build, int entry);
+
+/* ---- grid.c: a device's limits ---- */
+
+typedef struct okl_gpu_limits {
+  int64_t blocks[3], lanes[3], block_lanes;
+  int64_t span; /* Of blocks times lanes along one axis. */
+  size_t shared_bytes;
+} okl_gpu_limits;
+
+/* What every GPU program knows of itself. */
+typedef struct okl_gpu_program {
+  const okl_gpu_limits *limits;
+  char name[OKL_NAME_BYTES], path[PATH_MAX];
+} okl_gpu_program;
+
+/* Fails if an entry's shared storage cannot fit. */
+okl_status okl_start_gpu_program(const okl_build *build, const okl_gpu_limits *limits, okl_gpu_program *out);
+
+/* `most_lanes` is what the compiled entry allows in a block. */
+okl_status okl_check_block(const okl_gpu_program *program, const okl_grid *grid, int64_t most_lanes);
+/* The same for a native kernel, whose grid must also be one piece. */
+okl_status okl_check_native_grid(const okl_gpu_program *program, const okl_grid *grid, int64_t most_lanes);
+okl_status okl_check_native_count(const okl_gpu_program *program, int wanted, int given);
+
+/* Vector types have their natural alignment on a GPU, which faults on any other. */
+__attribute__((cold)) okl_status okl_refuse_misaligned(const okl_gpu_program *program,
+                                                       const okl_parameter *memory);
+static inline bool okl_is_aligned(const okl_parameter *memory, uint64_t address) {
+  return !memory->alignment || !(address & (memory->alignment - 1));
+}
+
+/* A part of a grid that the device takes as one launch. */
+typedef struct okl_piece {
+  int64_t first[3], blocks[3], most[3];
+} okl_piece;
+void okl_first_piece(const okl_gpu_limits *limits, const okl_grid *grid, okl_piece *out);
+/* Returns false after the last. */
+bool okl_next_piece(const okl_grid *grid, okl_piece *piece);
+
+/* A kernel's fault shows only when something waits for it. So a launch leaves its name with the thread, and
+ * okl_blame_last_launch adds that to the message of a failed wait. It returns `status`. */
+void okl_note_launch(const okl_gpu_program *program);
+okl_status okl_blame_last_launch(okl_status status);
+
+/* Where a pointer of the launch plan points. */
+static inline okl_buffer okl_buffer_at(const okl_call *call, okl_value pointer) {
+  int argument = okl_pointer_argument(pointer);
+  okl_buffer buffer = argument < 0 ? (okl_buffer){0} : call->buffers[argument];
+  buffer.offset += (size_t)okl_pointer_offset(pointer);
+  return buffer;
+}
+
+#endif
