@@ -2,7 +2,7 @@
  *
  * Whatever can fail returns an okl_status. On failure okl_error_message() says why, a result pointer is set
  * to NULL, and every object stays usable. Objects may be freed in any order, and each _free accepts NULL.
- * Any number of threads may share a device, memory or kernel; a JSON value is shared only for reading. */
+ * Any number of threads may share an object, but a JSON value only for reading. */
 #ifndef OKL_H
 #define OKL_H
 
@@ -18,7 +18,10 @@ extern "C" {
 
 typedef struct okl_json okl_json;
 typedef struct okl_device okl_device;
+typedef struct okl_stream okl_stream;
+typedef struct okl_event okl_event;
 typedef struct okl_memory okl_memory;
+typedef struct okl_pool okl_pool;
 typedef struct okl_kernel okl_kernel;
 
 /* ---- Errors ---- */
@@ -148,17 +151,40 @@ OKL_API okl_status okl_device_open_json(const okl_json *properties, okl_device *
 /* Adds an owner, who calls okl_device_free in turn. Returns `device`. */
 OKL_API okl_device *okl_device_retain(okl_device *device);
 OKL_API void okl_device_free(okl_device *device);
-/* Waits for every launch and copy. */
+/* Waits for all its streams. */
 OKL_API okl_status okl_device_finish(okl_device *device);
 
-/* The modes that this library was built with, best first, then NULL: "OpenMP", "Serial". */
+/* The vendor's handles: a device's number as an intptr_t and a CUcontext (NULL in HIP), or a cl_device_id
+ * and a cl_context; on a CPU both are NULL. Devices of one mode with equal handles share their memory. */
+typedef struct okl_handles {
+  void *device, *context;
+} okl_handles;
+/* Opens a device on the application's context, which must outlive it. `properties` names the mode. */
+OKL_API okl_status okl_device_wrap(const char *properties, okl_handles handles, okl_device **out);
+OKL_API okl_handles okl_device_unwrap(const okl_device *device);
+
+/* The known modes, present or not, then NULL: "CUDA", "HIP", "OpenMP", "Serial", "OpenCL". */
 OKL_API const char *okl_mode_at(int index);
-/* How many devices of a mode are present; 0 for an unknown mode. */
+/* How many devices of a mode are present. If none, okl_error_message() says why. */
 OKL_API int okl_device_count(const char *mode);
+
+enum { OKL_NAME_BYTES = 256 };
+
+/* A device that is present, open or not. */
+typedef struct okl_hardware {
+  char name[OKL_NAME_BYTES], arch[OKL_NAME_BYTES];
+  size_t memory_bytes;
+  int platform_id, device_id; /* The properties that open it. */
+  bool is_gpu;
+} okl_hardware;
+/* `index` is below okl_device_count(mode). */
+OKL_API okl_status okl_hardware_at(const char *mode, int index, okl_hardware *out);
+/* One line, for people, on what compiles a mode's kernels here. Release *out with free. */
+OKL_API okl_status okl_describe_compiler(const char *mode, char **out);
 
 typedef struct okl_device_info {
   const char *mode;       /* "OpenMP" */
-  const char *arch;       /* "CPU" */
+  const char *arch;       /* "CPU", "sm_90" */
   size_t memory_bytes;    /* Installed. */
   size_t allocated_bytes; /* Now, and the most there has been. Wrapped memory does not count. */
   size_t peak_bytes;
@@ -172,6 +198,38 @@ OKL_API const okl_json *okl_device_properties(const okl_device *device);
 OKL_API okl_status okl_device_layer(const okl_device *device, const char *object, const okl_json *properties,
                                     okl_json **out);
 
+/* ---- Streams and events ----
+ * A stream does its work in order, perhaps after the call has returned; on a CPU always before. Calls that
+ * take no stream use the device's current one. */
+
+/* `properties` (nonblocking) may be NULL. */
+OKL_API okl_status okl_stream_new(okl_device *device, const okl_json *properties, okl_stream **out);
+/* Uses a CUstream, hipStream_t or in-order cl_command_queue, which must outlive the result. */
+OKL_API okl_status okl_stream_wrap(okl_device *device, void *handle, okl_stream **out);
+OKL_API void *okl_stream_unwrap(const okl_stream *stream);
+OKL_API okl_stream *okl_stream_retain(okl_stream *stream);
+/* The last owner waits for the stream's work. */
+OKL_API void okl_stream_free(okl_stream *stream);
+OKL_API okl_status okl_stream_finish(okl_stream *stream);
+OKL_API okl_device *okl_stream_device(const okl_stream *stream);
+OKL_API const okl_json *okl_stream_properties(const okl_stream *stream);
+
+/* The current stream, which the device owns while it is current. NULL sets the one that it was opened with.
+ * Threads that share a device should name their streams: a stream must outlive every call that uses it. */
+OKL_API okl_stream *okl_device_stream(const okl_device *device);
+OKL_API okl_status okl_device_set_stream(okl_device *device, okl_stream *stream);
+
+/* An event happens when the work that was in `stream` before it is done. */
+OKL_API okl_status okl_event_record(okl_stream *stream, okl_event **out);
+OKL_API void okl_event_free(okl_event *event);
+/* These hold back the host, or the later work of `stream`. An event of another device holds back the host. */
+OKL_API okl_status okl_event_wait(const okl_event *event);
+OKL_API okl_status okl_stream_follow(okl_stream *stream, const okl_event *event);
+/* Waits for two events of one device, and gives the time from `start` to `end`. */
+OKL_API okl_status okl_event_seconds(const okl_event *start, const okl_event *end, double *out);
+/* The CUevent, hipEvent_t or cl_event. */
+OKL_API void *okl_event_unwrap(const okl_event *event);
+
 /* ---- Memory ----
  * Counts and offsets are in elements, which for untyped memory are bytes. A range that is not inside its
  * memory is OKL_ERROR_ARGUMENT, and nothing is written. Memory of no elements is valid, at a null address. */
@@ -181,12 +239,14 @@ OKL_API okl_status okl_device_layer(const okl_device *device, const char *object
 
 /* Allocates, and copies from `initial` unless that is NULL. */
 OKL_API okl_status okl_memory_new(okl_device *device, size_t bytes, const void *initial, okl_memory **out);
-/* The same, with an element type that launches check. `properties` may be NULL. */
+/* The same, with an element type that launches check. `properties` (host, unified) may be NULL. */
 OKL_API okl_status okl_memory_new_typed(okl_device *device, okl_dtype dtype, size_t count,
                                         const void *initial, const okl_json *properties, okl_memory **out);
-/* Uses storage at a device address that the caller owns, and keeps valid while it is in use. */
+/* Uses a device address or a cl_mem that the caller owns, and keeps valid while it is in use. */
 OKL_API okl_status okl_memory_wrap(okl_device *device, okl_dtype dtype, size_t count, void *address,
                                    okl_memory **out);
+/* The device address or cl_mem of the storage, in which the memory starts at byte *offset. */
+OKL_API void *okl_memory_unwrap(const okl_memory *memory, size_t *offset);
 /* Make views, which keep the storage alive: of a range, and of the whole as another type. */
 OKL_API okl_status okl_memory_slice(okl_memory *memory, size_t offset, size_t count, okl_memory **out);
 OKL_API okl_status okl_memory_cast(okl_memory *memory, okl_dtype dtype, okl_memory **out);
@@ -194,26 +254,66 @@ OKL_API void okl_memory_free(okl_memory *memory);
 /* Gives up the storage: it is never released, so its address outlives every handle. */
 OKL_API void okl_memory_detach(okl_memory *memory);
 
+/* These two return when the copy is done. */
 OKL_API okl_status okl_memory_write(okl_memory *to, size_t offset, size_t count, const void *from);
 OKL_API okl_status okl_memory_read(const okl_memory *from, size_t offset, size_t count, void *to);
-/* `count` is in the elements of `to`, and each offset in its own memory's. The ranges may overlap. */
+/* `count` is in the elements of `to`, and each offset in its own memory's. The ranges may overlap. Within
+ * a device's own storage this only joins the stream; to or from pinned memory or another device it waits. */
 OKL_API okl_status okl_memory_copy(okl_memory *to, size_t to_offset, const okl_memory *from,
                                    size_t from_offset, size_t count);
 /* Sets each element of the range to the one at `element`. */
 OKL_API okl_status okl_memory_fill(okl_memory *memory, size_t offset, size_t count, const void *element);
 
+/* The same on `stream`, or the current one if NULL, without waiting: the host's bytes are in use until the
+ * stream has got that far. A copy between devices takes a stream of either, and still waits. */
+OKL_API okl_status okl_stream_write(okl_stream *stream, okl_memory *to, size_t offset, size_t count,
+                                    const void *from);
+OKL_API okl_status okl_stream_read(okl_stream *stream, const okl_memory *from, size_t offset, size_t count,
+                                   void *to);
+OKL_API okl_status okl_stream_copy(okl_stream *stream, okl_memory *to, size_t to_offset,
+                                   const okl_memory *from, size_t from_offset, size_t count);
+OKL_API okl_status okl_stream_fill(okl_stream *stream, okl_memory *memory, size_t offset, size_t count,
+                                   const void *element);
+
 /* These give 0 or NULL for NULL. */
 OKL_API size_t okl_memory_count(const okl_memory *memory);
 OKL_API size_t okl_memory_bytes(const okl_memory *memory);
 OKL_API okl_dtype okl_memory_dtype(const okl_memory *memory);
+/* Where the host sees a CPU's, pinned or unified memory; NULL for any other. */
+OKL_API void *okl_memory_host(const okl_memory *memory);
+/* That, or else the device's address; in OpenCL, the cl_mem. */
 OKL_API void *okl_memory_address(const okl_memory *memory);
 OKL_API okl_device *okl_memory_device(const okl_memory *memory);
 OKL_API const okl_json *okl_memory_properties(const okl_memory *memory);
 
+/* ---- Pools ----
+ * A pool keeps the storage of freed reservations for later ones. Reservations never move. */
+
+/* `properties` (or NULL) are those of its memory. */
+OKL_API okl_status okl_pool_new(okl_device *device, const okl_json *properties, okl_pool **out);
+OKL_API void okl_pool_free(okl_pool *pool);
+/* Makes a memory that `stream` may use at once, or any stream if that is NULL. It may be freed with work in
+ * flight on any stream: the next user of its storage is ordered after that work. */
+OKL_API okl_status okl_pool_reserve(okl_pool *pool, okl_stream *stream, okl_dtype dtype, size_t count,
+                                    okl_memory **out);
+/* Gives back each allocation that holds no reservation, then grows to `bytes`. With 0 it only trims. */
+OKL_API okl_status okl_pool_resize(okl_pool *pool, size_t bytes);
+/* Later reservations are padded to a multiple of this, 128 at first, and start at one. */
+OKL_API okl_status okl_pool_set_alignment(okl_pool *pool, size_t bytes);
+
+typedef struct okl_pool_info {
+  okl_device *device;
+  const okl_json *properties;
+  size_t bytes, reserved_bytes; /* Taken from the device, and in reservations with their padding. */
+  size_t reservations, alignment;
+} okl_pool_info;
+OKL_API okl_pool_info okl_pool_describe(okl_pool *pool);
+
 /* ---- Kernels ---- */
 
 /* Build the @kernel called `name`. `properties` is JSON text or NULL. For OKL_ERROR_SOURCE the message holds
- * every error, with its line. Warnings go to stderr unless the property okl/warnings is false. */
+ * every error, with its line. Warnings go to stderr unless the property okl/warnings is false.
+ * If okl/enabled is false the source is native: C++ or C on a CPU, and otherwise CUDA, HIP or OpenCL C. */
 OKL_API okl_status okl_kernel_from_file(okl_device *device, const char *path, const char *name,
                                         const char *properties, okl_kernel **out);
 OKL_API okl_status okl_kernel_from_string(okl_device *device, const char *text, const char *name,
@@ -226,10 +326,15 @@ typedef struct okl_input {
 OKL_API okl_status okl_kernel_build(okl_device *device, okl_input input, const char *name,
                                     const okl_json *properties, okl_kernel **out);
 OKL_API void okl_kernel_free(okl_kernel *kernel);
+/* Compiles into the cache with no device; for a GPU the property `arch` says which, such as "sm_90". Unless
+ * `path` is NULL it gets the binary's, to be released with free. */
+OKL_API okl_status okl_kernel_precompile(const char *mode, okl_input input, const char *name,
+                                         const okl_json *properties, char **path);
 
 /* What these return belongs to the kernel. They give 0 or NULL for NULL. */
 OKL_API okl_device *okl_kernel_device(const okl_kernel *kernel);
 OKL_API const char *okl_kernel_name(const okl_kernel *kernel);
+OKL_API bool okl_kernel_is_native(const okl_kernel *kernel);       /* If so, its parameters are unknown. */
 OKL_API const char *okl_kernel_warnings(const okl_kernel *kernel); /* "" if there were none. */
 OKL_API const okl_json *okl_kernel_properties(const okl_kernel *kernel);
 OKL_API const char *okl_kernel_source_path(const okl_kernel *kernel); /* "" for a string. */
@@ -248,6 +353,8 @@ OKL_API okl_status okl_kernel_parameter(const okl_kernel *kernel, int index, okl
 
 /* Makes `path` the cache folder, ahead of any environment variable; NULL undoes that. */
 OKL_API okl_status okl_set_cache_folder(const char *path);
+/* The one in force. Release *out with free. */
+OKL_API okl_status okl_get_cache_folder(char **out);
 
 /* ---- Translation, with no device ---- */
 
@@ -276,7 +383,7 @@ typedef enum okl_argument_kind {
 /* Made by the okl_arg_ functions of okl/launch.h. */
 typedef struct okl_argument {
   okl_argument_kind kind;
-  uint32_t bytes;
+  uint32_t bytes; /* Of a struct; or of a number's own type, in which a native kernel gets it. */
   union {
     int64_t i;
     uint64_t u;
@@ -290,6 +397,17 @@ typedef struct okl_argument {
  * device, or a number that an integer parameter cannot hold, is OKL_ERROR_ARGUMENT and names the parameter.
  * The usual way to call this is okl_launch(kernel, n, a, x, y). */
 OKL_API okl_status okl_launch_array(const okl_kernel *kernel, int count, const okl_argument *arguments);
+
+/* The size of a native kernel's launch along x, y and z. With no blocks nothing runs. */
+typedef struct okl_launch_size {
+  size_t blocks[3], lanes[3];
+} okl_launch_size;
+
+/* The same on `stream`, or the current one if NULL. `size` is only for native kernels, and may be NULL on a
+ * CPU, which calls the function once. The usual ways to call this are okl_launch_on(stream, kernel, ...) and
+ * okl_launch_sized(stream, &size, kernel, ...). */
+OKL_API okl_status okl_launch_array_on(okl_stream *stream, const okl_launch_size *size,
+                                       const okl_kernel *kernel, int count, const okl_argument *arguments);
 
 #ifdef __cplusplus
 }

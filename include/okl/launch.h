@@ -4,21 +4,25 @@
 
 #include "okl.h"
 
-static inline okl_argument okl_arg_signed(int64_t value) {
-  okl_argument argument = {OKL_ARGUMENT_SIGNED, 0, {0}};
-  argument.as.i = value;
-  return argument;
-}
-static inline okl_argument okl_arg_unsigned(uint64_t value) {
-  okl_argument argument = {OKL_ARGUMENT_UNSIGNED, 0, {0}};
-  argument.as.u = value;
-  return argument;
-}
-static inline okl_argument okl_arg_real(double value) {
-  okl_argument argument = {OKL_ARGUMENT_REAL, 0, {0}};
-  argument.as.real = value;
-  return argument;
-}
+#define OKL_NUMBER(name, type, kind, member)                                                                 \
+  static inline okl_argument name(type value) {                                                              \
+    okl_argument argument = {kind, sizeof value, {0}};                                                       \
+    argument.as.member = value;                                                                              \
+    return argument;                                                                                         \
+  }
+OKL_NUMBER(okl_arg_int8, int8_t, OKL_ARGUMENT_SIGNED, i)
+OKL_NUMBER(okl_arg_int16, int16_t, OKL_ARGUMENT_SIGNED, i)
+OKL_NUMBER(okl_arg_int32, int32_t, OKL_ARGUMENT_SIGNED, i)
+OKL_NUMBER(okl_arg_signed, int64_t, OKL_ARGUMENT_SIGNED, i)
+OKL_NUMBER(okl_arg_char, char, OKL_ARGUMENT_SIGNED, i)
+OKL_NUMBER(okl_arg_uint8, uint8_t, OKL_ARGUMENT_UNSIGNED, u)
+OKL_NUMBER(okl_arg_uint16, uint16_t, OKL_ARGUMENT_UNSIGNED, u)
+OKL_NUMBER(okl_arg_uint32, uint32_t, OKL_ARGUMENT_UNSIGNED, u)
+OKL_NUMBER(okl_arg_unsigned, uint64_t, OKL_ARGUMENT_UNSIGNED, u)
+OKL_NUMBER(okl_arg_float, float, OKL_ARGUMENT_REAL, real)
+OKL_NUMBER(okl_arg_real, double, OKL_ARGUMENT_REAL, real)
+#undef OKL_NUMBER
+
 static inline okl_argument okl_arg_memory(const okl_memory *value) {
   okl_argument argument = {OKL_ARGUMENT_MEMORY, 0, {0}};
   argument.as.memory = value;
@@ -39,12 +43,19 @@ static inline okl_argument okl_arg_same(okl_argument argument) { return argument
 
 #ifdef __cplusplus
 
-inline okl_argument okl_arg(int value) { return okl_arg_signed(value); }
+inline okl_argument okl_arg(bool value) { return okl_arg_uint8(value); }
+inline okl_argument okl_arg(char value) { return okl_arg_char(value); }
+inline okl_argument okl_arg(signed char value) { return okl_arg_int8(value); }
+inline okl_argument okl_arg(short value) { return okl_arg_int16(value); }
+inline okl_argument okl_arg(int value) { return okl_arg_int32(value); }
 inline okl_argument okl_arg(long value) { return okl_arg_signed(value); }
 inline okl_argument okl_arg(long long value) { return okl_arg_signed(value); }
-inline okl_argument okl_arg(unsigned value) { return okl_arg_unsigned(value); }
+inline okl_argument okl_arg(unsigned char value) { return okl_arg_uint8(value); }
+inline okl_argument okl_arg(unsigned short value) { return okl_arg_uint16(value); }
+inline okl_argument okl_arg(unsigned value) { return okl_arg_uint32(value); }
 inline okl_argument okl_arg(unsigned long value) { return okl_arg_unsigned(value); }
 inline okl_argument okl_arg(unsigned long long value) { return okl_arg_unsigned(value); }
+inline okl_argument okl_arg(float value) { return okl_arg_float(value); }
 inline okl_argument okl_arg(double value) { return okl_arg_real(value); }
 inline okl_argument okl_arg(long double value) { return okl_arg_real(static_cast<double>(value)); }
 inline okl_argument okl_arg(const okl_memory *value) { return okl_arg_memory(value); }
@@ -52,31 +63,42 @@ inline okl_argument okl_arg(const void *value) { return okl_arg_pointer(value); 
 inline okl_argument okl_arg(decltype(nullptr)) { return okl_arg_pointer(nullptr); }
 inline okl_argument okl_arg(okl_argument value) { return value; }
 
-template <typename... Values> okl_status okl_launch(const okl_kernel *kernel, const Values &...values) {
+template <typename... Values>
+okl_status okl_launch_sized(okl_stream *stream, const okl_launch_size *size, const okl_kernel *kernel,
+                            const Values &...values) {
   const okl_argument arguments[] = {okl_arg(values)..., okl_argument()};
-  return okl_launch_array(kernel, sizeof...(values), arguments);
+  return okl_launch_array_on(stream, size, kernel, sizeof...(values), arguments);
+}
+template <typename... Values>
+okl_status okl_launch_on(okl_stream *stream, const okl_kernel *kernel, const Values &...values) {
+  return okl_launch_sized(stream, nullptr, kernel, values...);
+}
+template <typename... Values> okl_status okl_launch(const okl_kernel *kernel, const Values &...values) {
+  return okl_launch_sized(nullptr, nullptr, kernel, values...);
 }
 
 #else
 
-/* Takes up to 64 arguments, evaluates each once, and returns an okl_status. */
-#define okl_launch(...) OKL_LAUNCH(OKL_COUNT(__VA_ARGS__), __VA_ARGS__, ~)
+/* These take a kernel and up to 64 arguments, evaluate each once, and return an okl_status. */
+#define okl_launch(...) okl_launch_sized(NULL, NULL, __VA_ARGS__)
+#define okl_launch_on(stream, ...) okl_launch_sized(stream, NULL, __VA_ARGS__)
+#define okl_launch_sized(stream, size, ...) OKL_LAUNCH(stream, size, OKL_COUNT(__VA_ARGS__), __VA_ARGS__, ~)
 
 /* clang-format off */
 #define okl_arg(value) _Generic((value), \
-  bool: okl_arg_unsigned, char: okl_arg_signed, \
-  signed char: okl_arg_signed, unsigned char: okl_arg_unsigned, \
-  short: okl_arg_signed, unsigned short: okl_arg_unsigned, \
-  int: okl_arg_signed, unsigned: okl_arg_unsigned, \
+  bool: okl_arg_uint8, char: okl_arg_char, \
+  signed char: okl_arg_int8, unsigned char: okl_arg_uint8, \
+  short: okl_arg_int16, unsigned short: okl_arg_uint16, \
+  int: okl_arg_int32, unsigned: okl_arg_uint32, \
   long: okl_arg_signed, unsigned long: okl_arg_unsigned, \
   long long: okl_arg_signed, unsigned long long: okl_arg_unsigned, \
-  float: okl_arg_real, double: okl_arg_real, long double: okl_arg_real, \
+  float: okl_arg_float, double: okl_arg_real, long double: okl_arg_real, \
   okl_memory *: okl_arg_memory, const okl_memory *: okl_arg_memory, \
   okl_argument: okl_arg_same, default: okl_arg_pointer)(value)
 
-#define OKL_LAUNCH(count, ...) OKL_LAUNCH_COUNTED(count, __VA_ARGS__)
-#define OKL_LAUNCH_COUNTED(count, kernel, ...) \
-  okl_launch_array(kernel, count, (const okl_argument[]){OKL_EACH_##count(__VA_ARGS__)})
+#define OKL_LAUNCH(...) OKL_LAUNCH_COUNTED(__VA_ARGS__)
+#define OKL_LAUNCH_COUNTED(stream, size, count, kernel, ...) \
+  okl_launch_array_on(stream, size, kernel, count, (const okl_argument[]){OKL_EACH_##count(__VA_ARGS__)})
 #define OKL_COUNT(...) OKL_NTH(__VA_ARGS__, 64, 63, 62, 61, 60, 59, 58, 57, 56, 55, 54, 53, 52, 51, 50, \
   49, 48, 47, 46, 45, 44, 43, 42, 41, 40, 39, 38, 37, 36, 35, 34, 33, 32, 31, 30, 29, 28, 27, 26, 25, 24, \
   23, 22, 21, 20, 19, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0, ~)

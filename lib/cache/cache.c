@@ -38,6 +38,15 @@ static bool find_root(char out[PATH_MAX], bool *is_default) {
 
 bool okl_cache_root(char out[PATH_MAX]) { return find_root(out, &(bool){0}); }
 
+okl_status okl_get_cache_folder(char **out) {
+  if (!out) return okl_fail_null("out");
+  *out = NULL;
+  char root[PATH_MAX];
+  if (!okl_cache_root(root))
+    return okl_fail(OKL_ERROR_FILE, "there is no cache folder; set OCCA_CACHE_DIR or HOME");
+  return (*out = strdup(root)) ? OKL_OK : okl_fail_no_memory();
+}
+
 void okl_cache_locate(okl_hash key, const char *suffix, okl_cache_entry *out) {
   char root[PATH_MAX], digits[OKL_HASH_DIGITS + 1], name[NAME_MAX];
   okl_hash_spell(key, digits);

@@ -1,5 +1,5 @@
 /* The cache on disk: a memo from keys to bytes. An entry is one file, its contents and then a checksum, so
- * a shared object can be loaded where it lies. Entries appear by rename, and are never changed. The cache
+ * a shared object can be loaded where it lies. Entries appear by rename, and are never edited. The cache
  * only saves time, so nothing here is an error. */
 #ifndef OKL_CACHE_CACHE_H
 #define OKL_CACHE_CACHE_H

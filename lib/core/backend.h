@@ -11,22 +11,6 @@
 typedef struct okl_build okl_build;     /* See lib/core/build.h. */
 typedef struct okl_program okl_program; /* A kernel's loaded entries; each back end defines it. */
 
-enum { OKL_NAME_BYTES = 256 };
-
-/* A device that is present, open or not. */
-typedef struct okl_hardware {
-  char name[OKL_NAME_BYTES], arch[OKL_NAME_BYTES];
-  size_t memory_bytes;
-  int platform_id, device_id; /* The properties that open it. */
-  bool is_gpu;
-} okl_hardware;
-
-/* The vendor's handles: a device's number as an intptr_t and a CUcontext (NULL in HIP), or a cl_device_id
- * and a cl_context. Devices of one back end for which both are equal can use each other's memory. */
-typedef struct okl_handles {
-  void *device, *context;
-} okl_handles;
-
 /* A stream. Work is done in the order in which it is put there. */
 typedef struct okl_queue {
   okl_device *device;

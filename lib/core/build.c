@@ -66,14 +66,42 @@ static okl_status translate(okl_build *build) {
   return okl_fail(OKL_ERROR_SOURCE, "%.*s", length - (length && messages[length - 1] == '\n'), messages);
 }
 
+static void put_line_marker(okl_text *text, const char *path) {
+  okl_text_put(text, "#line 1 \"");
+  for (; *path; ++path) {
+    if (strchr("\"\\\n", *path)) okl_text_put(text, "\\");
+    okl_text_add(text, *path == '\n' ? "n" : path, 1);
+  }
+  okl_text_put(text, "\"\n");
+}
+
+/* The text that the properties inject, and then the file, under its own name. */
+static void assemble_native_source(okl_build *build) {
+  const okl_request *request = &build->request;
+  okl_text text = {.arena = &build->arena};
+  put_line_marker(&text, "<properties>");
+  for (const okl_define *macro = request->defines; macro && macro < request->defines + request->define_count;
+       ++macro)
+    okl_text_format(&text, "#undef %.*s\n#define %s %s\n", (int)strcspn(macro->name, "("), macro->name,
+                    macro->name, macro->value);
+  okl_each (name, &request->includes) okl_text_format(&text, "#include \"%s\"\n", *name);
+  okl_each (line, &request->headers) okl_text_format(&text, "%s\n", *line);
+  put_line_marker(&text, request->path);
+  size_t mark = strncmp(request->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+  okl_text_add(&text, request->text + mark, request->length - mark);
+  okl_text_put(&text, "\n");
+  build->native_source = okl_text_string(&text);
+}
+
 static okl_status run_steps(okl_build *build, okl_build_finisher *finish, void *out) {
   if (setjmp(*build->arena.escape)) return okl_fail_no_memory();
   okl_status status = layer_properties(build);
   if (status == OKL_OK) status = okl_read_request(build);
   if (status == OKL_OK) status = read_source(build);
   if (status == OKL_OK) status = hash_request(build);
+  if (status == OKL_OK && build->is_native) assemble_native_source(build);
   if (status == OKL_OK) status = build->order.mode->backend->choose_target(build);
-  if (status == OKL_OK) status = translate(build);
+  if (status == OKL_OK && !build->is_native) status = translate(build);
   return status == OKL_OK ? finish(build, out) : status;
 }
 

@@ -15,13 +15,15 @@ typedef OKL_LIST(okl_define) okl_defines;
 typedef struct okl_flags {
   okl_defines defines;
   okl_words folders, includes;
+  okl_words others; /* All but the three kinds above, as they are written. */
   const char *arch; /* Of -march, or NULL. */
   bool fast_math, line_tables, no_unrolling;
 } okl_flags;
 
 typedef struct okl_order {
   const okl_mode_entry *mode;
-  okl_device *device; /* NULL when only translating. */
+  okl_device *device; /* NULL for a listing, and when only filling the cache. */
+  bool is_listing;
   okl_input input;
   const char *name;
   const okl_json *properties; /* The call's own. */
@@ -33,7 +35,7 @@ struct okl_build {
   okl_status status;    /* The first failure of an okl_property_ function. */
   okl_json *properties; /* With all layers. */
   okl_flags flags;
-  bool debug, verbose;
+  bool debug, verbose, is_native;
   okl_search *source, *headers;
   okl_request request;
   char hash[OKL_HASH_DIGITS + 1];
@@ -50,6 +52,8 @@ okl_status okl_run_build(okl_order order, okl_build_finisher *finish, void *out)
 /* Fills build->request, but for the text and the target, from the properties. */
 okl_status okl_read_request(okl_build *build);
 void okl_read_flags(okl_build *build);
+/* Whether a native kernel for a CPU is C, and not C++. */
+bool okl_is_native_c(okl_build *build);
 /* Adds the words of `text`, which are split at blanks outside quotes. Nothing is expanded. */
 void okl_split_words(okl_arena *arena, const char *text, okl_words *words);
 

@@ -2,6 +2,7 @@
 #include "lib/core/error.h"
 #include "lib/core/objects.h"
 #include "lib/core/properties.h"
+#include "lib/core/stream.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -9,16 +10,16 @@
 
 /* Best first. */
 static const okl_mode_entry modes[] = {
-    {"CUDA", OKL_MODE_CUDA, NULL},
-    {"HIP", OKL_MODE_HIP, NULL},
-    {"OpenMP", OKL_MODE_OPENMP, &okl_openmp_backend},
-    {"Serial", OKL_MODE_SERIAL, &okl_serial_backend},
-    {"OpenCL", OKL_MODE_OPENCL, NULL},
+    {"CUDA", OKL_MODE_CUDA, &okl_cuda_backend},       {"HIP", OKL_MODE_HIP, &okl_hip_backend},
+    {"OpenMP", OKL_MODE_OPENMP, &okl_openmp_backend}, {"Serial", OKL_MODE_SERIAL, &okl_serial_backend},
+    {"OpenCL", OKL_MODE_OPENCL, &okl_opencl_backend},
 };
 enum { MODE_COUNT = sizeof modes / sizeof *modes, MODE_LIST_BYTES = 16 * MODE_COUNT };
 
 static int count_devices(const okl_mode_entry *mode) {
-  return mode && mode->backend ? mode->backend->count_devices() : 0;
+  if (mode->backend) return mode->backend->count_devices();
+  okl_set_message("this library was built without it");
+  return 0;
 }
 
 static const okl_mode_entry *mode_named(const char *name) {
@@ -38,7 +39,8 @@ static const char *list_modes(bool only_present, char list[MODE_LIST_BYTES]) {
 okl_status okl_find_mode(const char *name, const okl_mode_entry **out) {
   if ((*out = mode_named(name))) return OKL_OK;
   char list[MODE_LIST_BYTES];
-  return okl_fail(OKL_ERROR_DEVICE, "unknown mode '%s'; the modes are %s", name, list_modes(false, list));
+  return okl_fail(OKL_ERROR_DEVICE, "unknown mode '%s'; the modes are %s", name ? name : "",
+                  list_modes(false, list));
 }
 
 const char *okl_mode_at(int index) {
@@ -47,19 +49,63 @@ const char *okl_mode_at(int index) {
   return NULL;
 }
 
-int okl_device_count(const char *mode) { return count_devices(mode_named(mode)); }
+int okl_device_count(const char *name) {
+  const okl_mode_entry *mode;
+  return okl_find_mode(name, &mode) == OKL_OK ? count_devices(mode) : 0;
+}
 
-/* `name` is NULL for the best one. */
 static okl_status find_present_mode(const char *name, const okl_mode_entry **out) {
-  if (!name) {
-    for (*out = modes; !count_devices(*out);) ++*out;
-    return OKL_OK;
-  }
   okl_status status = okl_find_mode(name, out);
   if (status != OKL_OK || count_devices(*out)) return status;
-  char list[MODE_LIST_BYTES];
-  return okl_fail(OKL_ERROR_DEVICE, "the mode %s is not available here; these are: %s", (*out)->name,
+  char list[MODE_LIST_BYTES], *why = strdup(okl_error_message());
+  if (!why) return okl_fail_no_memory();
+  okl_set_message("the mode %s is not available here (%s); these are: %s", (*out)->name, why,
                   list_modes(true, list));
+  free(why);
+  return OKL_ERROR_DEVICE;
+}
+
+static bool has_gpu(const okl_mode_entry *mode) {
+  okl_hardware hardware;
+  for (int i = count_devices(mode); i-- > 0;)
+    if (mode->backend->describe_device(i, &hardware) == OKL_OK && hardware.is_gpu) return true;
+  return false;
+}
+
+static bool is_for_host(const okl_mode_entry *mode) {
+  return mode->mode == OKL_MODE_OPENMP || mode->mode == OKL_MODE_SERIAL;
+}
+
+/* The first with a GPU, or else the first for the host. */
+static const okl_mode_entry *best_mode(void) {
+  const okl_mode_entry *mode;
+  for (mode = modes; mode < modes + MODE_COUNT; ++mode)
+    if (!is_for_host(mode) && has_gpu(mode)) return mode;
+  for (mode = modes; !is_for_host(mode) || !count_devices(mode);) ++mode;
+  return mode;
+}
+
+okl_status okl_hardware_at(const char *name, int index, okl_hardware *out) {
+  if (!out) return okl_fail_null("out");
+  *out = (okl_hardware){0};
+  const okl_mode_entry *mode;
+  okl_status status = find_present_mode(name, &mode);
+  if (status != OKL_OK) return status;
+  if (index >= 0 && index < count_devices(mode)) return mode->backend->describe_device(index, out);
+  return okl_fail(OKL_ERROR_ARGUMENT, "the mode %s has no device %d; it has %d", mode->name, index,
+                  count_devices(mode));
+}
+
+okl_status okl_describe_compiler(const char *name, char **out) {
+  if (!out) return okl_fail_null("out");
+  *out = NULL;
+  const okl_mode_entry *mode;
+  char text[PATH_MAX];
+  okl_status status = okl_find_mode(name, &mode);
+  if (status != OKL_OK) return status;
+  if (!mode->backend) return okl_fail(OKL_ERROR_UNSUPPORTED, "the mode %s is not available", mode->name);
+  status = mode->backend->describe_compiler(text);
+  return status != OKL_OK || (*out = strdup(text)) ? status : okl_fail_no_memory();
 }
 
 /* Which layers apply depends on the mode, so that is read first, from those that do not. */
@@ -69,14 +115,14 @@ static okl_status choose_mode(okl_device *device, const okl_json *own) {
   if (status != OKL_OK) return status;
   const okl_json *mode = okl_json_find(general, "mode");
   okl_json_kind kind = okl_json_kind_of(mode);
-  if (kind == OKL_JSON_STRING || kind == OKL_JSON_UNSET || kind == OKL_JSON_NULL)
-    status = find_present_mode(okl_json_text(mode, NULL), &device->mode);
+  if (kind == OKL_JSON_STRING) status = find_present_mode(okl_json_text(mode, NULL), &device->mode);
+  else if (kind == OKL_JSON_UNSET || kind == OKL_JSON_NULL) device->mode = best_mode();
   else status = okl_fail(OKL_ERROR_PROPERTY, "the property 'mode' must be a string");
   okl_json_free(general);
   return status;
 }
 
-static okl_status set_up(okl_device *device, const okl_json *own) {
+static okl_status set_up(okl_device *device, const okl_json *own, const okl_handles *wrapped) {
   okl_status status = okl_read_config(&device->config);
   if (status == OKL_OK) status = choose_mode(device, own);
   if (status != OKL_OK) return status;
@@ -86,23 +132,22 @@ static okl_status set_up(okl_device *device, const okl_json *own) {
   okl_layers layers = {.mode = device->mode->name, .config = device->config};
   status = okl_layer_properties(layers, "device", own, &device->properties);
   if (status == OKL_OK) status = okl_json_set_string(device->properties, "mode", device->mode->name);
-  if (status == OKL_OK) status = device->backend->open(device, NULL);
+  if (status == OKL_OK) status = device->backend->open(device, wrapped);
   if (status != OKL_OK) return status;
-  device->queue.device = device;
+  device->is_open = true;
   device->info.arch = device->hardware.arch;
   device->info.memory_bytes = device->hardware.memory_bytes;
-  status = device->backend->create_stream(device, false, &device->queue.handle);
+  status = okl_open_streams(device);
   if (status == OKL_OK && okl_json_boolean(okl_json_find(device->properties, "verbose"), false))
     fprintf(stderr, "okl: opened a device in %s mode (%s)\n", device->info.mode, device->info.arch);
   return status;
 }
 
-okl_status okl_device_open_json(const okl_json *properties, okl_device **out) {
-  if (!out) return okl_fail_null("out");
-  *out = NULL;
-  okl_device *device = calloc(1, sizeof *device);
+static okl_status open_device(const okl_json *properties, const okl_handles *wrapped, okl_device **out) {
+  okl_device *device = malloc(sizeof *device);
   if (!device) return okl_fail_no_memory();
-  okl_status status = set_up(okl_device_retain(device), properties);
+  *device = (okl_device){.streams_lock = PTHREAD_RWLOCK_INITIALIZER, .references = 1};
+  okl_status status = set_up(device, properties, wrapped);
   if (status == OKL_OK) *out = device;
   else okl_device_free(device);
   return status;
@@ -110,16 +155,35 @@ okl_status okl_device_open_json(const okl_json *properties, okl_device **out) {
 
 static bool is_bare_name(const char *text) { return isalpha((unsigned char)*text) && !strchr(text, ':'); }
 
-okl_status okl_device_open(const char *properties, okl_device **out) {
-  if (!out) return okl_fail_null("out");
-  *out = NULL;
+static okl_status open_with_text(const char *properties, const okl_handles *wrapped, okl_device **out) {
   bool is_name = properties && is_bare_name(properties);
   okl_json *json;
   okl_status status = okl_json_parse(properties && !is_name ? properties : "", &json);
   if (status == OKL_OK && is_name) status = okl_json_set_string(json, "mode", properties);
-  if (status == OKL_OK) status = okl_device_open_json(json, out);
+  if (status == OKL_OK && wrapped && !okl_json_find(json, "mode"))
+    status = okl_fail(OKL_ERROR_PROPERTY, "the properties of a wrapped device must name its mode");
+  if (status == OKL_OK) status = open_device(json, wrapped, out);
   okl_json_free(json);
   return status;
+}
+
+okl_status okl_device_open_json(const okl_json *properties, okl_device **out) {
+  if (out) *out = NULL;
+  return out ? open_device(properties, NULL, out) : okl_fail_null("out");
+}
+
+okl_status okl_device_open(const char *properties, okl_device **out) {
+  if (out) *out = NULL;
+  return out ? open_with_text(properties, NULL, out) : okl_fail_null("out");
+}
+
+okl_status okl_device_wrap(const char *properties, okl_handles handles, okl_device **out) {
+  if (out) *out = NULL;
+  return out ? open_with_text(properties, &handles, out) : okl_fail_null("out");
+}
+
+okl_handles okl_device_unwrap(const okl_device *device) {
+  return device ? device->handles : (okl_handles){0};
 }
 
 okl_device *okl_device_retain(okl_device *device) {
@@ -129,15 +193,12 @@ okl_device *okl_device_retain(okl_device *device) {
 
 void okl_device_free(okl_device *device) {
   if (!device || --device->references > 0) return;
-  if (device->queue.handle) device->backend->release_stream(device->queue);
-  if (device->state) device->backend->close(device);
+  okl_close_streams(device);
+  if (device->is_open) device->backend->close(device);
+  pthread_rwlock_destroy(&device->streams_lock);
   okl_json_free(device->properties);
   okl_json_free(device->config);
   free(device);
-}
-
-okl_status okl_device_finish(okl_device *device) {
-  return device ? device->backend->finish(device->queue) : okl_fail_null("device");
 }
 
 okl_device_info okl_device_describe(const okl_device *device) {

@@ -40,7 +40,10 @@ static void undefine(okl_defines *defines, const char *name) {
   defines->count = kept;
 }
 
-static void read_switch(okl_flags *flags, const char *word) {
+static void read_other(okl_build *build, const char *word) {
+  okl_flags *flags = &build->flags;
+  okl_push(&build->arena, &flags->others, word);
+  if (strncmp(word, "-march=", strlen("-march=")) == 0) flags->arch = word + strlen("-march=");
   const struct {
     const char *word;
     bool *flag, value;
@@ -56,6 +59,8 @@ static void read_switch(okl_flags *flags, const char *word) {
       {"-g2", &flags->line_tables, true},
       {"-g3", &flags->line_tables, true},
       {"-ggdb", &flags->line_tables, true},
+      {"-lineinfo", &flags->line_tables, true},
+      {"--generate-line-info", &flags->line_tables, true},
       {"-g0", &flags->line_tables, false},
       {"-fno-unroll-loops", &flags->no_unrolling, true},
       {"-funroll-loops", &flags->no_unrolling, false},
@@ -73,17 +78,35 @@ static void read_words(okl_build *build, const okl_words *words) {
     else if ((value = option_value(words, &i, "-I")) || (value = option_value(words, &i, "-isystem")))
       okl_push(&build->arena, &flags->folders, value);
     else if ((value = option_value(words, &i, "-include"))) okl_push(&build->arena, &flags->includes, value);
-    else if ((value = option_value(words, &i, "-march="))) flags->arch = value;
-    else read_switch(flags, words->items[i]);
+    else read_other(build, words->items[i]);
   }
+}
+
+bool okl_is_native_c(okl_build *build) {
+  if (!build->is_native) return false;
+  const char *language = okl_variable("OCCA_COMPILER_LANGUAGE");
+  return strcasecmp(language ? language : okl_property_string(build, "compiler_language", "cpp"), "c") == 0;
+}
+
+/* The variables that stand in for the property: OCCA's own, and the one that every build system reads. */
+static void read_variables(okl_build *build, const char **own, const char **ambient) {
+  static const char *const for_gpus[] = {[OKL_MODE_CUDA] = "OCCA_CUDA_COMPILER_FLAGS",
+                                         [OKL_MODE_HIP] = "OCCA_HIP_COMPILER_FLAGS",
+                                         [OKL_MODE_OPENCL] = "OCCA_OPENCL_COMPILER_FLAGS"};
+  const char *for_gpu = for_gpus[build->order.mode->mode];
+  bool is_c = okl_is_native_c(build);
+  *own = okl_variable(for_gpu ? for_gpu : is_c ? "OCCA_CFLAGS" : "OCCA_CXXFLAGS");
+  *ambient = for_gpu ? NULL : okl_variable(is_c ? "CFLAGS" : "CXXFLAGS");
 }
 
 void okl_read_flags(okl_build *build) {
   okl_words texts = {0}, words = {0};
   okl_property_strings(build, "compiler_flags", &texts);
-  const char *own = okl_variable("OCCA_CXXFLAGS"), *ambient = okl_variable("CXXFLAGS");
+  const char *own, *ambient;
+  read_variables(build, &own, &ambient);
   bool is_ambient = !texts.count && !own;
   if (!texts.count && (own || ambient)) okl_push(&build->arena, &texts, own ? own : ambient);
+  if (build->order.mode->mode == OKL_MODE_HIP) okl_property_strings(build, "hipcc_compiler_flags", &texts);
   okl_each (text, &texts) okl_split_words(&build->arena, *text, &words);
   read_words(build, &words);
   /* Package managers export CXXFLAGS with the oldest CPU that their binaries must run on. */

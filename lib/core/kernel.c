@@ -9,32 +9,40 @@
 /* Takes the build's properties and translation. Returns NULL if memory runs out. */
 static okl_kernel *new_kernel(okl_build *build, okl_program *program, bool check_types) {
   const char *path = build->order.input.text ? "" : build->request.path;
-  okl_kernel *kernel = malloc(sizeof *kernel + strlen(path) + 1 + (size_t)build->warnings.length + 1);
+  const char *name = build->order.name, *warnings = okl_text_string(&build->warnings);
+  okl_kernel *kernel = malloc(sizeof *kernel + strlen(path) + 1 + strlen(warnings) + 1 + strlen(name) + 1);
   if (!kernel) return NULL;
   *kernel = (okl_kernel){.device = okl_device_retain(build->order.device),
                          .program = program,
-                         .signature = build->translation->kernels,
                          .check_types = check_types,
                          .translation = build->translation,
                          .properties = build->properties};
+  if (build->translation) kernel->signature = *build->translation->kernels;
   build->translation = NULL;
   build->properties = NULL;
   memcpy(kernel->hash, build->hash, sizeof kernel->hash);
   kernel->warnings = stpcpy(kernel->source_path, path) + 1;
-  stpcpy(kernel->warnings, okl_text_string(&build->warnings));
+  char *own_name = stpcpy(kernel->warnings, warnings) + 1;
+  stpcpy(own_name, name);
+  kernel->signature.name = own_name;
   return kernel;
+}
+
+static okl_status show_messages(okl_build *build) {
+  bool show_warnings = okl_property_flag(build, "okl/warnings", true);
+  if (build->status != OKL_OK) return build->status;
+  if (show_warnings && build->warnings.length) fputs(okl_text_string(&build->warnings), stderr);
+  if (build->verbose && build->translation && build->translation->explanation)
+    fputs(build->translation->explanation, stderr);
+  return OKL_OK;
 }
 
 static okl_status load_kernel(okl_build *build, void *out) {
   bool check_types = okl_property_flag(build, "type_validation", true);
-  bool show_warnings = okl_property_flag(build, "okl/warnings", true);
-  if (build->status != OKL_OK) return build->status;
-  if (show_warnings && build->warnings.length) fputs(okl_text_string(&build->warnings), stderr);
-  if (build->verbose && build->translation->explanation) fputs(build->translation->explanation, stderr);
-
   const okl_backend *backend = build->order.device->backend;
   okl_program *program;
-  okl_status status = backend->load(build, &program);
+  okl_status status = show_messages(build);
+  if (status == OKL_OK) status = backend->load(build, &program);
   if (status != OKL_OK) return status;
   if ((*(okl_kernel **)out = new_kernel(build, program, check_types))) return OKL_OK;
   backend->unload(program);
@@ -46,7 +54,33 @@ okl_status okl_kernel_build(okl_device *device, okl_input input, const char *nam
   if (out) *out = NULL;
   if (!device || (!input.path && !input.text) || !name || !out)
     return okl_fail(OKL_ERROR_ARGUMENT, "cannot build a kernel: device, the source, name or out is NULL");
-  return okl_run_build((okl_order){device->mode, device, input, name, properties}, load_kernel, out);
+  okl_order order = {
+      .mode = device->mode, .device = device, .input = input, .name = name, .properties = properties};
+  return okl_run_build(order, load_kernel, out);
+}
+
+static okl_status fill_cache(okl_build *build, void *out) {
+  char path[PATH_MAX];
+  okl_status status = show_messages(build);
+  if (status == OKL_OK) status = build->order.mode->backend->compile(build, path);
+  if (status != OKL_OK) return status;
+  if (!*path)
+    return okl_fail(OKL_ERROR_FILE,
+                    "kernel '%s' compiles, but the cache folder (OCCA_CACHE_DIR) cannot be written",
+                    build->order.name);
+  return !out || (*(char **)out = strdup(path)) ? OKL_OK : okl_fail_no_memory();
+}
+
+okl_status okl_kernel_precompile(const char *mode, okl_input input, const char *name,
+                                 const okl_json *properties, char **path) {
+  if (path) *path = NULL;
+  if (!mode || (!input.path && !input.text) || !name) return okl_fail_null("mode, the source or name");
+  okl_order order = {.input = input, .name = name, .properties = properties};
+  okl_status status = okl_find_mode(mode, &order.mode);
+  if (status != OKL_OK) return status;
+  if (!order.mode->backend)
+    return okl_fail(OKL_ERROR_UNSUPPORTED, "the mode %s is not available", order.mode->name);
+  return okl_run_build(order, fill_cache, path);
 }
 
 static okl_status build_with_text(okl_device *device, okl_input input, const char *name,
@@ -79,7 +113,8 @@ void okl_kernel_free(okl_kernel *kernel) {
 }
 
 okl_device *okl_kernel_device(const okl_kernel *kernel) { return kernel ? kernel->device : NULL; }
-const char *okl_kernel_name(const okl_kernel *kernel) { return kernel ? kernel->signature->name : NULL; }
+const char *okl_kernel_name(const okl_kernel *kernel) { return kernel ? kernel->signature.name : NULL; }
+bool okl_kernel_is_native(const okl_kernel *kernel) { return kernel && !kernel->translation; }
 const char *okl_kernel_warnings(const okl_kernel *kernel) { return kernel ? kernel->warnings : NULL; }
 const okl_json *okl_kernel_properties(const okl_kernel *kernel) { return kernel ? kernel->properties : NULL; }
 const char *okl_kernel_source_path(const okl_kernel *kernel) { return kernel ? kernel->source_path : NULL; }
@@ -90,12 +125,12 @@ const char *okl_kernel_binary_path(const okl_kernel *kernel) {
 }
 
 int okl_kernel_parameter_count(const okl_kernel *kernel) {
-  return kernel ? kernel->signature->parameter_count : 0;
+  return kernel ? kernel->signature.parameter_count : 0;
 }
 
 okl_status okl_kernel_parameter(const okl_kernel *kernel, int index, okl_parameter_info *out) {
   if (!kernel || !out) return okl_fail_null("kernel or out");
-  const okl_signature *signature = kernel->signature;
+  const okl_signature *signature = &kernel->signature;
   if (index < 0 || index >= signature->parameter_count)
     return okl_fail(OKL_ERROR_ARGUMENT, "kernel '%s' has no parameter at index %d; it has %d",
                     signature->name, index, signature->parameter_count);

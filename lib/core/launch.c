@@ -2,7 +2,7 @@
  * writes nothing in the kernel. */
 #include "lib/core/dtype.h"
 #include "lib/core/error.h"
-#include "lib/core/objects.h"
+#include "lib/core/stream.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -45,28 +45,18 @@ static bool take_scalar(const okl_argument *argument, okl_scalar scalar, okl_val
   return true;
 }
 
-/* Devices of one mode that use the host's memory are interchangeable. */
-static bool can_reach(const okl_device *device, const okl_memory *memory) {
-  return memory->device == device ||
-         (memory->device->backend == device->backend && !device->info.separate_memory);
-}
-
-static bool take_memory(const okl_kernel *kernel, int index, const okl_argument *argument, okl_buffer *buffer,
-                        okl_value *out) {
-  *out = (okl_value){0};
-  if (argument->kind == OKL_ARGUMENT_POINTER) {
-    if (!argument->as.pointer) return true;
-    *buffer = (okl_buffer){.handle = (void *)argument->as.pointer};
-    *out = okl_plan_pointer(index);
-    return !kernel->check_types && !kernel->device->info.separate_memory;
-  }
-  if (argument->kind != OKL_ARGUMENT_MEMORY) return false;
+/* `parameter` is NULL for a native kernel. */
+static inline bool take_memory(const okl_kernel *kernel, const okl_parameter *parameter,
+                               const okl_argument *argument, okl_buffer *out) {
   const okl_memory *memory = argument->as.memory;
-  if (!memory) return true;
-  *buffer = memory->buffer;
-  if (buffer->handle) *out = okl_plan_pointer(index);
-  return can_reach(kernel->device, memory) &&
-         (!kernel->check_types || okl_dtype_fits(memory->dtype, &kernel->signature->parameters[index]));
+  if (argument->kind == OKL_ARGUMENT_MEMORY && memory) {
+    *out = memory->buffer;
+    return okl_can_reach(kernel->device, memory->device) &&
+           (!parameter || okl_dtype_fits(memory->dtype, parameter) || !kernel->check_types);
+  }
+  *out = (okl_buffer){.handle = (void *)argument->as.pointer};
+  if (argument->kind != OKL_ARGUMENT_POINTER) return argument->kind == OKL_ARGUMENT_MEMORY;
+  return !out->handle || (!kernel->check_types && !kernel->device->info.separate_memory);
 }
 
 static bool take_bytes(const okl_argument *argument, const okl_parameter *parameter, okl_value *out) {
@@ -78,7 +68,7 @@ enum { DESCRIPTION_BYTES = 96 };
 
 static void describe_memory(const okl_device *device, const okl_memory *memory, char out[DESCRIPTION_BYTES]) {
   if (!memory) snprintf(out, DESCRIPTION_BYTES, "NULL");
-  else if (!can_reach(device, memory))
+  else if (!okl_can_reach(device, memory->device))
     snprintf(out, DESCRIPTION_BYTES, "memory of another device (%s, not %s)", memory->device->info.mode,
              device->info.mode);
   else if (okl_dtype_scalar(memory->dtype) == OKL_BYTE) snprintf(out, DESCRIPTION_BYTES, "memory");
@@ -103,7 +93,7 @@ static void describe(const okl_device *device, const okl_argument *argument, cha
 
 __attribute__((cold)) static okl_status refuse(const okl_kernel *kernel, int index,
                                                const okl_argument *argument) {
-  const okl_parameter *parameter = &kernel->signature->parameters[index];
+  const okl_parameter *parameter = &kernel->signature.parameters[index];
   char given[DESCRIPTION_BYTES], hint[DESCRIPTION_BYTES] = "";
   describe(kernel->device, argument, given);
   if (parameter->passing == OKL_PASS_BYTES)
@@ -113,7 +103,7 @@ __attribute__((cold)) static okl_status refuse(const okl_kernel *kernel, int ind
   else if (parameter->passing == OKL_PASS_SCALAR && argument->kind <= OKL_ARGUMENT_REAL)
     snprintf(hint, sizeof hint, ", which does not fit");
   return okl_fail(OKL_ERROR_ARGUMENT, "kernel '%s': parameter %d, '%s', is %s but was given %s%s",
-                  kernel->signature->name, index + 1, parameter->name, parameter->type_name, given, hint);
+                  kernel->signature.name, index + 1, parameter->name, parameter->type_name, given, hint);
 }
 
 __attribute__((cold)) static okl_status refuse_count(const okl_signature *signature, int count) {
@@ -128,26 +118,114 @@ __attribute__((cold)) static okl_status refuse_count(const okl_signature *signat
   return OKL_ERROR_ARGUMENT;
 }
 
-okl_status okl_launch_array(const okl_kernel *kernel, int count, const okl_argument *arguments) {
-  if (!kernel || (count && !arguments)) return okl_fail_null("kernel or arguments");
-  const okl_signature *signature = kernel->signature;
-  if (count != signature->parameter_count) return refuse_count(signature, count);
+/* ---- Native kernels, whose parameters we do not know ---- */
+
+/* A number keeps its own type, in `room`. Every machine that we run on is little-endian. */
+static bool take_native(const okl_kernel *kernel, const okl_argument *argument, okl_value *room,
+                        okl_native_argument *out) {
+  *out = (okl_native_argument){.bytes = argument->bytes};
+  if (argument->kind == OKL_ARGUMENT_BYTES) return (out->value = argument->as.pointer) != NULL;
+  if (argument->kind > OKL_ARGUMENT_REAL) return take_memory(kernel, NULL, argument, &out->buffer);
+  if (argument->kind == OKL_ARGUMENT_REAL && argument->bytes == sizeof(float))
+    room->f32 = (float)argument->as.real;
+  else room->u = argument->as.u;
+  out->value = room;
+  return argument->bytes > 0 && argument->bytes <= sizeof *room;
+}
+
+static bool take_counts(const size_t given[3], int bits, int64_t out[3]) {
+  int64_t product = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (__builtin_mul_overflow(product, given[axis], &product) || product >> bits) return false;
+    out[axis] = (int64_t)given[axis];
+  }
+  return true;
+}
+
+static okl_status take_size(const okl_kernel *kernel, const okl_launch_size *size, okl_grid *out) {
+  const char *name = kernel->signature.name;
+  *out = (okl_grid){{1, 1, 1}, {1, 1, 1}};
+  if (!size && kernel->device->info.separate_memory)
+    return okl_fail(OKL_ERROR_ARGUMENT,
+                    "native kernel '%s' needs a launch size (okl_launch_sized, occaKernelSetRunDims)", name);
+  if (!size) return OKL_OK;
+  const size_t *blocks = size->blocks, *lanes = size->lanes;
+  if (take_counts(blocks, 62, out->blocks) && take_counts(lanes, 31, out->lanes) && lanes[0] && lanes[1] &&
+      lanes[2])
+    return OKL_OK;
+  return okl_fail(OKL_ERROR_ARGUMENT,
+                  "native kernel '%s' cannot run %zu x %zu x %zu blocks of %zu x %zu x %zu lanes", name,
+                  blocks[0], blocks[1], blocks[2], lanes[0], lanes[1], lanes[2]);
+}
+
+static okl_status launch_native(okl_queue queue, const okl_launch_size *size, const okl_kernel *kernel,
+                                int count, const okl_argument *arguments) {
+  const char *name = kernel->signature.name;
+  if (count < 0 || count > OKL_MAX_PARAMETERS)
+    return okl_fail(OKL_ERROR_ARGUMENT, "native kernel '%s' was given %d arguments; the limit is %d", name,
+                    count, OKL_MAX_PARAMETERS);
+  okl_value numbers[OKL_MAX_PARAMETERS];
+  okl_native_argument taken[OKL_MAX_PARAMETERS];
+  for (int i = 0; i < count; ++i) {
+    if (take_native(kernel, &arguments[i], &numbers[i], &taken[i])) continue;
+    char given[DESCRIPTION_BYTES];
+    describe(kernel->device, &arguments[i], given);
+    return okl_fail(OKL_ERROR_ARGUMENT, "native kernel '%s': argument %d is %s, which it cannot take", name,
+                    i + 1, given);
+  }
+  okl_grid grid;
+  okl_status status = take_size(kernel, size, &grid);
+  if (status != OKL_OK || !grid.blocks[0] || !grid.blocks[1] || !grid.blocks[2]) return status;
+  okl_call call = {.queue = queue, .program = kernel->program};
+  return kernel->device->backend->launch_native(&call, &grid, count, taken);
+}
+
+/* ---- Every launch ---- */
+
+/* Whatever is not an OKL kernel with all that it needs. */
+static __attribute__((noinline)) okl_status launch_other(const okl_stream *stream,
+                                                         const okl_launch_size *size,
+                                                         const okl_kernel *kernel, int count,
+                                                         const okl_argument *arguments) {
+  if (!kernel || (count && !arguments))
+    return okl_fail(OKL_ERROR_ARGUMENT, "cannot launch: kernel or arguments is NULL");
+  okl_status status = okl_check_stream(stream, kernel->device, "kernel");
+  if (status != OKL_OK) return status;
+  if (!kernel->translation)
+    return launch_native(okl_queue_of(kernel->device, stream), size, kernel, count, arguments);
+  if (!size) return refuse_count(&kernel->signature, count);
+  return okl_fail(OKL_ERROR_ARGUMENT,
+                  "kernel '%s' was given a launch size, but an OKL kernel's loops decide that",
+                  kernel->signature.name);
+}
+
+okl_status okl_launch_array_on(okl_stream *stream, const okl_launch_size *size, const okl_kernel *kernel,
+                               int count, const okl_argument *arguments) {
+  if (!kernel || (!arguments && count) || size || !kernel->translation ||
+      count != kernel->signature.parameter_count || (stream && stream->queue.device != kernel->device))
+    return launch_other(stream, size, kernel, count, arguments);
 
   okl_value values[OKL_MAX_PARAMETERS];
   okl_buffer buffers[OKL_MAX_PARAMETERS];
-  for (int i = 0; i < count; ++i) {
-    const okl_parameter *parameter = &signature->parameters[i];
+  const okl_signature *signature = &kernel->signature;
+  okl_call call = {okl_queue_of(kernel->device, stream), kernel->program, signature->entries, buffers};
+  const okl_parameter *parameter = signature->parameters;
+  for (int i = 0; i < count; ++i, ++parameter) {
     bool taken;
-    switch (parameter->passing) {
-    case OKL_PASS_MEMORY: taken = take_memory(kernel, i, &arguments[i], &buffers[i], &values[i]); break;
-    case OKL_PASS_SCALAR: taken = take_scalar(&arguments[i], parameter->scalar, &values[i]); break;
-    default: taken = take_bytes(&arguments[i], parameter, &values[i]);
-    }
+    if (parameter->passing == OKL_PASS_MEMORY) {
+      taken = take_memory(kernel, parameter, &arguments[i], &buffers[i]);
+      values[i] = buffers[i].handle ? okl_plan_pointer(i) : (okl_value){0};
+    } else if (parameter->passing == OKL_PASS_SCALAR)
+      taken = take_scalar(&arguments[i], parameter->scalar, &values[i]);
+    else taken = take_bytes(&arguments[i], parameter, &values[i]);
     if (!taken) return refuse(kernel, i, &arguments[i]);
   }
 
-  okl_call call = {kernel->device->queue, kernel->program, signature->entries, buffers};
   const char *why;
   int result = okl_plan_run(signature->plan, values, kernel->device->backend->launch, &call, &why);
   return result < 0 ? okl_fail(OKL_ERROR_LAUNCH, "%s", why) : (okl_status)result;
+}
+
+okl_status okl_launch_array(const okl_kernel *kernel, int count, const okl_argument *arguments) {
+  return okl_launch_array_on(NULL, NULL, kernel, count, arguments);
 }

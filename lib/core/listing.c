@@ -11,6 +11,8 @@ typedef struct listing {
 } listing;
 
 static okl_status make_listing(okl_build *build, void *out) {
+  if (build->is_native)
+    return okl_fail(OKL_ERROR_UNSUPPORTED, "a native kernel (okl/enabled: false) is not translated");
   listing *result = malloc(sizeof *result + (size_t)build->warnings.length + 1);
   if (!result) return okl_fail_no_memory();
   const okl_translation *translation = result->translation = build->translation;
@@ -26,7 +28,7 @@ okl_status okl_listing_new(const char *mode, okl_input input, const char *name, 
                            okl_listing **out) {
   if (out) *out = NULL;
   if (!out || (!input.path && !input.text)) return okl_fail_null("the input or out");
-  okl_order order = {.input = input, .name = name, .properties = properties};
+  okl_order order = {.is_listing = true, .input = input, .name = name, .properties = properties};
   okl_status status = okl_find_mode(mode ? mode : "Serial", &order.mode);
   if (status != OKL_OK) return status;
   if (!order.mode->backend)

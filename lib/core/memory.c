@@ -1,22 +1,10 @@
 /* Device memory: storage, the views that share it, and checked ranges. */
+#include "lib/core/memory.h"
+
 #include "lib/core/error.h"
-#include "lib/core/objects.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-typedef struct okl_storage {
-  okl_allocation allocation;
-  okl_json *properties;
-  size_t counted_bytes; /* Its part of the device's total. */
-  atomic_bool owned;
-  atomic_size_t references;
-} okl_storage;
-
-typedef struct range {
-  okl_buffer buffer;
-  size_t count, bytes;
-} range;
 
 static okl_status new_view(okl_memory view, okl_memory **out) {
   if (!(*out = malloc(sizeof view))) return okl_fail_no_memory();
@@ -26,31 +14,46 @@ static okl_status new_view(okl_memory view, okl_memory **out) {
   return OKL_OK;
 }
 
-static void free_storage(okl_storage *storage) {
-  okl_json_free(storage->properties);
-  free(storage);
-}
-
-/* Makes a memory that has no buffer yet. */
-static okl_status new_memory(okl_device *device, okl_dtype dtype, size_t count, const okl_json *properties,
-                             okl_memory **out) {
+okl_status okl_measure(okl_dtype dtype, size_t count, size_t *bytes) {
   size_t element_bytes = okl_dtype_bytes(dtype);
   if (!element_bytes) return okl_fail(OKL_ERROR_ARGUMENT, "the element type is not an okl_dtype");
-  if (count > PTRDIFF_MAX / element_bytes)
-    return okl_fail(OKL_ERROR_ARGUMENT, "%zu elements of %zu bytes are more than can be addressed", count,
-                    element_bytes);
+  if (!__builtin_mul_overflow(count, element_bytes, bytes) && *bytes <= PTRDIFF_MAX) return OKL_OK;
+  return okl_fail(OKL_ERROR_ARGUMENT, "%zu elements of %zu bytes are more than can be addressed", count,
+                  element_bytes);
+}
+
+/* Makes a memory whose storage is empty. */
+static okl_status new_handle(okl_device *device, okl_dtype dtype, size_t count, okl_memory **out) {
   okl_storage *storage = calloc(1, sizeof *storage);
   if (!storage) return okl_fail_no_memory();
-  okl_memory view = {.device = device, .dtype = dtype, .count = count, .storage = storage};
-  okl_status status = okl_device_layer(device, "memory", properties, &storage->properties);
-  if (status == OKL_OK) status = new_view(view, out);
-  if (status != OKL_OK) free_storage(storage);
+  okl_status status =
+      new_view((okl_memory){.device = device, .dtype = dtype, .count = count, .storage = storage}, out);
+  if (status != OKL_OK) free(storage);
   return status;
 }
 
-static void attach(okl_memory *memory, okl_buffer buffer, bool owned) {
-  memory->buffer = memory->storage->allocation.buffer = buffer;
-  memory->storage->owned = owned;
+/* The same, with its size and properties. The caller frees *out on failure too. */
+static okl_status new_memory(okl_device *device, okl_dtype dtype, size_t count, const okl_json *properties,
+                             okl_memory **out) {
+  size_t bytes;
+  okl_status status = okl_measure(dtype, count, &bytes);
+  if (status == OKL_OK) status = new_handle(device, dtype, count, out);
+  if (status != OKL_OK) return status;
+  (*out)->storage->allocation.bytes = bytes;
+  return okl_device_layer(device, "memory", properties, &(*out)->storage->properties);
+}
+
+static okl_status publish(okl_status status, okl_memory *memory, okl_memory **out) {
+  if (status == OKL_OK) *out = memory;
+  else okl_memory_free(memory);
+  return status;
+}
+
+static void adopt(okl_memory *memory, void *handle, bool owned) {
+  okl_storage *storage = memory->storage;
+  memory->buffer = storage->allocation.buffer = (okl_buffer){.handle = handle};
+  if (!memory->device->info.separate_memory) storage->allocation.host = handle;
+  storage->owned = owned;
 }
 
 static void count_allocation(okl_memory *memory) {
@@ -68,16 +71,19 @@ static okl_status allocate(okl_memory *memory, const void *initial) {
   okl_device *device = memory->device;
   const okl_json *properties = memory->storage->properties;
   if (initial && !device->info.separate_memory && is_on(properties, "use_host_pointer")) {
-    attach(memory, (okl_buffer){.handle = (void *)initial}, is_on(properties, "own_host_pointer"));
+    adopt(memory, (void *)initial, is_on(properties, "own_host_pointer"));
     return OKL_OK;
   }
   if (memory->count == 0) return OKL_OK;
   if (is_on(properties, "verbose")) fprintf(stderr, "okl: allocating %zu bytes\n", okl_memory_bytes(memory));
   okl_allocation *allocation = &memory->storage->allocation;
-  allocation->bytes = okl_memory_bytes(memory);
+  allocation->placement = is_on(properties, "host")      ? OKL_PINNED
+                          : is_on(properties, "unified") ? OKL_UNIFIED
+                                                         : OKL_ON_DEVICE;
   okl_status status = device->backend->allocate(device, properties, allocation);
   if (status != OKL_OK) return status;
-  attach(memory, allocation->buffer, true);
+  memory->buffer = allocation->buffer;
+  memory->storage->owned = true;
   count_allocation(memory);
   return initial ? okl_memory_write(memory, 0, OKL_ALL, initial) : OKL_OK;
 }
@@ -89,9 +95,7 @@ okl_status okl_memory_new_typed(okl_device *device, okl_dtype dtype, size_t coun
   okl_memory *memory = NULL;
   okl_status status = new_memory(device, dtype, count, properties, &memory);
   if (status == OKL_OK) status = allocate(memory, initial);
-  if (status == OKL_OK) *out = memory;
-  else okl_memory_free(memory);
-  return status;
+  return publish(status, memory, out);
 }
 
 okl_status okl_memory_new(okl_device *device, size_t bytes, const void *initial, okl_memory **out) {
@@ -104,21 +108,43 @@ okl_status okl_memory_wrap(okl_device *device, okl_dtype dtype, size_t count, vo
                            okl_memory **out) {
   if (out) *out = NULL;
   if (!device || !out || (count && !address)) return okl_fail_null("device, address or out");
-  okl_status status = new_memory(device, dtype, count, NULL, out);
-  if (status == OKL_OK && count) attach(*out, (okl_buffer){.handle = address}, false);
-  return status;
+  okl_memory *memory = NULL;
+  okl_status status = new_memory(device, dtype, count, NULL, &memory);
+  if (status == OKL_OK && count) adopt(memory, address, false);
+  return publish(status, memory, out);
+}
+
+okl_status okl_memory_of_piece(okl_piece *piece, const okl_memory *chunk, size_t offset, okl_dtype dtype,
+                               size_t count, okl_memory **out) {
+  okl_status status = new_handle(chunk->device, dtype, count, out);
+  if (status != OKL_OK) return status;
+  (*out)->buffer = (okl_buffer){chunk->buffer.handle, chunk->buffer.offset + offset};
+  okl_storage *storage = (*out)->storage;
+  storage->allocation = chunk->storage->allocation;
+  storage->properties = chunk->storage->properties;
+  storage->piece = piece;
+  storage->owned = true;
+  return OKL_OK;
+}
+
+static void release_allocation(okl_device *device, okl_allocation allocation) {
+  /* A copy in flight may know it only by the host's address, which the back end cannot track. */
+  if (allocation.placement != OKL_ON_DEVICE) okl_device_finish(device);
+  device->backend->release(device, allocation);
+}
+
+static void free_storage(okl_device *device, okl_storage *storage) {
+  if (!storage->piece) okl_json_free(storage->properties);
+  if (storage->owned && storage->piece) okl_return_piece(storage->piece);
+  else if (storage->owned) release_allocation(device, storage->allocation);
+  device->allocated_bytes -= storage->counted_bytes;
+  free(storage);
 }
 
 void okl_memory_free(okl_memory *memory) {
   if (!memory) return;
-  okl_device *device = memory->device;
-  okl_storage *storage = memory->storage;
-  if (--storage->references == 0) {
-    if (storage->owned) device->backend->release(device, storage->allocation);
-    device->allocated_bytes -= storage->counted_bytes;
-    free_storage(storage);
-  }
-  okl_device_free(device);
+  if (--memory->storage->references == 0) free_storage(memory->device, memory->storage);
+  okl_device_free(memory->device);
   free(memory);
 }
 
@@ -126,9 +152,8 @@ void okl_memory_detach(okl_memory *memory) {
   if (memory) memory->storage->owned = false;
 }
 
-/* `verb` completes "cannot ...". */
-static okl_status find_range(const char *verb, const okl_memory *memory, size_t offset, size_t count,
-                             range *out) {
+okl_status okl_find_range(const char *verb, const okl_memory *memory, size_t offset, size_t count,
+                          okl_memory *out) {
   if (offset > memory->count)
     return okl_fail(OKL_ERROR_ARGUMENT, "cannot %s at offset %td: the memory has %zu elements", verb,
                     (ptrdiff_t)offset, memory->count);
@@ -136,22 +161,18 @@ static okl_status find_range(const char *verb, const okl_memory *memory, size_t 
   if (count > memory->count - offset)
     return okl_fail(OKL_ERROR_ARGUMENT, "cannot %s %td elements at offset %zu: the memory has %zu elements",
                     verb, (ptrdiff_t)count, offset, memory->count);
-  size_t element_bytes = okl_dtype_bytes(memory->dtype);
-  *out = (range){
-      {memory->buffer.handle, memory->buffer.offset + offset * element_bytes}, count, count * element_bytes};
+  *out = *memory;
+  out->buffer.offset += offset * okl_dtype_bytes(memory->dtype);
+  out->count = count;
   return OKL_OK;
 }
 
 okl_status okl_memory_slice(okl_memory *memory, size_t offset, size_t count, okl_memory **out) {
   if (out) *out = NULL;
   if (!memory || !out) return okl_fail_null("memory or out");
-  range part;
-  okl_status status = find_range("slice", memory, offset, count, &part);
-  if (status != OKL_OK) return status;
-  okl_memory view = *memory;
-  view.buffer = part.buffer;
-  view.count = part.count;
-  return new_view(view, out);
+  okl_memory view;
+  okl_status status = okl_find_range("slice", memory, offset, count, &view);
+  return status == OKL_OK ? new_view(view, out) : status;
 }
 
 okl_status okl_memory_cast(okl_memory *memory, okl_dtype dtype, okl_memory **out) {
@@ -167,48 +188,6 @@ okl_status okl_memory_cast(okl_memory *memory, okl_dtype dtype, okl_memory **out
   return new_view(view, out);
 }
 
-okl_status okl_memory_write(okl_memory *to, size_t offset, size_t count, const void *from) {
-  if (!to) return okl_fail_null("the memory");
-  range part;
-  okl_status status = find_range("write", to, offset, count, &part);
-  if (status != OKL_OK || part.bytes == 0) return status;
-  return from ? to->device->backend->write(to->device->queue, part.buffer, from, part.bytes, true)
-              : okl_fail_null("from");
-}
-
-okl_status okl_memory_read(const okl_memory *from, size_t offset, size_t count, void *to) {
-  if (!from) return okl_fail_null("the memory");
-  range part;
-  okl_status status = find_range("read", from, offset, count, &part);
-  if (status != OKL_OK || part.bytes == 0) return status;
-  return to ? from->device->backend->read(from->device->queue, to, part.buffer, part.bytes, true)
-            : okl_fail_null("to");
-}
-
-okl_status okl_memory_copy(okl_memory *to, size_t to_offset, const okl_memory *from, size_t from_offset,
-                           size_t count) {
-  if (!to || !from) return okl_fail_null("to or from");
-  range target, source;
-  okl_status status = find_range("write", to, to_offset, count, &target);
-  if (status == OKL_OK) status = find_range("read", from, from_offset, OKL_ALL, &source);
-  if (status != OKL_OK || target.bytes == 0) return status;
-  if (target.bytes > source.bytes)
-    return okl_fail(OKL_ERROR_ARGUMENT, "cannot copy %zu bytes: the source has %zu after offset %zu",
-                    target.bytes, source.bytes, from_offset);
-  if (from->device != to->device && (status = okl_device_finish(from->device)) != OKL_OK) return status;
-  return to->device->backend->copy(to->device->queue, target.buffer, source.buffer, target.bytes);
-}
-
-okl_status okl_memory_fill(okl_memory *memory, size_t offset, size_t count, const void *element) {
-  if (!memory || !element) return okl_fail_null("memory or element");
-  range part;
-  okl_status status = find_range("fill", memory, offset, count, &part);
-  if (status != OKL_OK || part.bytes == 0) return status;
-  okl_device *device = memory->device;
-  return device->backend->fill(device->queue, part.buffer, part.bytes, element,
-                               okl_dtype_bytes(memory->dtype));
-}
-
 size_t okl_memory_count(const okl_memory *memory) { return memory ? memory->count : 0; }
 
 size_t okl_memory_bytes(const okl_memory *memory) {
@@ -217,8 +196,20 @@ size_t okl_memory_bytes(const okl_memory *memory) {
 
 okl_dtype okl_memory_dtype(const okl_memory *memory) { return memory ? memory->dtype : OKL_BYTE; }
 
+void *okl_memory_host(const okl_memory *memory) {
+  const okl_allocation *whole = memory ? &memory->storage->allocation : NULL;
+  return whole && whole->host ? (char *)whole->host + (memory->buffer.offset - whole->buffer.offset) : NULL;
+}
+
 void *okl_memory_address(const okl_memory *memory) {
-  return memory && memory->buffer.handle ? memory->device->backend->address(memory->buffer) : NULL;
+  void *host = okl_memory_host(memory);
+  return !host && memory && memory->buffer.handle ? memory->device->backend->address(memory->buffer) : host;
+}
+
+void *okl_memory_unwrap(const okl_memory *memory, size_t *offset) {
+  okl_buffer buffer = memory ? memory->buffer : (okl_buffer){0};
+  if (offset) *offset = buffer.offset;
+  return buffer.handle;
 }
 
 okl_device *okl_memory_device(const okl_memory *memory) { return memory ? memory->device : NULL; }

@@ -1,10 +1,11 @@
-/* What the handles of okl.h hold. A memory or kernel owns a reference to its device. */
+/* What the handles of okl.h hold. Every other handle owns a reference to its device. */
 #ifndef OKL_CORE_OBJECTS_H
 #define OKL_CORE_OBJECTS_H
 
 #include "lib/core/backend.h"
 #include "lib/core/hash.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 typedef struct okl_mode_entry {
@@ -20,26 +21,61 @@ struct okl_device {
   const okl_mode_entry *mode;
   const okl_backend *backend;
   okl_json *properties, *config;
+  bool is_open;
   void *state; /* The back end's. */
   okl_hardware hardware;
   okl_handles handles;
-  okl_queue queue;
+  _Atomic(okl_stream *) stream; /* The current one. */
+  okl_stream *first_stream;
+  okl_stream *streams; /* All that are alive. */
+  pthread_rwlock_t streams_lock;
+  atomic_size_t pool_count;
   okl_device_info info; /* Its counts of bytes are kept below. */
   atomic_size_t allocated_bytes, peak_bytes, references;
 };
+
+struct okl_stream {
+  okl_queue queue;
+  okl_stream *next;
+  okl_json *properties;
+  bool is_wrapped;
+  atomic_size_t references;
+};
+
+/* `stream`, or the device's current one if that is NULL. */
+static inline okl_queue okl_queue_of(const okl_device *device, const okl_stream *stream) {
+  return (stream ? stream : atomic_load_explicit(&device->stream, memory_order_acquire))->queue;
+}
+
+/* Whether `device` can use the memory of `owner`. */
+static inline bool okl_can_reach(const okl_device *device, const okl_device *owner) {
+  return owner == device ||
+         (owner->backend == device->backend && owner->handles.device == device->handles.device &&
+          owner->handles.context == device->handles.context);
+}
+
+/* What all views of one memory share. */
+typedef struct okl_storage {
+  okl_allocation allocation;
+  okl_json *properties;
+  struct okl_piece *piece; /* Of a pool, which then owns the allocation and the properties. */
+  size_t counted_bytes;    /* Its part of the device's total. */
+  atomic_bool owned;
+  atomic_size_t references;
+} okl_storage;
 
 struct okl_memory {
   okl_device *device;
   okl_buffer buffer;
   okl_dtype dtype;
   size_t count;
-  struct okl_storage *storage; /* Shared by all views of it. */
+  okl_storage *storage;
 };
 
 struct okl_kernel {
   okl_device *device;
   okl_program *program;
-  const okl_signature *signature;
+  okl_signature signature; /* A native kernel's has only a name. */
   bool check_types;
   const okl_translation *translation;
   okl_json *properties;

@@ -106,15 +106,14 @@ static void warn_of_ignored_keys(okl_build *build) {
 }
 
 okl_status okl_read_request(okl_build *build) {
-  if (!okl_property_flag(build, "okl/enabled", true))
-    return okl_fail(OKL_ERROR_UNSUPPORTED, "native kernels (okl/enabled: false) are not supported");
+  build->is_native = !okl_property_flag(build, "okl/enabled", true);
   warn_of_ignored_keys(build);
   okl_read_flags(build);
   build->debug = okl_property_flag(build, "okl/debug", false);
   build->verbose = okl_property_flag(build, "verbose", false);
   build->headers->folders = read_strings(build, "okl/include_paths", build->flags.folders);
 
-  bool for_people = !build->order.device;
+  bool for_people = build->order.is_listing;
   build->request = (okl_request){
       .kernel = build->order.name,
       .includes = read_strings(build, "includes", build->flags.includes),

@@ -35,6 +35,7 @@ typedef enum okl_toolchain { OKL_PLUGIN, OKL_CLANG, OKL_GCC } okl_toolchain;
 typedef struct okl_cpu_compiler {
   okl_toolchain toolchain; /* OKL_GCC stands for any compiler that is not Clang. */
   const char *path;
+  okl_words words; /* Those that follow the path in every command. */
   okl_hash identity;
   bool takes_vectors; /* It is Clang 22 or later. */
 } okl_cpu_compiler;
@@ -43,6 +44,7 @@ typedef struct okl_cpu_target {
   okl_cpu_compiler compiler;
   bool native;
   okl_words flags;
+  okl_words folders;  /* Where a native kernel's headers are looked for. */
   const char *passes; /* For the plug-in. */
 
 } okl_cpu_target;
@@ -57,7 +59,20 @@ okl_status okl_compile_in_process(okl_build *build, okl_words flags, okl_bytes *
 
 /* `name` is a program, or NULL for the best one on the PATH. */
 okl_status okl_find_external_compiler(okl_build *build, const char *name, okl_cpu_compiler *out);
-okl_status okl_compile_externally(okl_build *build, okl_words flags, okl_bytes *out);
+/* `command` is a program and any first arguments. `origin` tells the user where to name another. */
+okl_status okl_find_named_compiler(okl_build *build, okl_words command, const char *origin,
+                                   okl_cpu_compiler *out);
+/* Unless `headers` is NULL, it gets the paths of the files that were included, each ending in a NUL. */
+okl_status okl_compile_externally(okl_build *build, okl_words flags, okl_bytes *out, okl_bytes *headers);
+
+/* ---- native.c: C++ and C kernels ---- */
+
+okl_status okl_choose_native_target(okl_build *build);
+/* These add to the key of the command the files that it read: when it last ran, or as it runs now. */
+void okl_add_native_files(const okl_build *build, okl_hash *key);
+okl_status okl_compile_native(okl_build *build, okl_hash *key, okl_bytes *out);
+okl_status okl_cpu_launch_native(const okl_call *call, const okl_grid *grid, int count,
+                                 const okl_native_argument *arguments);
 
 /* ---- program.c: loaded code, shared by all kernels with one key ---- */
 
@@ -72,6 +87,7 @@ struct okl_program {
 };
 
 okl_status okl_cpu_load(okl_build *build, okl_program **out);
+okl_status okl_cpu_compile(okl_build *build, char path[PATH_MAX]);
 void okl_cpu_unload(okl_program *program);
 
 /* ---- run.c ---- */
@@ -80,7 +96,9 @@ okl_launcher okl_serial_launch, okl_openmp_launch;
 
 /* ---- storage.c: the memory functions of okl_backend ---- */
 
-static inline void *okl_cpu_address(okl_buffer buffer) { return (char *)buffer.handle + buffer.offset; }
+static inline void *okl_cpu_address(okl_buffer buffer) {
+  return (void *)((uintptr_t)buffer.handle + buffer.offset);
+}
 okl_status okl_cpu_allocate(okl_device *device, const okl_json *properties, okl_allocation *out);
 void okl_cpu_release(okl_device *device, okl_allocation allocation);
 okl_status okl_cpu_write(okl_queue queue, okl_buffer to, const void *from, size_t bytes, bool wait);

@@ -2,6 +2,7 @@
 #include "lib/backends/cpu/cpu.h"
 #include "lib/core/error.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -15,8 +16,15 @@ enum { FIRST_CLANG_WITH_VECTORS = 22 };
 static const char *const usual_compilers[] = {"clang-22", "cc", "gcc", "clang"};
 
 typedef struct workspace {
-  char folder[PATH_MAX], input[PATH_MAX], output[PATH_MAX], log[PATH_MAX];
+  char folder[PATH_MAX], input[PATH_MAX], output[PATH_MAX], log[PATH_MAX], rule[PATH_MAX];
 } workspace;
+
+typedef struct job {
+  const okl_cpu_compiler *compiler;
+  okl_words flags;
+  const char *source;
+  bool is_cpp;
+} job;
 
 /* Returns 0 or an errno value. */
 static int run_and_wait(const char *const *command, const char *log, bool *succeeded) {
@@ -54,36 +62,74 @@ static okl_status run_in(const workspace *space, const char *const *command, con
   return OKL_ERROR_COMPILER;
 }
 
+/* Takes the next word of a Make rule, in which a backslash joins lines or escapes a blank or #, and $$ is $.
+ * It is decoded where it lies. Returns NULL at the end. */
+static char *next_word(char **rest) {
+  char *from = *rest;
+  while (isspace((unsigned char)*from) || (from[0] == '\\' && from[1] == '\n')) ++from;
+  char *word = from, *to = from;
+  for (; *from && !isspace((unsigned char)*from); *to++ = *from++)
+    if (from[1] && (*from == '\\' ? strchr(" \t#", from[1]) != NULL : *from == '$' && from[1] == '$')) ++from;
+  *rest = *from ? from + 1 : from;
+  *to = '\0';
+  return *word ? word : NULL;
+}
+
+static okl_status read_headers(const workspace *space, okl_bytes *out) {
+  int error = okl_read_file(space->rule, OKL_TEXT_LIMIT, out);
+  if (error)
+    return okl_fail(OKL_ERROR_COMPILER, "the compiler did not list its headers (-MD): %s", strerror(error));
+  const char *own_name = space->input + (strrchr(space->folder, '/') - space->folder) + 1;
+  char *rest = out->bytes + strcspn(out->bytes, ":");
+  if (*rest) ++rest;
+  out->length = 0;
+  for (const char *path; (path = next_word(&rest));) {
+    if (strstr(path, own_name)) continue;
+    size_t bytes = strlen(path) + 1;
+    memmove(out->bytes + out->length, path, bytes);
+    out->length += bytes;
+  }
+  return OKL_OK;
+}
+
+static void add_words(okl_arena *arena, okl_words *command, const char *const *words, int count) {
+  for (int i = 0; i < count; ++i) okl_push(arena, command, words[i]);
+}
+
 /* Runs `PROGRAM -o OUTPUT INPUT FLAGS`, and reads the output. */
-static okl_status run_compiler(okl_arena *arena, const char *program, okl_words flags, const char *source,
-                               okl_bytes *out) {
+static okl_status run_compiler(okl_arena *arena, job work, okl_bytes *out, okl_bytes *headers) {
   workspace *space = okl_arena_new(arena, workspace);
   okl_words command = {0};
-  const char *start[] = {program, "-o", space->output, space->input};
-  for (size_t i = 0; i < sizeof start / sizeof *start; ++i) okl_push(arena, &command, start[i]);
-  okl_each (flag, &flags) okl_push(arena, &command, *flag);
+  okl_push(arena, &command, work.compiler->path);
+  add_words(arena, &command, work.compiler->words.items, work.compiler->words.count);
+  add_words(arena, &command, (const char *[]){"-o", space->output, space->input}, 3);
+  add_words(arena, &command, work.flags.items, work.flags.count);
+  if (headers) add_words(arena, &command, (const char *[]){"-MD", "-MT", "kernel", "-MF", space->rule}, 5);
   okl_push(arena, &command, NULL);
 
   const char *temporary = okl_variable("TMPDIR") ? okl_variable("TMPDIR") : P_tmpdir;
   if (!okl_join_path(temporary, "okl-XXXXXX", space->folder) || !mkdtemp(space->folder))
     return okl_fail(OKL_ERROR_FILE, "cannot make a folder for the compiler in '%s' (TMPDIR): %s", temporary,
                     strerror(errno));
-  okl_join_path(space->folder, "kernel.c", space->input);
-  okl_join_path(space->folder, "kernel.so", space->output);
-  okl_join_path(space->folder, "log", space->log);
-  okl_status status = run_in(space, command.items, source, out);
-  unlink(space->input);
-  unlink(space->output);
-  unlink(space->log);
+  okl_join_path(space->folder, work.is_cpp ? "okl-kernel.cpp" : "okl-kernel.c", space->input);
+  okl_join_path(space->folder, "okl-kernel.so", space->output);
+  okl_join_path(space->folder, "okl-kernel.log", space->log);
+  okl_join_path(space->folder, "okl-kernel.d", space->rule);
+  okl_status status = run_in(space, command.items, work.source, out);
+  if (status == OKL_OK && headers && (status = read_headers(space, headers)) != OKL_OK) free(out->bytes);
+  const char *files[] = {space->input, space->output, space->log, space->rule};
+  for (size_t i = 0; i < sizeof files / sizeof *files; ++i) unlink(files[i]);
   rmdir(space->folder);
   return status;
 }
 
-okl_status okl_compile_externally(okl_build *build, okl_words flags, okl_bytes *out) {
+okl_status okl_compile_externally(okl_build *build, okl_words flags, okl_bytes *out, okl_bytes *headers) {
   const okl_cpu_target *target = build->target;
   /* libm.so is a linker script, which adds libmvec if it is needed. */
   okl_split_words(&build->arena, "-Wl,-Bsymbolic,--as-needed -lm", &flags);
-  return run_compiler(&build->arena, target->compiler.path, flags, build->translation->source, out);
+  job work = {&target->compiler, flags, build->is_native ? build->native_source : build->translation->source,
+              build->is_native && !okl_is_native_c(build)};
+  return run_compiler(&build->arena, work, out, headers);
 }
 
 static bool is_program(const char *path, struct stat *status) {
@@ -105,9 +151,9 @@ static okl_status identify(okl_arena *arena, okl_cpu_compiler *compiler) {
   okl_bytes answer;
   okl_cache_locate(compiler->identity, ".compiler", &entry);
   if (!okl_cache_read(&entry, &answer)) {
-    okl_words flags = {0};
-    okl_split_words(arena, "-E -P", &flags);
-    okl_status status = run_compiler(arena, compiler->path, flags, "__clang_major__ __VERSION__\n", &answer);
+    job work = {.compiler = compiler, .source = "__clang_major__ __VERSION__\n"};
+    okl_split_words(arena, "-E -P", &work.flags);
+    okl_status status = run_compiler(arena, work, &answer, NULL);
     if (status != OKL_OK) return status;
     okl_cache_write(&entry, answer);
   }
@@ -118,21 +164,26 @@ static okl_status identify(okl_arena *arena, okl_cpu_compiler *compiler) {
   return OKL_OK;
 }
 
-okl_status okl_find_external_compiler(okl_build *build, const char *name, okl_cpu_compiler *out) {
+okl_status okl_find_named_compiler(okl_build *build, okl_words command, const char *origin,
+                                   okl_cpu_compiler *out) {
   char *path = okl_arena_alloc(&build->arena, PATH_MAX);
   struct stat status;
-  bool found = name && find_program(name, path, &status);
-  if (name && !found)
-    return okl_fail(OKL_ERROR_COMPILER, "cannot find the compiler '%s' (okl/compiler)", name);
-  for (size_t i = 0; !found && i < sizeof usual_compilers / sizeof *usual_compilers; ++i)
-    found = find_program(usual_compilers[i], path, &status);
-  if (!found)
-    return okl_fail(OKL_ERROR_COMPILER,
-                    "there is no Clang plug-in, and no C compiler on the PATH; name one in "
-                    "OKL_COMPILER");
+  if (!find_program(command.items[0], path, &status))
+    return okl_fail(OKL_ERROR_COMPILER, "cannot find the compiler '%s' (%s)", command.items[0], origin);
   *out = (okl_cpu_compiler){.path = path};
+  add_words(&build->arena, &out->words, command.items + 1, command.count - 1);
   okl_hash_add_string(&out->identity, path);
+  okl_each (word, &out->words) okl_hash_add_string(&out->identity, *word);
   okl_hash_add(&out->identity, &status.st_size, sizeof status.st_size);
   okl_hash_add(&out->identity, &status.st_mtim, sizeof status.st_mtim);
   return identify(&build->arena, out);
+}
+
+okl_status okl_find_external_compiler(okl_build *build, const char *name, okl_cpu_compiler *out) {
+  char path[PATH_MAX];
+  for (size_t i = 0; !name && i < sizeof usual_compilers / sizeof *usual_compilers; ++i)
+    if (find_program(usual_compilers[i], path, &(struct stat){0})) name = usual_compilers[i];
+  if (name) return okl_find_named_compiler(build, (okl_words){&name, 1, 1}, "okl/compiler", out);
+  return okl_fail(OKL_ERROR_COMPILER,
+                  "there is no Clang plug-in, and no C compiler on the PATH; name one in OKL_COMPILER");
 }

@@ -1,9 +1,11 @@
-/* Gets a translation's machine code: from this process, from the cache, or from a compiler. */
+/* Gets a kernel's machine code: from this process, from the cache, or from a compiler. */
 #include "lib/backends/cpu/cpu.h"
 #include "lib/core/error.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fenv.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,44 +15,86 @@
 static pthread_mutex_t programs_mutex = PTHREAD_MUTEX_INITIALIZER;
 static okl_program *programs;
 
-static okl_hash make_key(const okl_build *build) {
+/* Of the compiler's command and input. */
+static okl_hash make_key(okl_build *build) {
   const okl_cpu_target *target = build->target;
   const okl_host *host = okl_describe_host();
   okl_hash key = target->compiler.identity;
-  okl_hash_add(&key, build->translation->source, build->translation->source_length);
+  if (build->is_native) {
+    okl_hash_add_string(&key, build->native_source);
+    okl_hash_add_string(&key, okl_is_native_c(build) ? "C" : "C++");
+  } else okl_hash_add(&key, build->translation->source, build->translation->source_length);
   okl_each (flag, &target->flags) okl_hash_add_string(&key, *flag);
-  okl_hash_add_string(&key, target->passes);
+  if (target->passes) okl_hash_add_string(&key, target->passes);
   okl_hash_add(&key, &host->glibc_version, sizeof host->glibc_version);
   if (target->native) okl_hash_add(&key, host->identity, sizeof host->identity);
   return key;
 }
 
-/* Each entry's symbol carries the key, so that no other object can be taken for this one. */
+static void locate(okl_build *build, okl_cache_entry *out) {
+  okl_hash key = make_key(build);
+  if (build->is_native) okl_add_native_files(build, &key);
+  okl_cache_locate(key, ".so", out);
+}
+
+/* Each OKL entry's symbol carries the key, so that no other object can be taken for this one. */
 static okl_words name_symbols(okl_build *build, okl_hash key) {
+  okl_words symbols = {0};
+  if (build->is_native) {
+    okl_push(&build->arena, &symbols, build->order.name);
+    return symbols;
+  }
   const okl_signature *kernel = build->translation->kernels;
   char digits[OKL_HASH_DIGITS + 1];
   okl_hash_spell(key, digits);
-  okl_words symbols = {0};
   for (int i = 0; i < kernel->entry_count; ++i)
     okl_push(&build->arena, &symbols, okl_format(&build->arena, "%s_%s", kernel->entries[i].symbol, digits));
   return symbols;
 }
 
-static okl_status compile(okl_build *build, okl_words symbols, okl_bytes *out) {
+static void show_command(okl_build *build, okl_words flags) {
   const okl_cpu_target *target = build->target;
-  const okl_entry *entries = build->translation->kernels->entries;
+  okl_text command = {.arena = &build->arena};
+  okl_each (word, &target->compiler.words) okl_text_format(&command, " %s", *word);
+  okl_each (flag, &flags) okl_text_format(&command, " %s", *flag);
+  fprintf(stderr, "okl: compiling '%s': %s%s\n", build->order.name, target->compiler.path,
+          okl_text_string(&command));
+}
+
+/* Only compiling a native kernel shows which files it reads, so that moves its entry. */
+static okl_status compile(okl_build *build, okl_words symbols, okl_cache_entry *entry, okl_bytes *out) {
+  const okl_cpu_target *target = build->target;
   okl_words flags = target->flags;
-  for (int i = 0; i < symbols.count; ++i)
+  for (int i = 0; !build->is_native && i < symbols.count; ++i)
     okl_push(&build->arena, &flags,
-             okl_format(&build->arena, "-D%s=%s", entries[i].symbol, symbols.items[i]));
-  if (build->verbose) {
-    okl_text command = {.arena = &build->arena};
-    okl_each (flag, &flags) okl_text_format(&command, " %s", *flag);
-    fprintf(stderr, "okl: compiling '%s': %s%s\n", build->order.name, target->compiler.path,
-            okl_text_string(&command));
-  }
-  return target->compiler.toolchain == OKL_PLUGIN ? okl_compile_in_process(build, flags, out)
-                                                  : okl_compile_externally(build, flags, out);
+             okl_format(&build->arena, "-D%s=%s", build->translation->kernels->entries[i].symbol,
+                        symbols.items[i]));
+  if (build->verbose) show_command(build, flags);
+  if (target->compiler.toolchain == OKL_PLUGIN) return okl_compile_in_process(build, flags, out);
+  if (!build->is_native) return okl_compile_externally(build, flags, out, NULL);
+  okl_hash key = make_key(build);
+  okl_status status = okl_compile_native(build, &key, out);
+  okl_cache_locate(key, ".so", entry);
+  return status;
+}
+
+static okl_status read_or_compile(okl_build *build, okl_words symbols, okl_cache_entry *entry, okl_bytes *out,
+                                  bool *is_cached) {
+  if ((*is_cached = okl_cache_read(entry, out))) return OKL_OK;
+  okl_status status = compile(build, symbols, entry, out);
+  *is_cached = status == OKL_OK && okl_cache_write(entry, *out);
+  return status;
+}
+
+okl_status okl_cpu_compile(okl_build *build, char path[PATH_MAX]) {
+  okl_cache_entry entry;
+  okl_bytes binary;
+  bool is_cached;
+  locate(build, &entry);
+  okl_status status = read_or_compile(build, name_symbols(build, entry.key), &entry, &binary, &is_cached);
+  if (status == OKL_OK) free(binary.bytes);
+  stpcpy(path, is_cached ? entry.path : "");
+  return status;
 }
 
 /* dlopen returns the old object for a path that is still loaded, and descriptors are reused. So each load
@@ -75,13 +119,36 @@ static okl_status open_from_memory(const okl_build *build, okl_bytes binary, voi
                   build->request.path, after_path ? after_path + 2 : why);
 }
 
+/* dlsym also searches the libraries that an object needs, where a user's name may well be found. */
+static bool is_defined_in(void *library, const void *symbol) {
+  struct link_map *own, *found;
+  return dlinfo(library, RTLD_DI_LINKMAP, &own) == 0 &&
+         dladdr1(symbol, &(Dl_info){0}, (void **)&found, RTLD_DL_LINKMAP) && found == own;
+}
+
+static okl_status find_function(const okl_build *build, void *library, const char *symbol,
+                                okl_cpu_function **out) {
+  void *address = dlsym(library, symbol);
+  *out = (okl_cpu_function *)address;
+  if (!build->is_native)
+    return address
+               ? OKL_OK
+               : okl_fail(OKL_ERROR_COMPILER, "cannot load kernel '%s': %s", build->order.name, dlerror());
+  if (address && is_defined_in(library, address)) return OKL_OK;
+  return okl_fail(OKL_ERROR_SOURCE, "%s: error: there is no function '%s'; in C++ it must be extern \"C\"",
+                  build->request.path, symbol);
+}
+
 static okl_status open_program(const okl_build *build, okl_program *program, okl_bytes binary,
                                okl_words symbols) {
+  /* An object that was linked with -ffast-math turns on flush-to-zero as it is loaded. */
+  fenv_t arithmetic;
+  fegetenv(&arithmetic);
   if (program->is_cached) program->library = dlopen(program->path, RTLD_NOW | RTLD_LOCAL);
   okl_status status = program->library ? OKL_OK : open_from_memory(build, binary, &program->library);
+  fesetenv(&arithmetic);
   for (int i = 0; i < symbols.count && status == OKL_OK; ++i)
-    if (!(program->functions[i] = (okl_cpu_function *)dlsym(program->library, symbols.items[i])))
-      status = okl_fail(OKL_ERROR_COMPILER, "cannot load kernel '%s': %s", build->order.name, dlerror());
+    status = find_function(build, program->library, symbols.items[i], &program->functions[i]);
   return status;
 }
 
@@ -90,23 +157,30 @@ static void free_program(okl_program *program) {
   free(program);
 }
 
-static okl_program *new_program(const okl_cache_entry *entry, int function_count, bool is_cached) {
+/* The path counts: after the cache folder changes, a build must leave its entry in the new one. So does the
+ * name, since the native kernels of a file share one binary. */
+static okl_hash identify(const okl_build *build, const okl_cache_entry *entry) {
+  okl_hash key = entry->key;
+  okl_hash_add_string(&key, entry->path);
+  okl_hash_add_string(&key, build->order.name);
+  return key;
+}
+
+static okl_program *new_program(const okl_build *build, const okl_cache_entry *entry, int function_count,
+                                bool is_cached) {
   size_t table_bytes = (size_t)function_count * sizeof(okl_cpu_function *);
   okl_program *program = malloc(sizeof *program + table_bytes + strlen(entry->path) + 1);
   if (!program) return NULL;
-  *program = (okl_program){.references = 1, .key = entry->key, .is_cached = is_cached};
+  *program = (okl_program){.references = 1, .key = identify(build, entry), .is_cached = is_cached};
   program->path = (char *)(program->functions + function_count);
   stpcpy(program->path, entry->path);
   return program;
 }
 
-/* The path counts too: after the cache folder changes, a build must leave its entry in the new one. */
-static okl_program *share_loaded(const okl_cache_entry *entry) {
+static okl_program *share_loaded(okl_hash key) {
   pthread_mutex_lock(&programs_mutex);
   okl_program *program = programs;
-  while (program && !(program->key.low64 == entry->key.low64 && program->key.high64 == entry->key.high64 &&
-                      strcmp(program->path, entry->path) == 0))
-    program = program->next;
+  while (program && !XXH128_isEqual(program->key, key)) program = program->next;
   if (program) ++program->references;
   pthread_mutex_unlock(&programs_mutex);
   return program;
@@ -121,23 +195,20 @@ static void publish(okl_program *program) {
 
 okl_status okl_cpu_load(okl_build *build, okl_program **out) {
   okl_cache_entry entry;
-  okl_cache_locate(make_key(build), ".so", &entry);
-  if ((*out = share_loaded(&entry))) return OKL_OK;
+  locate(build, &entry);
+  if ((*out = share_loaded(identify(build, &entry)))) return OKL_OK;
 
   okl_words symbols = name_symbols(build, entry.key);
   okl_bytes binary;
-  bool is_cached = okl_cache_read(&entry, &binary);
-  if (!is_cached) {
-    okl_status status = compile(build, symbols, &binary);
-    if (status != OKL_OK) return status;
-    is_cached = okl_cache_write(&entry, binary);
-  }
+  bool is_cached;
+  okl_status status = read_or_compile(build, symbols, &entry, &binary, &is_cached);
+  if (status != OKL_OK) return status;
   if (build->verbose)
     fprintf(stderr, "okl: loading '%s' from %s\n", build->order.name,
             is_cached ? entry.path : "memory, since the cache cannot be written");
 
-  okl_program *program = new_program(&entry, symbols.count, is_cached);
-  okl_status status = program ? open_program(build, program, binary, symbols) : okl_fail_no_memory();
+  okl_program *program = new_program(build, &entry, symbols.count, is_cached);
+  status = program ? open_program(build, program, binary, symbols) : okl_fail_no_memory();
   free(binary.bytes);
   if (status == OKL_OK) publish(*out = program);
   else free_program(program);

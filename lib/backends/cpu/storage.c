@@ -57,13 +57,18 @@ static void fill_share(void *whole, int thread, int threads) {
   }
 }
 
-static okl_status read_alignment(size_t *out) {
+static okl_status read_alignment(const okl_json *properties, size_t *out) {
   const char *text = okl_variable("OCCA_MEM_BYTE_ALIGN");
   char *end = "";
   size_t asked = text ? strtoull(text, &end, 0) : OKL_CACHE_LINE;
   if (*end || asked == 0 || (asked & (asked - 1)) || asked > INT_MAX)
     return okl_fail(OKL_ERROR_PROPERTY, "the variable OCCA_MEM_BYTE_ALIGN must be a power of two, not '%s'",
                     text);
+  int64_t own = okl_json_integer(okl_json_find(properties, "alignment"), 1);
+  if (own <= 0 || (own & (own - 1)) || own > INT_MAX)
+    return okl_fail(OKL_ERROR_PROPERTY, "the property 'alignment' must be a power of two, not %lld",
+                    (long long)own);
+  if ((size_t)own > asked) asked = (size_t)own;
   *out = asked > OKL_CACHE_LINE ? asked : OKL_CACHE_LINE;
   return OKL_OK;
 }
@@ -76,9 +81,8 @@ static size_t stagger(size_t bytes, size_t alignment) {
 }
 
 okl_status okl_cpu_allocate(okl_device *device, const okl_json *properties, okl_allocation *out) {
-  (void)properties;
   size_t alignment, bytes = out->bytes;
-  okl_status status = read_alignment(&alignment);
+  okl_status status = read_alignment(properties, &alignment);
   if (status != OKL_OK) return status;
   out->buffer.offset = stagger(bytes, alignment);
   size_t total = out->buffer.offset + bytes;

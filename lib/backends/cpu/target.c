@@ -113,7 +113,7 @@ static okl_vector_unit describe_unit(const okl_isa *shape, const okl_isa *isa) {
 static okl_status choose_compiler(okl_build *build, okl_cpu_compiler *out) {
   const char *name = okl_property_string(build, "okl/compiler", NULL);
   if (name) return okl_find_external_compiler(build, name, out);
-  if (build->order.device)
+  if (!build->order.is_listing)
     return okl_find_plugin(out) ? OKL_OK : okl_find_external_compiler(build, NULL, out);
   out->takes_vectors = true; /* A listing is the same whatever is installed. */
   return OKL_OK;
@@ -133,7 +133,9 @@ okl_status okl_cpu_choose_target(okl_build *build) {
   if (!shape) shape = running;
   if (okl_property_flag(build, "okl/vectorize", !build->debug) && target->compiler.takes_vectors && shape)
     build->request.vector = describe_unit(shape, running);
-  build->request.vector.always = okl_property_flag(build, "okl/vectorize_always", false);
+  okl_vector_unit *unit = &build->request.vector;
+  unit->always = okl_property_flag(build, "okl/vectorize_always", false);
+  unit->fast_gather |= unit->always && unit->mask_registers;
   choose_flags(build, target, isa);
   return build->status;
 }

@@ -1,0 +1,202 @@
+/* Native kernels on a CPU: C++ or C functions, which the application's own compiler builds. */
+#include "lib/backends/cpu/cpu.h"
+#include "lib/core/error.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+
+/* ---- The command ---- */
+
+static const char *variable_or_property(okl_build *build, const char *variable, const char *path) {
+  return okl_variable(variable) ? okl_variable(variable) : okl_property_string(build, path, NULL);
+}
+
+/* The choice may have several words, as in "ccache g++". */
+static okl_status choose_compiler(okl_build *build, okl_cpu_compiler *out) {
+  bool is_c = okl_is_native_c(build);
+  const char *variable = is_c ? "OCCA_CC" : "OCCA_CXX",
+             *name = variable_or_property(build, variable, "compiler");
+  if (!name) name = okl_variable(is_c ? "CC" : "CXX");
+  okl_words words = {0};
+  if (name) okl_split_words(&build->arena, name, &words);
+  if (!words.count) okl_push(&build->arena, &words, is_c ? "cc" : "c++");
+  return okl_find_named_compiler(build, words,
+                                 okl_format(&build->arena, "%s, or the property 'compiler'", variable), out);
+}
+
+static void add_folder(okl_build *build, const char *written, okl_words *folders) {
+  char folder[PATH_MAX];
+  if (okl_expand_path(written, folder))
+    okl_push(&build->arena, folders, okl_format(&build->arena, "%s", folder));
+}
+
+static void add_listed_folders(okl_build *build, const char *variable, okl_words *folders) {
+  char folder[PATH_MAX];
+  for (const char *list = okl_variable(variable); okl_next_folder(&list, folder);)
+    add_folder(build, folder, folders);
+}
+
+static void add_options(okl_build *build, const char *option, okl_words values, okl_words *flags) {
+  okl_each (value, &values) {
+    okl_push(&build->arena, flags, option);
+    okl_push(&build->arena, flags, *value);
+  }
+}
+
+/* Headers are looked for as in OKL, but the last two folders cannot hide a <standard> one. */
+static void add_header_flags(okl_build *build, okl_cpu_target *target) {
+  add_listed_folders(build, "OCCA_INCLUDE_PATH", &target->folders);
+  okl_each (folder, &build->headers->folders) add_folder(build, *folder, &target->folders);
+  add_options(build, "-I", target->folders, &target->flags);
+  okl_push(&build->arena, &target->folders, ".");
+  const char *path = build->request.path, *slash = strrchr(path, '/');
+  if (slash)
+    okl_push(&build->arena, &target->folders,
+             okl_arena_copy(&build->arena, path, (size_t)(slash + 1 - path)));
+  add_options(build, "-iquote", target->folders, &target->flags);
+}
+
+static void add_linker_flags(okl_build *build, okl_words *flags) {
+  okl_words folders = {0};
+  add_listed_folders(build, "OCCA_LIBRARY_PATH", &folders);
+  add_options(build, "-L", folders, flags);
+  const char *shared = variable_or_property(build, "OCCA_COMPILER_SHARED_FLAGS", "compiler_shared_flags");
+  const char *linker = variable_or_property(build, "OCCA_LDFLAGS", "compiler_linker_flags");
+  okl_split_words(&build->arena, shared ? shared : "-shared -fPIC", flags);
+  if (linker) okl_split_words(&build->arena, linker, flags);
+}
+
+okl_status okl_choose_native_target(okl_build *build) {
+  okl_arena *arena = &build->arena;
+  okl_cpu_target *target = okl_arena_new(arena, okl_cpu_target);
+  okl_status status = choose_compiler(build, &target->compiler);
+  if (status != OKL_OK) return status;
+  okl_words *flags = &target->flags;
+  if (!build->flags.others.count) okl_push(arena, flags, "-O3");
+  okl_each (flag, &build->flags.others) okl_push(arena, flags, *flag);
+  if (build->debug) okl_split_words(arena, "-O0 -g", flags);
+  if (build->order.mode->mode == OKL_MODE_OPENMP) okl_push(arena, flags, "-fopenmp");
+  /* Or the static data of inline functions and templates would be that of the first kernel to be loaded. */
+  if (target->compiler.toolchain == OKL_GCC && !okl_is_native_c(build))
+    okl_push(arena, flags, "-fno-gnu-unique");
+  add_header_flags(build, target);
+  add_linker_flags(build, flags);
+  target->native = true; /* Any of the user's flags may mean -march=native. */
+  build->target = target;
+  return build->status;
+}
+
+/* ---- The files that the compiler read. The command's own key finds their names, each ending in a NUL, and
+ * the binary's key adds their contents. So an edit changes the key, and a warm build starts no process. ----
+ */
+
+#define each_name(name, names)                                                                               \
+  for (const char *name = (names).bytes; name && name < (names).bytes + (names).length;                      \
+       name += strlen(name) + 1)
+
+static void locate_names(okl_hash *key, okl_cache_entry *out) {
+  static const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"};
+  for (size_t i = 0; i < sizeof variables / sizeof *variables; ++i)
+    okl_hash_add_string(key, okl_variable(variables[i]) ? okl_variable(variables[i]) : "");
+  okl_cache_locate(*key, ".files", out);
+}
+
+static void add_contents(okl_hash *key, const char *path) {
+  okl_bytes contents;
+  int error = okl_read_file(path, OKL_TEXT_LIMIT, &contents);
+  okl_hash_add_string(key, path);
+  okl_hash_add(key, &error, sizeof error);
+  okl_hash_add(key, contents.bytes, contents.length);
+  free(contents.bytes);
+}
+
+/* What an #include wrote to find `path` in `folder`, or NULL. Compilers drop a leading "./". */
+static const char *name_in(const char *folder, const char *path) {
+  while (folder[0] == '.' && (folder[1] == '/' || !folder[1])) folder += 1 + strspn(folder + 1, "/");
+  size_t length = strlen(folder);
+  if (length == 0) return *path == '/' ? NULL : path;
+  bool is_inside = strncmp(path, folder, length) == 0 && (path[length] == '/' || folder[length - 1] == '/');
+  return is_inside ? path + length + strspn(path + length, "/") : NULL;
+}
+
+/* A header counts with its namesakes in the other folders, since one that appears there may hide it. */
+static void add_files(okl_hash *key, okl_bytes names, okl_words folders) {
+  char namesake[PATH_MAX];
+  each_name(path, names) {
+    add_contents(key, path);
+    okl_each (home, &folders) {
+      const char *name = name_in(*home, path);
+      okl_each (other, &folders) {
+        if (name && other != home && okl_join_path(*other, name, namesake)) add_contents(key, namesake);
+      }
+    }
+  }
+}
+
+static bool changed_since(okl_bytes names, struct timespec start) {
+  struct stat status;
+  each_name(path, names) {
+    if (stat(path, &status) != 0 || status.st_ctim.tv_sec > start.tv_sec ||
+        (status.st_ctim.tv_sec == start.tv_sec && status.st_ctim.tv_nsec > start.tv_nsec))
+      return true;
+  }
+  return false;
+}
+
+void okl_add_native_files(const okl_build *build, okl_hash *key) {
+  const okl_cpu_target *target = build->target;
+  okl_cache_entry entry;
+  okl_bytes names;
+  locate_names(key, &entry);
+  if (okl_cache_read(&entry, &names)) add_files(key, names, target->folders);
+  free(names.bytes);
+}
+
+okl_status okl_compile_native(okl_build *build, okl_hash *key, okl_bytes *out) {
+  const okl_cpu_target *target = build->target;
+  struct timespec start;
+  clock_gettime(CLOCK_REALTIME, &start);
+  okl_bytes names;
+  okl_status status = okl_compile_externally(build, target->flags, out, &names);
+  if (status != OKL_OK) return status;
+  okl_cache_entry entry;
+  locate_names(key, &entry);
+  add_files(key, names, target->folders);
+  /* The binary may hold the old text of a file that was edited meanwhile, so no other build may find it. */
+  if (changed_since(names, start)) okl_hash_add(key, &start, sizeof start);
+  else okl_cache_write(&entry, names);
+  free(names.bytes);
+  return OKL_OK;
+}
+
+/* ---- Launching. Every argument is a pointer, and our ABIs let a caller pass more than the callee takes.
+ * ---- */
+
+#define TIMES_4(each, at) each(at), each(at + 1), each(at + 2), each(at + 3)
+#define TIMES_16(each, at)                                                                                   \
+  TIMES_4(each, at), TIMES_4(each, at + 4), TIMES_4(each, at + 8), TIMES_4(each, at + 12)
+#define TIMES_64(each, at)                                                                                   \
+  TIMES_16(each, at), TIMES_16(each, at + 16), TIMES_16(each, at + 32), TIMES_16(each, at + 48)
+#define TIMES_256(each, at)                                                                                  \
+  TIMES_64(each, at), TIMES_64(each, at + 64), TIMES_64(each, at + 128), TIMES_64(each, at + 192)
+#define PARAMETER(at) const void *
+#define ARGUMENT(at) pointers[at]
+#define CALL(function, times) ((void (*)(times(PARAMETER, 0)))(void (*)(void))(function))(times(ARGUMENT, 0))
+
+enum { FEW_ARGUMENTS = 16 };
+_Static_assert(OKL_MAX_PARAMETERS == 256, "the longest call below passes every argument");
+
+okl_status okl_cpu_launch_native(const okl_call *call, const okl_grid *grid, int count,
+                                 const okl_native_argument *arguments) {
+  (void)grid;
+  const void *pointers[OKL_MAX_PARAMETERS];
+  for (int i = 0; i < (count <= FEW_ARGUMENTS ? FEW_ARGUMENTS : OKL_MAX_PARAMETERS); ++i)
+    pointers[i] = i >= count           ? NULL
+                  : arguments[i].value ? arguments[i].value
+                                       : okl_cpu_address(arguments[i].buffer);
+  if (count <= FEW_ARGUMENTS) CALL(call->program->functions[0], TIMES_16);
+  else CALL(call->program->functions[0], TIMES_256);
+  return OKL_OK;
+}
