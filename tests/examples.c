@@ -9,7 +9,7 @@ static void expect_example_passes(const char *name, const char *result) {
     const char *mode = okl_mode_at(i);
     if (!okl_device_count(mode)) continue;
     const char *command = format_text("cd '%s' && '%s/%s' %s 2>&1", test_path("."), EXAMPLES_DIR, name, mode);
-    FILE *pipe = popen(command, "r"); /* NOLINT(bugprone-command-processor,cert-env33-c): our own words. */
+    FILE *pipe = popen(command, "r");
     cr_assert_not_null(pipe);
     char output[4096] = "";
     cr_expect_gt(fread(output, 1, sizeof output - 1, pipe), 0);
