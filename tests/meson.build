@@ -35,6 +35,7 @@ topics = [
   'limits',
   'meanings',
   'memory',
+  'math',
   'messages',
   'names',
   'occa_c',
@@ -47,6 +48,7 @@ topics = [
   'storage',
   'tiles',
   'translate_command',
+  'vector_form',
 ]
 
 all_objects = []

@@ -50,8 +50,9 @@ static int default_devices(okl_arena *arena, unsigned seed, const char **devices
   static const char *const modes[] = {"Serial", "OpenMP"};
   static const char *const shapes[] = {"native", "avx512", "native", "avx2", "avx512", "sse2", "native"};
   devices[0] = okl_format(arena, "mode: '%s', kernel: {okl: {vectorize: false}}", modes[seed % 2]);
-  devices[1] = okl_format(arena, "mode: '%s', kernel: {okl: {vector_shape: '%s'}}", modes[1 - seed % 2],
-                          shapes[seed % (sizeof shapes / sizeof *shapes)]);
+  devices[1] = okl_format(arena, "mode: '%s', kernel: {okl: {vector_shape: '%s', vectorize_always: %s}}",
+                          modes[1 - seed % 2], shapes[seed % (sizeof shapes / sizeof *shapes)],
+                          seed % 5 < 3 ? "true" : "false");
   return 2;
 }
 

@@ -65,6 +65,7 @@ const char *okl_vector_type(okl_printer *printer, okl_scalar element, int lanes)
 const char *okl_number_list(okl_arena *arena, int count, int64_t first, int64_t step);
 
 const char *okl_ir_vector_type(ir_emitter *emitter, okl_scalar type);
+const char *okl_ir_converted(ir_emitter *emitter, const char *vector, okl_scalar type);
 const char *okl_ir_type(ir_emitter *emitter, const ir_value *value);
 const char *okl_ir_name(ir_emitter *emitter, const ir_value *value, ir_place place);
 /* Prints the definition of `value` at `place`. */

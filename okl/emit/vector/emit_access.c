@@ -138,8 +138,7 @@ static const char *hardware_subscripts(const access *at, const char **base) {
   *base = parts.base;
   const char *index = okl_ir_vector(emitter, parts.index, at->place);
   /* The built-ins take subscripts as signed. */
-  if (parts.index->type == OKL_U32)
-    return ir_format(emitter, "__builtin_convertvector(%s, %s)", index, okl_ir_vector_type(emitter, OKL_I64));
+  if (parts.index->type == OKL_U32) return okl_ir_converted(emitter, index, OKL_I64);
   return parts.scale == 1 ? index : ir_format(emitter, "%s * %ld", index, (long)parts.scale);
 }
 

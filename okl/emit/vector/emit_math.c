@@ -35,12 +35,12 @@ static int library_lanes(const okl_vector_unit *cpu, okl_scalar type) {
   return (cpu->math_isa == 'e' ? 64 : cpu->math_isa == 'd' ? 32 : 16) / okl_scalar_bytes(type);
 }
 
-static const char *library_function(ir_emitter *emitter, const ir_value *value) {
-  int lanes = library_lanes(emitter->cpu, value->type);
-  const char *type = okl_vector_type(emitter->printer, value->type, lanes);
+static const char *library_function(ir_emitter *emitter, const ir_value *value, okl_scalar real) {
+  int lanes = library_lanes(emitter->cpu, real);
+  const char *type = okl_vector_type(emitter->printer, real, lanes);
   bool binary = value->operand_count == 2;
   const char *name = ir_format(emitter, "_ZGV%cN%d%s_%s%s", emitter->cpu->math_isa, lanes,
-                               binary ? "vv" : "v", value->builtin->name, value->type == OKL_F32 ? "f" : "");
+                               binary ? "vv" : "v", value->builtin->name, real == OKL_F32 ? "f" : "");
   if (okl_first_use(emitter->printer, name))
     okl_text_format(&emitter->printer->prelude, "__attribute__((const)) %s %s(%s%s%s);\n", type, name, type,
                     binary ? ", " : "", binary ? type : "");
@@ -48,16 +48,16 @@ static const char *library_function(ir_emitter *emitter, const ir_value *value) 
 }
 
 /* One function serves every width, so that a lane's result does not depend on the vector it is in. */
-static const char *call_library(ir_emitter *emitter, const ir_value *value, const char *const *arguments,
-                                int first, int count) {
-  int lanes = library_lanes(emitter->cpu, value->type);
+static const char *call_library(ir_emitter *emitter, const ir_value *value, okl_scalar real,
+                                const char *const *arguments, int first, int count) {
+  int lanes = library_lanes(emitter->cpu, real);
   if (count > lanes)
     return ir_format(emitter, "__builtin_shufflevector(%s, %s, %s)",
-                     call_library(emitter, value, arguments, first, count / 2),
-                     call_library(emitter, value, arguments, first + count / 2, count / 2),
+                     call_library(emitter, value, real, arguments, first, count / 2),
+                     call_library(emitter, value, real, arguments, first + count / 2, count / 2),
                      okl_number_list(emitter->arena, count, 0, 1));
   okl_text call = {.arena = emitter->arena};
-  okl_text_format(&call, "%s(", library_function(emitter, value));
+  okl_text_format(&call, "%s(", library_function(emitter, value, real));
   for (int i = 0; i < value->operand_count; ++i) {
     okl_text_put(&call, i ? ", " : "");
     if (emitter->width == lanes) {
@@ -71,7 +71,7 @@ static const char *call_library(ir_emitter *emitter, const ir_value *value, cons
   okl_text_put(&call, ")");
   if (count == lanes) return okl_text_string(&call);
   return ir_format(emitter, "__builtin_shufflevector(%s, (%s)0, %s)", okl_text_string(&call),
-                   okl_vector_type(emitter->printer, value->type, lanes),
+                   okl_vector_type(emitter->printer, real, lanes),
                    okl_number_list(emitter->arena, count, 0, 1));
 }
 
@@ -100,7 +100,7 @@ static const char *classify(ir_emitter *emitter, const ir_value *value, const ch
   else
     test = ir_format(emitter, "__builtin_elementwise_abs(%s) %s __builtin_inff()", x,
                      strcmp(name, "isinf") == 0 ? "==" : "<");
-  return ir_format(emitter, "-__builtin_convertvector(%s, %s)", test, okl_ir_vector_type(emitter, OKL_I32));
+  return ir_format(emitter, "-%s", okl_ir_converted(emitter, test, OKL_I32));
 }
 
 static const char *extreme(ir_emitter *emitter, const ir_value *value, const char *a, const char *b) {
@@ -133,5 +133,10 @@ const char *okl_ir_vector_math(ir_emitter *emitter, const ir_value *value, ir_pl
                                    strcmp(builtin->name, "acosh") == 0 ? "2" : "0.5");
   for (int i = 0; i < value->operand_count; ++i)
     arguments[i] = okl_ir_blend(emitter, mask, place.column, arguments[i], harmless);
-  return call_library(emitter, value, arguments, 0, emitter->width);
+  if (value->type == OKL_F64 || strcmp(builtin->name, "log") != 0)
+    return call_library(emitter, value, value->type, arguments, 0, emitter->width);
+  /* libmvec's logf is off by up to 4 ulp, where 3 are allowed. */
+  arguments[0] = okl_ir_converted(emitter, arguments[0], OKL_F64);
+  return okl_ir_converted(emitter, call_library(emitter, value, OKL_F64, arguments, 0, emitter->width),
+                          OKL_F32);
 }

@@ -50,10 +50,6 @@ static const char *affine_operation(ir_emitter *emitter, const ir_value *value, 
   return wraps ? ir_format(emitter, "(long)(%s)(%s)", okl_scalar_text(value->type), text) : text;
 }
 
-static const char *converted(ir_emitter *emitter, const char *vector, okl_scalar type) {
-  return ir_format(emitter, "__builtin_convertvector(%s, %s)", vector, okl_ir_vector_type(emitter, type));
-}
-
 static const char *splat(ir_emitter *emitter, okl_scalar type, int number) {
   return ir_format(emitter, "(%s)%d", okl_ir_vector_type(emitter, type), number);
 }
@@ -63,10 +59,11 @@ static const char *divide_integers(ir_emitter *emitter, const ir_value *value, c
                                    const char *right) {
   if (okl_scalar_bytes(value->type) == 8)
     return ir_format(emitter, "%s %s %s", left, okl_operator_name(value->op), right);
-  const char *quotient = converted(
-      emitter,
-      ir_format(emitter, "%s / %s", converted(emitter, left, OKL_F64), converted(emitter, right, OKL_F64)),
-      value->type);
+  const char *quotient =
+      okl_ir_converted(emitter,
+                       ir_format(emitter, "%s / %s", okl_ir_converted(emitter, left, OKL_F64),
+                                 okl_ir_converted(emitter, right, OKL_F64)),
+                       value->type);
   return value->op == OKL_DIVIDE ? quotient : ir_format(emitter, "%s - %s * %s", left, quotient, right);
 }
 
@@ -81,7 +78,7 @@ static const char *vector_binary(ir_emitter *emitter, const ir_value *value, ir_
   if (is_shift(value) && second->kind != IR_CONSTANT)
     right = ir_format(emitter, "(%s & %s)", right, splat(emitter, value->type, highest_bit(value)));
   const char *text = ir_format(emitter, "%s %s %s", left, okl_operator_name(value->op), right);
-  return okl_is_comparison(value->op) ? converted(emitter, text, OKL_BOOL) : text;
+  return okl_is_comparison(value->op) ? okl_ir_converted(emitter, text, OKL_BOOL) : text;
 }
 
 static const char *vector_conversion(ir_emitter *emitter, const ir_value *value, ir_place place,
@@ -92,7 +89,7 @@ static const char *vector_conversion(ir_emitter *emitter, const ir_value *value,
   /* Converting a real that does not fit is undefined, in an inactive lane too. */
   if (okl_is_real(from) && !okl_is_real(value->type))
     operand = okl_ir_blend(emitter, mask, place.column, operand, splat(emitter, from, 0));
-  return from == value->type ? operand : converted(emitter, operand, value->type);
+  return from == value->type ? operand : okl_ir_converted(emitter, operand, value->type);
 }
 
 static const char *vector_operation(ir_emitter *emitter, const ir_value *value, ir_place place,
@@ -112,7 +109,7 @@ static const char *vector_operation(ir_emitter *emitter, const ir_value *value, 
                      okl_ir_vector(emitter, operands[1], place), okl_ir_vector(emitter, operands[2], place));
   case IR_OFFSET:
     return ir_format(emitter, "%s + %s * %ldUL", okl_ir_vector(emitter, operands[0], place),
-                     converted(emitter, okl_ir_vector(emitter, operands[1], place), OKL_U64),
+                     okl_ir_converted(emitter, okl_ir_vector(emitter, operands[1], place), OKL_U64),
                      (long)value->scale);
   default: return okl_ir_vector_math(emitter, value, place, mask);
   }

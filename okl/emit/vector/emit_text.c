@@ -37,6 +37,10 @@ const char *okl_ir_vector_type(ir_emitter *emitter, okl_scalar type) {
   return okl_vector_type(emitter->printer, type, emitter->width);
 }
 
+const char *okl_ir_converted(ir_emitter *emitter, const char *vector, okl_scalar type) {
+  return ir_format(emitter, "__builtin_convertvector(%s, %s)", vector, okl_ir_vector_type(emitter, type));
+}
+
 static bool is_affine(const ir_emitter *emitter, const ir_value *value) {
   return !ir_is_uniform(value) && !ir_is_varying(value) && !ir_is_lone(emitter, value);
 }

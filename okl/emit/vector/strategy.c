@@ -70,6 +70,12 @@ static int64_t vector_cost(const ir_value *value, const okl_vector_unit *cpu, in
   return lane_by_lane ? width * (scalar_cost(value) + 1) : scalar_cost(value);
 }
 
+/* Counting and addressing, which unrolling and addressing modes mostly absorb in either form. */
+static bool is_bookkeeping(const ir_value *value) {
+  if (value->kind == IR_IF) return !value->divergent;
+  return value->kind <= IR_OFFSET && !okl_is_real(value->type) && !ir_is_varying(value);
+}
+
 /* Vectors of doubles have half the lanes. That is the better trade unless doubles are rare. */
 static int choose_width(const ir_region *region, const okl_vector_unit *cpu) {
   int64_t wide = 0, narrow = 0;
@@ -182,8 +188,10 @@ ir_strategy okl_ir_choose_strategy(const ir_region *region, bool rows_may_join, 
   int64_t scalar = 0, vector = 0, scalar_time = 0, vector_time = 0;
   ir_each_within(value, &region->body) {
     int64_t frequency = okl_ir_frequency(value, ASSUMED_TRIPS), worst = okl_ir_frequency(value, LONG_TRIPS);
-    scalar += frequency * scalar_cost(value);
-    vector += frequency * vector_cost(value, cpu, width);
+    if (!is_bookkeeping(value)) {
+      scalar += frequency * scalar_cost(value);
+      vector += frequency * vector_cost(value, cpu, width);
+    }
     scalar_time += worst * scalar_cost(value);
     vector_time += worst * vector_cost(value, cpu, width);
   }

@@ -1,0 +1,116 @@
+/* What the vector form makes of a loop, and the cases in which it must leave lanes to run one by one. */
+#include "tests/support/support.h"
+
+static const char *explain(const char *source) {
+  return translate("OpenMP", source, "okl: {vectorize: true, cpu: 'avx2'}")->explanation;
+}
+
+static void expect_absent(const char *text, const char *words) {
+  cr_expect_null(strstr(text, words), "did not expect \"%s\" in:\n%s", words, text);
+}
+
+#define LANES(count, body)                                                                                   \
+  "@kernel void run(const int *x, int *y) {\n"                                                               \
+  "  for (int b = 0; b < 1; ++b; @outer)\n"                                                                  \
+  "    for (int t = 0; t < " #count "; ++t; @inner) {\n" body "}\n}\n"
+
+Test(vector_form, the_explanation_names_each_slow_access_at_its_line) {
+  const char *text =
+      explain(LANES(64, "int sum = 0;\n"
+                        "for (int k = 0; k < 99; ++k) sum = sum * sum + x[t] * k + (sum ^ k);\n"
+                        "sum += x[5 * t];\n"
+                        "y[x[t]] = sum;\n"));
+  expect_contains(text, ":3:5: vectorised: 8 lanes in a vector, 4 vectors at a time");
+  expect_contains(text, ":6:8: note: a strided load");
+  expect_contains(text, ":7:1: note: a scatter");
+}
+
+Test(vector_form, the_explanation_says_why_a_loop_is_not_vectorised) {
+  expect_contains(explain(LANES(64, "if (t == 3) y[0] = x[0];")), "not vectorised: only one lane runs");
+  expect_contains(explain(LANES(64, "y[t + 1] = y[t] + 1;")), "not vectorised: a lane may depend on another");
+  const char *text = explain(LANES(64, "again: y[t] += 2;\nif (y[t] < x[t]) goto again;"));
+  expect_contains(text, "not vectorised: a goto leads backwards");
+  expect_contains(text, ":5:18: note: the cause is here");
+}
+
+Test(vector_form, an_index_kept_in_an_exclusive_stays_contiguous) {
+  const char *source = "@kernel void run(const int *x, int *y) {\n"
+                       "  for (int b = 0; b < 2; ++b; @outer) {\n"
+                       "    @exclusive int at;\n"
+                       "    for (int t = 0; t < 5; ++t; @inner) at = 5 * x[b] + t;\n"
+                       "    for (int t = 0; t < 5; ++t; @inner) y[at] = 10 * b + t;\n"
+                       "  }\n"
+                       "}\n";
+  expect_absent(explain(source), "scatter");
+  expect_run(source, IN(int, 1, 0), OUT(int, 10, 11, 12, 13, 14, 0, 1, 2, 3, 4));
+}
+
+Test(vector_form, a_shared_column_is_read_from_a_copy_that_follows_each_write) {
+  const char *source = "@kernel void run(int *y) {\n"
+                       "  for (int b = 0; b < 1; ++b; @outer) {\n"
+                       "    @shared int tile[3][5];\n"
+                       "    for (int pass = 0; pass < 2; ++pass) {\n"
+                       "      for (int j = 0; j < 3; ++j; @inner)\n"
+                       "        for (int i = 0; i < 5; ++i; @inner) tile[j][i] = 100 * pass + 10 * j + i;\n"
+                       "      for (int j = 0; j < 5; ++j; @inner)\n"
+                       "        for (int i = 0; i < 3; ++i; @inner) y[3 * j + i] += tile[i][j];\n"
+                       "    }\n"
+                       "  }\n"
+                       "}\n";
+  expect_absent(explain(source), "strided");
+  expect_run(source, OUT(int, 100, 120, 140, 102, 122, 142, 104, 124, 144, 106, 126, 146, 108, 128, 148));
+}
+
+Test(vector_form, only_the_call_that_cannot_be_inlined_runs_lane_by_lane) {
+  const char *source =
+      "int steps(int n) { int count = 0; again: ++count; n /= 2; if (n) goto again; return count; }\n" LANES(
+          11, "int sum = 0;\n"
+              "for (int k = 0; k < 100; ++k) sum += x[t] * (k & 1);\n"
+              "y[t] = t % 3 ? sum + steps(x[t]) : -1;");
+  const char *text = explain(source);
+  expect_contains(text, ": vectorised");
+  expect_contains(text, "this call runs lane by lane");
+  expect_run(source, IN(int, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10),
+             OUT(int, -1, 51, 102, -1, 203, 253, -1, 353, 404, -1, 504));
+}
+
+Test(vector_form, inactive_lanes_neither_divide_nor_convert) {
+  expect_run(LANES(7, "if (t % 3 != 0 && 12 / (t % 3) > 6) y[t] = (int)(6.0 / (t % 3)) + 7L % (long)x[t];"),
+             IN(int, 0, 4, 0, 0, 5, 0, 0), OUT(int, 0, 9, 0, 0, 8, 0, 0));
+}
+
+Test(vector_form, an_unsigned_subscript_may_wrap_in_an_inactive_lane) {
+  expect_run(LANES(10, "const unsigned int before = (unsigned int)t - 1;\nif (before < 9) y[t] = x[before];"),
+             IN(int, 1, 2, 3, 4, 5, 6, 7, 8, 9), OUT(int, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9));
+}
+
+Test(vector_form, a_narrow_subscript_wraps_among_the_lanes) {
+  int x[256], y[16];
+  for (int i = 0; i < 256; ++i) x[i] = i;
+  for (int t = 0; t < 16; ++t) y[t] = (250 + t) % 256;
+  expect_run(LANES(16, "y[t] = x[(unsigned char)(x[250] + t)];"), IN_ARRAY(x), OUT_ARRAY(y));
+}
+
+Test(vector_form, a_guard_may_lie_far_outside_the_lanes) {
+  expect_run("@kernel void run(const long low, const long high, int *y) {\n"
+             "  for (int b = 1; b < 2; ++b; @outer)\n"
+             "    for (int t = 0; t < 5; ++t; @inner)\n"
+             "      if (t + 7L * b > low && t - 7L * b <= high) y[t] = 1;\n"
+             "}\n",
+             VALUE(INT64_MIN), VALUE(INT64_MAX), OUT(int, 1, 1, 1, 1, 1));
+}
+
+Test(vector_form, each_lane_has_its_own_union_and_its_own_escaped_array) {
+  expect_run(LANES(9, "union { float real; int bits; } both = {(float)(1 << t)};\n"
+                      "int own[3] = {t, 2 * t, 3 * t}, *walker = own;\n"
+                      "while (*walker < x[0] && walker < own + 2) ++walker;\n"
+                      "y[t] = 100 * ((both.bits >> 23) - 127) + *walker;"),
+             IN(int, 6), OUT(int, 0, 103, 206, 306, 408, 510, 606, 707, 808));
+}
+
+Test(vector_form, values_swapped_in_a_divergent_loop_keep_their_lanes) {
+  expect_run(LANES(10, "int a = 0, c = 1;\n"
+                       "for (int k = 0; k < t; ++k) { const int sum = a + c; a = c; c = sum; }\n"
+                       "y[t] = a * x[0];"),
+             IN(int, 1), OUT(int, 0, 1, 1, 2, 3, 5, 8, 13, 21, 34));
+}
