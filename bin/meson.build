@@ -1,5 +1,8 @@
-occa_translate = executable('occa-translate', 'occa-translate.c',
-  dependencies: okl_dep,
-  install: true,
-  install_rpath: bin_rpath,
-)
+command_settings = {
+  'include_directories': root_include,
+  'dependencies': okl_dep,
+  'install': true,
+  'install_rpath': bin_rpath,
+}
+occa_translate = executable('occa-translate', 'occa-translate.c', 'options.c', kwargs: command_settings)
+okl_command = executable('okl', 'okl.c', 'options.c', kwargs: command_settings)

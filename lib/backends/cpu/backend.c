@@ -33,8 +33,7 @@ static okl_status describe_device(int index, okl_hardware *out) {
 
 static okl_status describe_target(okl_build *build, void *out) {
   const okl_cpu_target *target = build->target;
-  const char *kind =
-      target->compiler.toolchain == OKL_PLUGIN ? "Clang " OKL_CLANG_VERSION " in process" : "external";
+  const char *kind = target->compiler.toolchain == OKL_PLUGIN ? "Clang in process" : "a separate process";
   int bits = build->request.vector.bytes * CHAR_BIT;
   snprintf(out, PATH_MAX, "%s (%s), %s", kind, target->compiler.path,
            bits ? okl_format(&build->arena, "vector form with %d-bit registers", bits) : "lane-by-lane form");

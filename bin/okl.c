@@ -1,0 +1,265 @@
+/* okl: tells what this machine offers, and compiles kernels ahead of time. */
+#include "bin/options.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* One command line. */
+typedef struct request {
+  kernel_options kernel;
+  okl_json *device;
+  const char *arch;
+  bool language, help;
+  char **operands; /* Ends with NULL. */
+} request;
+
+typedef struct command {
+  const char *name, *operands, *summary;
+  int fewest_operands, most_operands;
+  bool (*run)(const request *asked);
+  const char *letters, *options_help;
+  const struct option *options;
+} command;
+
+/* ---- info, modes, env, version ---- */
+
+static bool print_hardware(const char *mode, int index) {
+  okl_hardware hardware;
+  if (!check(okl_hardware_at(mode, index, &hardware))) return false;
+  printf("  device    %s (%s, %.1f GiB): {mode: '%s'", hardware.name, hardware.arch,
+         (double)hardware.memory_bytes / (1 << 30), mode);
+  if (strcmp(mode, "OpenCL") == 0) printf(", platform_id: %d", hardware.platform_id);
+  if (hardware.is_gpu || strcmp(mode, "OpenCL") == 0) printf(", device_id: %d", hardware.device_id);
+  puts("}");
+  return true;
+}
+
+static bool print_mode(const char *mode) {
+  printf("\n%s\n", mode);
+  int count = okl_device_count(mode);
+  if (count == 0) printf("  missing   %s\n", okl_error_message());
+  bool printed = true;
+  for (int i = 0; i < count; ++i) printed &= print_hardware(mode, i);
+  char *compiler;
+  if (okl_describe_compiler(mode, &compiler) == OKL_OK) printf("  compiler  %s\n", compiler);
+  else printf("  compiler  none: %s\n", okl_error_message());
+  free(compiler);
+  return printed;
+}
+
+static bool info(const request *asked) {
+  (void)asked;
+  char *cache;
+  okl_device *device;
+  printf("libokl %s\n", okl_version());
+  okl_status status = okl_get_cache_folder(&cache);
+  printf("  cache     %s\n", status == OKL_OK ? cache : okl_error_message());
+  free(cache);
+  status = okl_device_open(NULL, &device);
+  printf("  default   %s\n", status == OKL_OK ? okl_device_describe(device).mode : okl_error_message());
+  okl_device_free(device);
+  bool printed = true;
+  for (int i = 0; okl_mode_at(i); ++i) printed &= print_mode(okl_mode_at(i));
+  return printed;
+}
+
+static bool modes(const request *asked) {
+  (void)asked;
+  for (int i = 0; okl_mode_at(i); ++i)
+    if (okl_device_count(okl_mode_at(i))) puts(okl_mode_at(i));
+  return true;
+}
+
+static const struct {
+  const char *topic, *names;
+} variables[] = {
+    {"Devices and settings", "OKL_MODE OCCA_CONFIG OCCA_MEM_BYTE_ALIGN"},
+    {"Files", "OCCA_CACHE_DIR OCCA_KERNEL_PATH OCCA_INCLUDE_PATH TMPDIR"},
+    {"Messages", "OCCA_VERBOSE OCCA_COLOR_ENABLED OKL_WARNINGS"},
+    {"Kernels", "OKL_COMPILER OKL_CPU OKL_VECTORIZE OKL_FAST_MATH OKL_DEBUG OCCA_CXXFLAGS CXXFLAGS"},
+    {"Native CPU kernels", "OCCA_COMPILER_LANGUAGE OCCA_CXX CXX OCCA_CC CC OCCA_CFLAGS CFLAGS "
+                           "OCCA_COMPILER_SHARED_FLAGS OCCA_LDFLAGS OCCA_LIBRARY_PATH"},
+    {"GPUs", "CUDA_HOME CUDA_PATH ROCM_PATH HIP_PATH OCCA_CUDA_COMPILER_FLAGS OCCA_HIP_COMPILER_FLAGS "
+             "OCCA_OPENCL_COMPILER_FLAGS OCCA_OPENCL_C_VERSION"},
+};
+
+static bool env(const request *asked) {
+  (void)asked;
+  for (size_t i = 0; i < COUNT_OF(variables); ++i) {
+    printf("%s%s\n", i ? "\n" : "", variables[i].topic);
+    char name[64];
+    int length;
+    for (const char *rest = variables[i].names; sscanf(rest, "%63s%n", name, &length) == 1; rest += length) {
+      const char *value = getenv(name);
+      printf("  %-28s%s\n", name, value && *value ? value : "(unset)");
+    }
+  }
+  return true;
+}
+
+static bool version(const request *asked) {
+  puts(asked->language ? "2.0.0" : okl_version());
+  return true;
+}
+
+/* ---- compile ---- */
+
+static bool compile_for_arch(const request *asked, okl_input input, const char *name) {
+  const char *usual = strncmp(asked->arch, "sm_", 3) == 0   ? "CUDA"
+                      : strncmp(asked->arch, "gfx", 3) == 0 ? "HIP"
+                                                            : NULL;
+  if (!usual) return fail("--arch takes a GPU such as sm_90 or gfx90a, not '%s'", asked->arch);
+  const char *mode = okl_json_text(okl_json_find(asked->device, "mode"), usual);
+  if (strcasecmp(mode, usual) != 0)
+    return fail("--arch %s is for the mode %s, not %s", asked->arch, usual, mode);
+
+  const okl_json *defaults = okl_json_find(asked->device, "kernel");
+  okl_json *properties;
+  char *path = NULL;
+  bool compiled = check(okl_json_new(OKL_JSON_OBJECT, &properties)) &&
+                  (!defaults || check(okl_json_merge(properties, defaults))) &&
+                  check(okl_json_merge(properties, asked->kernel.properties)) &&
+                  check(okl_json_set_string(properties, "arch", asked->arch)) &&
+                  check(okl_kernel_precompile(mode, input, name, properties, &path));
+  if (compiled) puts(path);
+  free(path);
+  okl_json_free(properties);
+  return compiled;
+}
+
+static bool compile_on_device(const request *asked, okl_device *device, okl_input input, const char *name) {
+  okl_kernel *kernel;
+  if (!check(okl_kernel_build(device, input, name, asked->kernel.properties, &kernel))) return false;
+  const char *path = okl_kernel_binary_path(kernel);
+  bool is_cached =
+      *path || fail("kernel '%s' compiles, but could not be kept in the cache folder (OCCA_CACHE_DIR)", name);
+  if (is_cached) puts(path);
+  okl_kernel_free(kernel);
+  return is_cached;
+}
+
+static bool compile(const request *asked) {
+  okl_input input = {.path = asked->operands[0]};
+  okl_device *device = NULL;
+  bool compiled = asked->arch || check(okl_device_open_json(asked->device, &device));
+  for (char **name = asked->operands + 1; compiled && *name; ++name)
+    compiled =
+        device ? compile_on_device(asked, device, input, *name) : compile_for_arch(asked, input, *name);
+  okl_device_free(device);
+  return compiled;
+}
+
+/* ---- The table of commands, from which help and completion are made ---- */
+
+enum { OPTION_ARCH = 256, OPTION_OKL };
+#define LAST_OPTIONS {"help", no_argument, NULL, 'h'}, {0}
+
+static const struct option no_options[] = {LAST_OPTIONS};
+static const struct option version_options[] = {{"okl", no_argument, NULL, OPTION_OKL}, LAST_OPTIONS};
+static const struct option compile_options[] = {{"mode", required_argument, NULL, 'm'},
+                                                {"device-props", required_argument, NULL, 'd'},
+                                                {"arch", required_argument, NULL, OPTION_ARCH},
+                                                KERNEL_OPTIONS,
+                                                LAST_OPTIONS};
+static const char compile_help[] =
+    "  -m, --mode MODE            the back end (default: that of the best device present)\n"
+    "  -d, --device-props JSON    add device properties\n"
+    "      --arch ARCH            for this GPU, such as sm_90 or gfx90a, which need not be "
+    "present\n" KERNEL_OPTIONS_HELP;
+
+static bool autocomplete(const request *asked);
+
+static const command commands[] = {
+    {"info", "", "Lists the devices and compilers, and why a back end is missing.", 0, 0, info, "h", "",
+     no_options},
+    {"modes", "", "Lists the modes that have a device here.", 0, 0, modes, "h", "", no_options},
+    {"env", "", "Lists the environment variables that are read, with their values.", 0, 0, env, "h", "",
+     no_options},
+    {"version", "", "Prints the version.", 0, 0, version, "h",
+     "      --okl                  that of the language, not the library\n", version_options},
+    {"compile", " FILE KERNEL...", "Compiles kernels into the cache, and prints their binaries' paths.", 2,
+     INT32_MAX, compile, KERNEL_LETTERS "m:d:h", compile_help, compile_options},
+    {"autocomplete", " bash", "Prints the script that completes this command in a shell.", 1, 1, autocomplete,
+     "h", "", no_options},
+};
+#define each_command(c) for (const command *c = commands; c < commands + COUNT_OF(commands); ++c)
+
+static bool autocomplete(const request *asked) {
+  if (strcmp(asked->operands[0], "bash") != 0)
+    return fail("completion is for bash, not '%s'", asked->operands[0]);
+  fputs("_okl() {\n  local words\n  case $COMP_CWORD,${COMP_WORDS[1]},$3 in\n    1,*) words='--help", stdout);
+  each_command(c) printf(" %s", c->name);
+  fputs("' ;;\n    *,autocomplete,*) words=bash ;;\n    *,-m | *,--mode) words='", stdout);
+  for (int i = 0; okl_mode_at(i); ++i) printf(" %s", okl_mode_at(i));
+  fputs("' ;;\n", stdout);
+  each_command(c) {
+    printf("    *,%s,*) [[ $2 == -* ]] && words='", c->name);
+    for (const struct option *option = c->options; option->name; ++option) printf(" --%s", option->name);
+    fputs("' ;;\n", stdout);
+  }
+  printf("  esac\n  COMPREPLY=($(compgen -W \"$words\" -- \"$2\"))\n}\ncomplete -o default -F _okl %s\n",
+         program_invocation_short_name);
+  return true;
+}
+
+static bool print_overview(FILE *out) {
+  fprintf(out, "Usage: %s COMMAND [OPTION]...\n\n", program_invocation_short_name);
+  each_command(c) fprintf(out, "  %-14s%s\n", c->name, c->summary);
+  fputs("\nEach command takes --help.\n", out);
+  return out == stdout;
+}
+
+static bool print_help(const command *c) {
+  printf("Usage: %s %s [OPTION]...%s\n%s\n\n%s  -h, --help                 print this help\n",
+         program_invocation_short_name, c->name, c->operands, c->summary, c->options_help);
+  return true;
+}
+
+static bool apply_option(request *asked, int option, char *argument) {
+  switch (option) {
+  case 'm': return check(okl_json_set_string(asked->device, "mode", argument));
+  case 'd': return add_properties(asked->device, "--device-props", argument);
+  case 'h': asked->help = true; return true;
+  case OPTION_ARCH: asked->arch = argument; return true;
+  case OPTION_OKL: asked->language = true; return true;
+  case '?': return false; /* getopt has named the fault. */
+  default: return apply_kernel_option(&asked->kernel, option, argument);
+  }
+}
+
+static bool run(const command *c, int count, char **words, request *asked) {
+  if (!start_kernel_options(&asked->kernel, "") || !check(okl_json_new(OKL_JSON_OBJECT, &asked->device)))
+    return false;
+  for (int option; (option = getopt_long(count, words, c->letters, c->options, NULL)) != -1;)
+    if (!apply_option(asked, option, optarg)) return false;
+  if (asked->help) return print_help(c);
+  asked->operands = words + optind;
+  if (count - optind < c->fewest_operands) return fail("%s needs%s", c->name, c->operands);
+  if (count - optind > c->most_operands)
+    return fail("%s does not take '%s'", c->name, asked->operands[c->most_operands]);
+  return settle_kernel_options(&asked->kernel) && c->run(asked);
+}
+
+static bool dispatch(int count, char **words, request *asked) {
+  if (count < 2) return print_overview(stderr);
+  const char *name = words[1];
+  if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) return print_overview(stdout);
+  if (strcmp(name, "--version") == 0) return version(asked);
+  words[1] = program_invocation_short_name; /* For getopt's messages. */
+  each_command(c) {
+    if (strcmp(name, c->name) == 0) return run(c, count - 1, words + 1, asked);
+  }
+  return fail("there is no command '%s'; try '%s --help'", name, program_invocation_short_name);
+}
+
+int main(int count, char **words) {
+  request asked = {0};
+  bool succeeded = dispatch(count, words, &asked);
+  free_kernel_options(&asked.kernel);
+  okl_json_free(asked.device);
+  return conclude(succeeded);
+}

@@ -1,0 +1,43 @@
+/* What the commands share: errors, and the options that become kernel properties. A function that returns
+ * false has printed why. */
+#ifndef OKL_BIN_OPTIONS_H
+#define OKL_BIN_OPTIONS_H
+
+#include "okl.h"
+
+#include <getopt.h>
+
+bool fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+bool check(okl_status status);
+/* Flushes standard output, and gives main's result. */
+int conclude(bool succeeded);
+
+/* Lays the JSON object `text`, the value of `option`, over `properties`. */
+bool add_properties(okl_json *properties, const char *option, const char *text);
+
+typedef struct kernel_options {
+  okl_json *properties; /* From -k. */
+  okl_json *overrides;  /* From the other options, which win wherever they stand. */
+} kernel_options;
+
+/* clang-format off */
+#define KERNEL_LETTERS "D:I:k:"
+#define KERNEL_OPTIONS \
+  {"define", required_argument, NULL, 'D'}, \
+  {"include-path", required_argument, NULL, 'I'}, \
+  {"kernel-props", required_argument, NULL, 'k'}
+#define KERNEL_OPTIONS_HELP \
+  "  -D, --define NAME[=VALUE]  define a macro; with no value it is empty\n" \
+  "  -I, --include-path DIR     look for headers in DIR\n" \
+  "  -k, --kernel-props JSON    add kernel properties\n"
+/* clang-format on */
+
+/* Start from zeros. `defaults` is JSON text. */
+bool start_kernel_options(kernel_options *options, const char *defaults);
+/* `letter` is one of KERNEL_LETTERS. */
+bool apply_kernel_option(kernel_options *options, int letter, char *argument);
+/* Leaves the result in options->properties. */
+bool settle_kernel_options(kernel_options *options);
+void free_kernel_options(kernel_options *options);
+
+#endif
