@@ -11,5 +11,7 @@
 #include "occa/c/json.h"
 #include "occa/c/kernel.h"
 #include "occa/c/memory.h"
+#include "occa/c/memoryPool.h"
+#include "occa/c/stream.h"
 
 #endif

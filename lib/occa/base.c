@@ -52,6 +52,22 @@ void occaSetDeviceFromString(const char *properties) {
 occaJson occaDeviceProperties(void) { return occaDeviceGetProperties(occaGetDevice()); }
 void occaFinish(void) { occaDeviceFinish(occaGetDevice()); }
 
+occaStream occaCreateStream(occaJson properties) {
+  return occaDeviceCreateStream(occaGetDevice(), properties);
+}
+occaStream occaGetStream(void) { return occaDeviceGetStream(occaGetDevice()); }
+void occaSetStream(occaStream stream) { occaDeviceSetStream(occaGetDevice(), stream); }
+occaStreamTag occaTagStream(void) { return occaDeviceTagStream(occaGetDevice()); }
+void occaWaitForTag(occaStreamTag tag) { occaDeviceWaitForTag(occaGetDevice(), tag); }
+
+double occaTimeBetweenTags(occaStreamTag start, occaStreamTag end) {
+  return occaDeviceTimeBetweenTags(occaGetDevice(), start, end);
+}
+
+occaMemoryPool occaCreateMemoryPool(occaJson properties) {
+  return occaDeviceCreateMemoryPool(occaGetDevice(), properties);
+}
+
 occaKernel occaBuildKernel(const char *path, const char *name, occaJson properties) {
   return occaDeviceBuildKernel(occaGetDevice(), path, name, properties);
 }

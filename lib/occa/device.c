@@ -42,6 +42,7 @@ static occaDevice open_device(const char *call, okl_json *properties) {
   check(call, status);
   keep_defaults(call, device, "kernel");
   keep_defaults(call, device, "memory");
+  keep_defaults(call, device, "stream");
   return owned(OCCA_DEVICE, device);
 }
 
@@ -91,8 +92,14 @@ occaJson occaDeviceGetMemoryProperties(occaDevice device) {
   return lent(OCCA_JSON, okl_json_find(device_properties(__func__, device), "memory"));
 }
 
-void occaDeviceFinish(occaDevice device) {
-  check(__func__, okl_device_finish(object_of(__func__, device, OCCA_DEVICE)));
+occaJson occaDeviceGetStreamProperties(occaDevice device) {
+  return lent(OCCA_JSON, okl_json_find(device_properties(__func__, device), "stream"));
 }
 
-void occaDeviceFinishAll(occaDevice device) { occaDeviceFinish(device); }
+void occaDeviceFinish(occaDevice device) {
+  check(__func__, okl_stream_finish(okl_device_stream(object_of(__func__, device, OCCA_DEVICE))));
+}
+
+void occaDeviceFinishAll(occaDevice device) {
+  check(__func__, okl_device_finish(object_of(__func__, device, OCCA_DEVICE)));
+}

@@ -9,6 +9,8 @@ struct okl_occa_kernel {
   okl_kernel *kernel;
   okl_argument *pushed; /* Room for MAX_ARGUMENTS, from the first occaKernelPushArg on. */
   int pushed_count;
+  okl_launch_size run_dims;
+  const okl_launch_size *size; /* Those, once they are set on a native kernel. */
 };
 
 static void *allocated(const char *call, void *block) {
@@ -106,24 +108,28 @@ occaDim occaKernelMaxOuterDims(occaKernel kernel) {
 occaDim occaKernelMaxInnerDims(occaKernel kernel) { return occaKernelMaxOuterDims(kernel); }
 
 void occaKernelSetRunDims(occaKernel kernel, occaDim outer, occaDim inner) {
-  kernel_or_null(__func__, kernel);
-  (void)outer;
-  (void)inner;
+  okl_occa_kernel *holder = object_or_null(__func__, kernel, OCCA_KERNEL);
+  if (!holder || !okl_kernel_is_native(holder->kernel)) return;
+  /* As in OCCA, any zero means that nothing runs. */
+  holder->run_dims = inner.x && inner.y && inner.z
+                         ? (okl_launch_size){{outer.x, outer.y, outer.z}, {inner.x, inner.y, inner.z}}
+                         : (okl_launch_size){.lanes = {1, 1, 1}};
+  holder->size = &holder->run_dims;
 }
 
 static inline okl_argument argument_of(const char *call, occaType given, int index) {
   switch (given.type) {
   case OCCA_MEMORY: return okl_arg_memory((const void *)given.value.ptr);
-  case OCCA_INT8: return okl_arg_signed(given.value.int8_);
-  case OCCA_INT16: return okl_arg_signed(given.value.int16_);
-  case OCCA_INT32: return okl_arg_signed(given.value.int32_);
+  case OCCA_INT8: return okl_arg_int8(given.value.int8_);
+  case OCCA_INT16: return okl_arg_int16(given.value.int16_);
+  case OCCA_INT32: return okl_arg_int32(given.value.int32_);
   case OCCA_INT64: return okl_arg_signed(given.value.int64_);
   case OCCA_BOOL:
-  case OCCA_UINT8: return okl_arg_unsigned(given.value.uint8_);
-  case OCCA_UINT16: return okl_arg_unsigned(given.value.uint16_);
-  case OCCA_UINT32: return okl_arg_unsigned(given.value.uint32_);
+  case OCCA_UINT8: return okl_arg_uint8(given.value.uint8_);
+  case OCCA_UINT16: return okl_arg_uint16(given.value.uint16_);
+  case OCCA_UINT32: return okl_arg_uint32(given.value.uint32_);
   case OCCA_UINT64: return okl_arg_unsigned(given.value.uint64_);
-  case OCCA_FLOAT: return okl_arg_real(given.value.float_);
+  case OCCA_FLOAT: return okl_arg_float(given.value.float_);
   case OCCA_DOUBLE: return okl_arg_real(given.value.double_);
   case OCCA_STRUCT: return okl_arg_bytes(given.value.ptr, given.bytes);
   case OCCA_NULL:
@@ -145,7 +151,8 @@ void occaKernelRunWithArgs(occaKernel kernel, int count, const occaType *argumen
   if (count && !arguments) okl_occa_fail(__func__, "the array of arguments is NULL");
   okl_argument converted[MAX_ARGUMENTS];
   for (int i = 0; i < count; ++i) converted[i] = argument_of(__func__, arguments[i], i);
-  check(__func__, okl_launch_array(holder_of(__func__, kernel)->kernel, count, count ? converted : NULL));
+  const okl_occa_kernel *holder = holder_of(__func__, kernel);
+  check(__func__, okl_launch_array_on(NULL, holder->size, holder->kernel, count, count ? converted : NULL));
 }
 
 void occaKernelVaRun(occaKernel kernel, int count, va_list arguments) {
@@ -177,5 +184,6 @@ void occaKernelClearArgs(occaKernel kernel) { holder_of(__func__, kernel)->pushe
 
 void occaKernelRunFromArgs(occaKernel kernel) {
   const okl_occa_kernel *holder = holder_of(__func__, kernel);
-  check(__func__, okl_launch_array(holder->kernel, holder->pushed_count, holder->pushed));
+  check(__func__,
+        okl_launch_array_on(NULL, holder->size, holder->kernel, holder->pushed_count, holder->pushed));
 }

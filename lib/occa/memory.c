@@ -23,7 +23,7 @@ occaMemory occaDeviceTypedMalloc(occaDevice device, occaUDim_t entries, occaDtyp
   return allocate(__func__, device, entries, dtype, initial, properties);
 }
 
-/* No property bears on wrapping or on a CPU's copies, so these calls only check that theirs are JSON. */
+/* No property bears on wrapping, so this only checks that they are JSON. */
 static occaMemory wrap(const char *call, occaDevice device, const void *address, occaUDim_t entries,
                        occaDtype dtype, occaJson properties) {
   properties_of(call, properties);
@@ -82,23 +82,35 @@ static size_t entries_of(const okl_memory *memory, occaUDim_t count) {
   return count == occaAllBytes ? okl_memory_count(memory) : count;
 }
 
+static bool is_async(const char *call, occaJson properties) {
+  return okl_json_boolean(okl_json_find(properties_of(call, properties), "async"), false);
+}
+
 void occaCopyPtrToMem(occaMemory to, const void *from, occaUDim_t count, occaUDim_t offset,
                       occaJson properties) {
-  properties_of(__func__, properties);
+  bool async = is_async(__func__, properties);
   okl_memory *memory = memory_of(__func__, to);
-  if (memory) check(__func__, okl_memory_write(memory, offset, entries_of(memory, count), from));
+  if (!memory) return;
+  count = entries_of(memory, count);
+  check(__func__, async ? okl_stream_write(NULL, memory, offset, count, from)
+                        : okl_memory_write(memory, offset, count, from));
 }
 
 void occaCopyMemToPtr(void *to, occaMemory from, occaUDim_t count, occaUDim_t offset, occaJson properties) {
-  properties_of(__func__, properties);
+  bool async = is_async(__func__, properties);
   okl_memory *memory = memory_of(__func__, from);
-  if (memory) check(__func__, okl_memory_read(memory, offset, entries_of(memory, count), to));
+  if (!memory) return;
+  count = entries_of(memory, count);
+  check(__func__, async ? okl_stream_read(NULL, memory, offset, count, to)
+                        : okl_memory_read(memory, offset, count, to));
 }
 
 void occaCopyMemToMem(occaMemory to, occaMemory from, occaUDim_t count, occaUDim_t to_offset,
                       occaUDim_t from_offset, occaJson properties) {
-  properties_of(__func__, properties);
+  bool async = is_async(__func__, properties);
   if (!memory_of(__func__, to) && !memory_of(__func__, from)) return;
   okl_memory *target = object_of(__func__, to, OCCA_MEMORY), *source = object_of(__func__, from, OCCA_MEMORY);
-  check(__func__, okl_memory_copy(target, to_offset, source, from_offset, entries_of(target, count)));
+  count = entries_of(target, count);
+  check(__func__, async ? okl_stream_copy(NULL, target, to_offset, source, from_offset, count)
+                        : okl_memory_copy(target, to_offset, source, from_offset, count));
 }

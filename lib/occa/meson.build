@@ -1,4 +1,5 @@
-libocca = shared_library('occa', 'base.c', 'device.c', 'dtype.c', 'json.c', 'kernel.c', 'memory.c', 'types.c',
+libocca = shared_library('occa',
+  'base.c', 'device.c', 'dtype.c', 'json.c', 'kernel.c', 'memory.c', 'pool.c', 'stream.c', 'types.c',
   include_directories: root_include,
   dependencies: [okl_dep, threads],
   gnu_symbol_visibility: 'hidden',

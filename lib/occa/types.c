@@ -34,6 +34,9 @@ const char *okl_occa_type_name(int type) {
       [OCCA_DEVICE] = "a device",
       [OCCA_KERNEL] = "a kernel",
       [OCCA_MEMORY] = "a memory",
+      [OCCA_MEMORYPOOL] = "a memory pool",
+      [OCCA_STREAM] = "a stream",
+      [OCCA_STREAMTAG] = "a stream tag",
       [OCCA_DTYPE] = "a dtype",
       [OCCA_JSON] = "a JSON value",
   };
@@ -76,6 +79,9 @@ void occaFree(occaType *value) {
   case OCCA_DEVICE: okl_device_free(object); break;
   case OCCA_KERNEL: okl_occa_kernel_free(object); break;
   case OCCA_MEMORY: okl_memory_free(object); break;
+  case OCCA_MEMORYPOOL: okl_pool_free(object); break;
+  case OCCA_STREAM: okl_stream_free(object); break;
+  case OCCA_STREAMTAG: okl_event_free(object); break;
   case OCCA_JSON: okl_json_free(object); break;
   default: break;
   }

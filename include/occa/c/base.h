@@ -19,6 +19,15 @@ OCCA_API void occaSetDeviceFromString(const char *properties);
 OCCA_API occaJson occaDeviceProperties(void);
 OCCA_API void occaFinish(void);
 
+OCCA_API occaStream occaCreateStream(occaJson properties);
+OCCA_API occaStream occaGetStream(void);
+OCCA_API void occaSetStream(occaStream stream);
+OCCA_API occaStreamTag occaTagStream(void);
+OCCA_API void occaWaitForTag(occaStreamTag tag);
+OCCA_API double occaTimeBetweenTags(occaStreamTag start, occaStreamTag end);
+
+OCCA_API occaMemoryPool occaCreateMemoryPool(occaJson properties);
+
 OCCA_API occaKernel occaBuildKernel(const char *path, const char *name, occaJson properties);
 OCCA_API occaKernel occaBuildKernelFromString(const char *source, const char *name, occaJson properties);
 

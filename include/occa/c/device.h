@@ -16,14 +16,28 @@ OCCA_API bool occaDeviceHasSeparateMemorySpace(occaDevice device);
 OCCA_API occaUDim_t occaDeviceMemorySize(occaDevice device);
 OCCA_API occaUDim_t occaDeviceMemoryAllocated(occaDevice device);
 
-/* Lent. The last two are what the device's kernels and memories start from. */
+/* Lent. The last three are what the device's kernels, memories and streams start from. */
 OCCA_API occaJson occaDeviceGetProperties(occaDevice device);
 OCCA_API occaJson occaDeviceGetKernelProperties(occaDevice device);
 OCCA_API occaJson occaDeviceGetMemoryProperties(occaDevice device);
+OCCA_API occaJson occaDeviceGetStreamProperties(occaDevice device);
 
-/* Both wait for every launch and copy. */
+/* These wait for the current stream, and for all. */
 OCCA_API void occaDeviceFinish(occaDevice device);
 OCCA_API void occaDeviceFinishAll(occaDevice device);
+
+OCCA_API occaStream occaDeviceCreateStream(occaDevice device, occaJson properties);
+/* The current stream, lent: it lasts while it is current, or its own handle is not freed. The device's first
+ * stream lasts as long as the device. */
+OCCA_API occaStream occaDeviceGetStream(occaDevice device);
+OCCA_API void occaDeviceSetStream(occaDevice device, occaStream stream);
+/* A tag marks the work so far in the current stream. The other two wait for theirs; the time is in seconds.
+ */
+OCCA_API occaStreamTag occaDeviceTagStream(occaDevice device);
+OCCA_API void occaDeviceWaitForTag(occaDevice device, occaStreamTag tag);
+OCCA_API double occaDeviceTimeBetweenTags(occaDevice device, occaStreamTag start, occaStreamTag end);
+
+OCCA_API occaMemoryPool occaDeviceCreateMemoryPool(occaDevice device, occaJson properties);
 
 /* With the property `silent`, bad OKL gives an uninitialised kernel instead of an error. */
 OCCA_API occaKernel occaDeviceBuildKernel(occaDevice device, const char *path, const char *name,

@@ -18,8 +18,8 @@ OCCA_API const char *occaKernelBinaryFilename(occaKernel kernel);
 OCCA_API const char *occaKernelHash(occaKernel kernel);
 OCCA_API const char *occaKernelFullHash(occaKernel kernel);
 
-/* An OKL kernel's loops give its launch size, on three axes that a CPU does not limit. So the limits are
- * the largest occaUDim_t, and occaKernelSetRunDims has no effect. */
+/* The limits are the largest occaUDim_t: a launch that cannot fit says so itself. Run dimensions are for
+ * native kernels, since an OKL kernel's loops give its own. */
 OCCA_API int occaKernelMaxDims(occaKernel kernel);
 OCCA_API occaDim occaKernelMaxOuterDims(occaKernel kernel);
 OCCA_API occaDim occaKernelMaxInnerDims(occaKernel kernel);

@@ -36,6 +36,9 @@ enum {
   OCCA_DEVICE,
   OCCA_KERNEL,
   OCCA_MEMORY,
+  OCCA_MEMORYPOOL,
+  OCCA_STREAM,
+  OCCA_STREAMTAG,
   OCCA_DTYPE,
   OCCA_JSON
 };
@@ -60,7 +63,8 @@ typedef struct occaType {
   } value;
 } occaType;
 
-typedef occaType occaDevice, occaKernel, occaMemory, occaDtype, occaJson;
+typedef occaType occaDevice, occaKernel, occaMemory, occaMemoryPool, occaStream, occaStreamTag, occaDtype,
+    occaJson;
 
 OCCA_API const occaType occaUndefined; /* No value: a handle before it is made, or after it is freed. */
 OCCA_API const occaType occaDefault;   /* In place of properties: none. */
