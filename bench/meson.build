@@ -1,0 +1,1 @@
+executable('launch', 'launch.c', dependencies: [okl_dep, occa_dep])
