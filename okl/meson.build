@@ -38,6 +38,7 @@ compiler_sources = files(
   'emit/vector/strategy.c',
   'emit/vector/survey.c',
   'emit/vector/transpose.c',
+  'emit/vector/unflatten.c',
   'emit/vector/vector.c',
   'front/lex.c',
   'front/literal.c',

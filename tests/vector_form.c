@@ -61,6 +61,15 @@ Test(vector_form, a_shared_column_is_read_from_a_copy_that_follows_each_write) {
   expect_run(source, OUT(int, 100, 120, 140, 102, 122, 142, 104, 124, 144, 106, 126, 146, 108, 128, 148));
 }
 
+Test(vector_form, a_flat_loop_that_divides_its_counter_needs_no_gather) {
+  const char *source =
+      LANES(45, "for (int m = 0; m < 2; ++m) y[t] += x[m + t % 5] * x[t / 5 % 3] * (1 + t / 15);");
+  int x[] = {2, 3, 5, 7, 11, 13}, y[45];
+  for (int t = 0; t < 45; ++t) y[t] = (x[t % 5] + x[1 + t % 5]) * x[t / 5 % 3] * (1 + t / 15);
+  expect_absent(explain(source), "note");
+  expect_run(source, IN_ARRAY(x), OUT_ARRAY(y));
+}
+
 Test(vector_form, only_the_call_that_cannot_be_inlined_runs_lane_by_lane) {
   const char *source =
       "int steps(int n) { int count = 0; again: ++count; n /= 2; if (n) goto again; return count; }\n" LANES(

@@ -168,6 +168,7 @@ okl_vectorizer *okl_vectorizer_new(okl_unit *unit, okl_nest *nest, okl_text *exp
   *vectorizer = (okl_vectorizer){
       .unit = unit, .explanation = explanation, .survey = {.unit = unit}, .stack_left = STACK_BYTES};
   vectorizer->transposer.survey = &vectorizer->survey;
+  if (unit->request->vector.bytes) okl_unflatten_loops(unit, nest->block);
   okl_survey_block(&vectorizer->survey, nest->block);
   plan_statement(vectorizer, nest->block, (setting){.runs = 1, .row_count = 1});
 
