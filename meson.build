@@ -20,6 +20,8 @@ threads = dependency('threads')
 # An installed tree can be moved: programs find the libraries relative to themselves.
 bin_rpath = '$ORIGIN/..' / get_option('libdir')
 
+source_dir = get_option('source_dir') != '' ? get_option('source_dir') : meson.project_source_root()
+
 subdir('okl')
 compiler = static_library('okl-compiler', compiler_sources,
   include_directories: root_include,

@@ -8,8 +8,7 @@ example_sources = {
 examples = []
 foreach name, sources : example_sources
   examples += executable(name, sources,
-    c_args: '-DKERNEL_DIR="@0@"'.format(meson.current_source_dir()),
+    c_args: '-DKERNEL_DIR="@0@"'.format(source_dir / 'examples'),
     dependencies: [okl_dep, math],
   )
 endforeach
-examples_dir = meson.current_build_dir()

@@ -7,8 +7,9 @@
 static void expect_example_passes(const char *name, const char *result) {
   for (int i = 0; okl_mode_at(i); ++i) {
     const char *mode = okl_mode_at(i);
-    if (!okl_device_count(mode)) continue;
-    const char *command = format_text("cd '%s' && '%s/%s' %s 2>&1", test_path("."), EXAMPLES_DIR, name, mode);
+    if (!is_tested(mode)) continue;
+    const char *command =
+        format_text("cd '%s' && '%s/%s' %s 2>&1", test_path("."), built_file("examples"), name, mode);
     FILE *pipe = popen(command, "r");
     cr_assert_not_null(pipe);
     char output[4096] = "";

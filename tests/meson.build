@@ -5,20 +5,18 @@ if not criterion.found()
   subdir_done()
 endif
 
-support = static_library('test-support', 'support/support.c', 'support/kernels.c',
+subdir('mock')
+
+support = static_library('test-support', 'support/gpu.c', 'support/support.c', 'support/kernels.c',
   c_args: '-DHAVE_CLANG_PLUGIN=@0@'.format(have_clang.to_int()),
   include_directories: root_include,
   dependencies: [okl_dep, criterion],
 )
 support_dep = declare_dependency(
-  compile_args: [
-    '-DOCCA_TRANSLATE="@0@"'.format(occa_translate.full_path()),
-    '-DRANDOM_KERNELS="@0@"'.format(random_kernels.full_path()),
-    '-DEXAMPLES_DIR="@0@"'.format(examples_dir),
-  ],
+  compile_args: '-DSOURCE_DIR="@0@"'.format(source_dir),
   link_whole: support,
   include_directories: root_include,
-  dependencies: [okl_dep, occa_dep, criterion, math, threads],
+  dependencies: [okl_dep, occa_dep, criterion, dl, math, threads],
 )
 
 # One program for each topic, from TOPIC.c.
@@ -29,6 +27,10 @@ topics = [
   'cache',
   'devices',
   'examples',
+  'gpu_compilers',
+  'gpu_devices',
+  'gpu_driver',
+  'gpu_headers',
   'host_code',
   'json',
   'launch',
@@ -51,10 +53,11 @@ topics = [
   'vector_form',
 ]
 
+used_by_tests = [occa_translate, okl_command, random_kernels, examples, mocks]
 all_objects = []
 foreach topic : topics
   program = executable(topic, topic + '.c', dependencies: support_dep)
-  test(topic, program, args: '--jobs=1', depends: [occa_translate, random_kernels, examples], timeout: 600)
+  test(topic, program, args: '--jobs=1', depends: used_by_tests, timeout: 600)
   all_objects += program.extract_all_objects(recursive: false)
 endforeach
 

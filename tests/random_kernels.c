@@ -4,8 +4,9 @@
 #include <stdio.h>
 
 Test(random_kernels, agree_with_their_references_in_both_forms) {
-  FILE *output =
-      popen(format_text("cd '%s' && '" RANDOM_KERNELS "' --first 1 --count 200", test_path(".")), "r");
+  FILE *output = popen(format_text("cd '%s' && '%s' --first 1 --count 200", test_path("."),
+                                   built_file("tests/random/random-kernels")),
+                       "r");
   cr_assert_not_null(output);
   char report[4096] = "";
   size_t length = fread(report, 1, sizeof report - 1, output);

@@ -1,9 +1,8 @@
-/* The occa-translate command. The build gives its path as OCCA_TRANSLATE. */
+/* The occa-translate command. */
 #include "tests/support/support.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 
 static const char kernels[] = "// Doubles a value.\n"
                               "double twice(double value) { return 2 * value; }\n"
@@ -18,23 +17,9 @@ static const char kernels[] = "// Doubles a value.\n"
                               "  for (int i = 0; i < 8; ++i; @tile(8, @outer, @inner)) others[i] = 0;\n"
                               "}\n";
 
-/* Runs a shell command in the test's folder, expects `status`, and returns what it printed. */
-static const char *shell(int status, const char *command) {
-  FILE *pipe = popen(format_text("cd '%s' && (%s) 2>&1", test_path(""), command), "r");
-  cr_assert_not_null(pipe);
-  char *line = NULL;
-  size_t capacity = 0;
-  const char *output = format_text("%s", getdelim(&line, &capacity, '\0', pipe) > 0 ? line : "");
-  free(line);
-  int ending = pclose(pipe);
-  cr_expect(WIFEXITED(ending) && WEXITSTATUS(ending) == status, "%s should exit with %d:\n%s", command,
-            status, output);
-  return output;
-}
-
 static const char *occa_translate(int status, const char *arguments) {
   write_test_file("my kernels.okl", kernels);
-  return shell(status, format_text("'%s' %s", OCCA_TRANSLATE, arguments));
+  return shell(status, format_text("'%s' %s", built_file("bin/occa-translate"), arguments));
 }
 
 #define FILE_NAME " 'my kernels.okl'"

@@ -60,7 +60,7 @@ typedef struct okl_backend {
 
   /* A stream that is not `nonblocking` keeps in step with the vendor's null stream. */
   okl_status (*create_stream)(okl_device *device, bool nonblocking, void **handle);
-  void (*release_stream)(okl_queue queue); /* Its work still gets done. */
+  void (*release_stream)(okl_queue queue); /* It has been finished. */
   okl_status (*finish)(okl_queue queue);
 
   /* An event happens when the work before it in its stream is done. It is the vendor's own handle. */

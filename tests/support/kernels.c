@@ -29,6 +29,14 @@ const okl_listing *translate(const char *mode, const char *source, const char *p
 
 static bool have_vector_form(void) { return HAVE_CLANG_PLUGIN || have_program("clang-22"); }
 
+bool is_tested(const char *mode) {
+  const char *named = getenv("TEST_MODES");
+  if (!named || !*named) return okl_device_count(mode) > 0;
+  if (!strcasestr(named, mode)) return false;
+  cr_assert_gt(okl_device_count(mode), 0, "TEST_MODES names %s, but: %s", mode, okl_error_message());
+  return true;
+}
+
 static void add_form(const char *mode, const char *name, const char *okl_properties) {
   cr_assert_lt(form_count, MAX_FORMS);
   test_form *form = &forms[form_count++];
@@ -41,14 +49,17 @@ static void add_form(const char *mode, const char *name, const char *okl_propert
 const test_form *test_forms(void) {
   if (form_count) return forms;
   for (int i = 0; okl_mode_at(i); ++i)
-    if (okl_device_count(okl_mode_at(i))) add_form(okl_mode_at(i), "default", "");
-  if (have_vector_form()) {
+    if (is_tested(okl_mode_at(i))) add_form(okl_mode_at(i), "default", "");
+  if (have_vector_form() && is_tested("Serial")) {
     add_form("Serial", "lane by lane", "vectorize: false");
     add_form("Serial", "shaped for AVX-512", "vector_shape: 'avx512'");
     add_form("Serial", "shaped for AVX2", "vector_shape: 'avx2'");
   }
+  cr_assert_gt(form_count, 0, "TEST_MODES names no mode");
   return forms;
 }
+
+bool is_first_of_its_mode(const test_form *form) { return form->name && strstr(form->name, ", default"); }
 
 void require_vector_form(void) {
   if (!have_vector_form()) cr_skip_test("the vector form needs the Clang plug-in or clang-22");
@@ -63,13 +74,51 @@ okl_kernel *build_kernel(okl_device *device, const char *source, const char *pro
 
 okl_memory *guarded_memory(okl_device *device, okl_dtype dtype, size_t count, const void *initial) {
   size_t page = (size_t)getpagesize(), bytes = count * okl_dtype_bytes(dtype);
+  okl_memory *memory;
+  if (okl_device_describe(device).separate_memory) {
+    void *zeros = calloc(bytes + 1, 1);
+    assert_ok(okl_memory_new_typed(device, dtype, count, initial ? initial : zeros, NULL, &memory));
+    free(zeros);
+    return memory;
+  }
   size_t usable = (bytes + page - 1) / page * page;
   char *pages = mmap(NULL, page + usable + page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   cr_assert(pages != MAP_FAILED && mprotect(pages + page, usable, PROT_READ | PROT_WRITE) == 0);
-  okl_memory *memory;
   assert_ok(okl_memory_wrap(device, dtype, count, pages + page + usable - bytes, &memory));
   if (initial) assert_ok(okl_memory_write(memory, 0, count, initial));
   return memory;
+}
+
+okl_memory *filled_ints(okl_device *device, size_t count, int value, const char *properties) {
+  okl_json *json;
+  okl_memory *memory;
+  assert_ok(okl_json_parse(properties ? properties : "", &json));
+  assert_ok(okl_memory_new_typed(device, OKL_INT32, count, NULL, json, &memory));
+  assert_ok(okl_memory_fill(memory, 0, OKL_ALL, &value));
+  assert_ok(okl_stream_finish(okl_device_stream(device)));
+  okl_json_free(json);
+  return memory;
+}
+
+size_t count_other_than(const okl_memory *memory, int value) {
+  int *found = malloc(okl_memory_bytes(memory) + 1);
+  assert_ok(okl_memory_read(memory, 0, OKL_ALL, found));
+  size_t others = 0;
+  for (size_t i = 0; i < okl_memory_bytes(memory) / sizeof *found; ++i) others += found[i] != value;
+  free(found);
+  return others;
+}
+
+okl_kernel *build_slow_add(okl_device *device) {
+  const char *source = "@kernel void run(const int n, const int value, int *x) {\n"
+                       "  for (int one = 0; one < 1; ++one; @tile(1, @outer, @inner)) {\n"
+                       "    unsigned state = 2 * n + 1;\n"
+                       "    for (int i = 0; i < ROUNDS; ++i) state = state * (state + 2) + 4;\n"
+                       "    for (int i = 0; i < n; ++i) x[i] += state == 0 ? 0 : value;\n"
+                       "  }\n"
+                       "}\n";
+  int rounds = okl_device_describe(device).separate_memory ? 2000000 : 1;
+  return build_kernel(device, source, format_text("defines: {ROUNDS: %d}", rounds));
 }
 
 static long double element_value(okl_dtype dtype, const void *element) {

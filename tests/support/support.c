@@ -3,10 +3,13 @@
 
 #include <criterion/hooks.h>
 #include <ftw.h>
+#include <libgen.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static char *folder;
@@ -40,6 +43,25 @@ const char *write_test_file(const char *name, const char *text) {
   return path;
 }
 
+const char *built_file(const char *name) {
+  char program[PATH_MAX];
+  if (!realpath("/proc/self/exe", program)) abort();
+  return format_text("%s/%s", dirname(dirname(program)), name);
+}
+
+const char *shell(int status, const char *command) {
+  FILE *pipe = popen(format_text("cd '%s' && (%s) 2>&1", test_path(""), command), "r");
+  cr_assert_not_null(pipe);
+  char *line = NULL;
+  size_t capacity = 0;
+  const char *output = format_text("%s", getdelim(&line, &capacity, '\0', pipe) > 0 ? line : "");
+  free(line);
+  int ending = pclose(pipe);
+  cr_expect(WIFEXITED(ending) && WEXITSTATUS(ending) == status, "%s should exit with %d:\n%s", command,
+            status, output);
+  return output;
+}
+
 bool have_program(const char *name) {
   for (const char *next = getenv("PATH"); next && *next; next += *next == ':') {
     int length = (int)strcspn(next, ":");
@@ -70,6 +92,8 @@ __attribute__((constructor)) static void enter_private_folder(void) {
   owner = getpid();
   forget_user_variables();
   setenv("OCCA_CACHE_DIR", test_path("cache"), 1);
+  /* PoCL's own cache goes by a kernel's text, and saves a later run most of its time. */
+  setenv("POCL_CACHE_DIR", built_file("tests/pocl-cache"), 0);
 }
 
 __attribute__((destructor)) static void remove_private_folder(void) {

@@ -32,10 +32,18 @@ const char *format_text(const char *format, ...) __attribute__((format(printf, 1
 const char *test_path(const char *name);
 /* Writes test_path(name), making its folders, and returns that path. */
 const char *write_test_file(const char *name, const char *text);
+/* A file of the build that holds this program, such as "bin/okl". */
+const char *built_file(const char *name);
 /* Whether PATH has this program. */
 bool have_program(const char *name);
+/* Runs a shell command in the test's folder, expects `status`, and returns what it printed. */
+const char *shell(int status, const char *command);
 
 /* ---- Devices and forms ---- */
+
+/* Whether the tests run in this mode: it is present, and if TEST_MODES is set, named there ("Serial,CUDA").
+ * A mode that is named but absent fails the test. */
+bool is_tested(const char *mode);
 
 /* One way to run a kernel: a mode that is present, and a form of the generated code. */
 typedef struct test_form {
@@ -47,14 +55,37 @@ typedef struct test_form {
 const test_form *test_forms(void);
 #define for_each_form(form) for (const test_form *form = test_forms(); form->name; ++form)
 
+/* One device of each mode that is present: the first forms. */
+bool is_first_of_its_mode(const test_form *form);
+#define for_each_device(name)                                                                                \
+  for (const test_form *name##_form = test_forms(); is_first_of_its_mode(name##_form); ++name##_form)        \
+    for (okl_device *name = name##_form->device; name; name = NULL)
+
 /* Skips the test, visibly, where kernels can only take the lane-by-lane form. */
 void require_vector_form(void);
 
 /* Builds the kernel `run`, or fails the test. `properties` may be NULL. The caller frees the kernel. */
 okl_kernel *build_kernel(okl_device *device, const char *source, const char *properties);
-/* A copy of `initial` (zeros if NULL) that ends at a guard page, so that a stray lane crashes. The caller
- * frees the memory. */
+/* A copy of `initial` (zeros if NULL). On a CPU it ends at a guard page, so that a stray lane crashes. The
+ * caller frees the memory. */
 okl_memory *guarded_memory(okl_device *device, okl_dtype dtype, size_t count, const void *initial);
+
+/* ---- GPUs ---- */
+
+/* Skips the test, visibly, where the mode's compiler is missing. */
+void require_compiler(const char *mode);
+/* `run(int *x)`, which sets x[i] = i + 1 below 100 through `bytes` of @shared: 40000 or more, in 400s. */
+const char *shared_kernel(int bytes);
+/* Fills with elements of many sizes, at many offsets. */
+void expect_fills(okl_device *device);
+
+/* `count` ints, which are `value`. `properties` may be NULL. The caller frees the memory. */
+okl_memory *filled_ints(okl_device *device, size_t count, int value, const char *properties);
+/* How many of a memory's ints are not `value`, read on the current stream. */
+size_t count_other_than(const okl_memory *memory, int value);
+/* Builds run(int n, int value, int *x), which adds `value` to n ints. On a device with streams of its own it
+ * first spends some milliseconds, so that work which fails to wait for it gets ahead. */
+okl_kernel *build_slow_add(okl_device *device);
 
 /* ---- Running a kernel in every form ---- */
 

@@ -14,11 +14,7 @@ okl_status okl_cl_create_stream(okl_device *device, bool nonblocking, void **han
   return check(error, "create a stream");
 }
 
-/* Drivers that compile and run on threads of their own crash if the process ends while those are busy. */
-void okl_cl_release_stream(okl_queue queue) {
-  okl_cl.clFinish(queue.handle);
-  okl_cl.clReleaseCommandQueue(queue.handle);
-}
+void okl_cl_release_stream(okl_queue queue) { okl_cl.clReleaseCommandQueue(queue.handle); }
 
 okl_status okl_cl_finish(okl_queue queue) { return check(okl_cl.clFinish(queue.handle), "finish a stream"); }
 

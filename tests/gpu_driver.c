@@ -1,0 +1,243 @@
+/* What libokl asks of the CUDA and HIP drivers, seen by a stand-in for each. */
+#include "tests/mock/driver.h"
+#include "tests/support/support.h"
+
+#include <criterion/parameterized.h>
+#include <dlfcn.h>
+#include <pthread.h>
+
+typedef struct vendor {
+  char mode[8], library[32], arch[8];
+} vendor;
+static vendor vendors[] = {{"CUDA", "libcuda.so.1", "sm_90"}, {"HIP", "libamdhip64.so.6", "gfx90a"}};
+
+/* A test that runs once for each vendor `v`. */
+#define VendorTest(name)                                                                                     \
+  ParameterizedTestParameters(gpu_driver, name) {                                                            \
+    return cr_make_param_array(vendor, vendors, COUNT_OF(vendors));                                          \
+  }                                                                                                          \
+  ParameterizedTest(vendor *v, gpu_driver, name, .fini = expect_clean_end)
+
+static mock_driver *mock;
+static okl_device *devices[MOCK_DEVICES];
+
+static void load_mock(const vendor *v) {
+  void *library = dlopen(built_file(format_text("tests/mock/%s", v->library)), RTLD_NOW);
+  cr_assert_not_null(library, "%s", dlerror());
+  mock = dlsym(library, "mock");
+}
+
+static void open_devices(const vendor *v) {
+  load_mock(v);
+  for (int i = 0; i < MOCK_DEVICES; ++i)
+    assert_ok(okl_device_open(format_text("mode: '%s', device_id: %d", v->mode, i), &devices[i]));
+}
+
+static void expect_clean_end(void) {
+  for (int i = 0; i < MOCK_DEVICES; ++i) okl_device_free(devices[i]);
+  cr_expect(!mock || mock->live_objects == 0, "%d objects were not released", mock->live_objects);
+  cr_expect(!mock || mock->refusals == 0, "%d calls were refused", mock->refusals);
+}
+
+static okl_memory *new_memory(okl_device *device, size_t bytes, const char *properties) {
+  okl_json *json;
+  okl_memory *memory;
+  assert_ok(okl_json_parse(properties, &json));
+  assert_ok(okl_memory_new_typed(device, OKL_BYTE, bytes, NULL, json, &memory));
+  okl_json_free(json);
+  return memory;
+}
+
+static okl_kernel *build_rows(const vendor *v) {
+  require_compiler(v->mode);
+  open_devices(v);
+  return build_kernel(devices[1],
+                      "@kernel void run(long *x, long columns, long rows, long lanes) {\n"
+                      "  for (long j = 0; j < rows; ++j; @outer)\n"
+                      "    for (long i = 0; i < columns; ++i; @outer)\n"
+                      "      for (long t = 0; t < lanes; ++t; @inner) x[t] = i + j;\n"
+                      "}\n",
+                      NULL);
+}
+
+VendorTest(a_gpu_is_the_best_device_and_describes_itself) {
+  if (strcmp(v->mode, "HIP") == 0 && okl_device_count("CUDA")) cr_skip_test("this machine has a CUDA device");
+  load_mock(v);
+  cr_expect_eq(okl_device_count(v->mode), MOCK_DEVICES);
+  assert_ok(okl_device_open(NULL, &devices[0]));
+  okl_device_info info = okl_device_describe(devices[0]);
+  cr_expect_str_eq(info.mode, v->mode);
+  cr_expect_str_eq(info.arch, v->arch);
+  cr_expect_eq(info.memory_bytes, MOCK_MEMORY_BYTES);
+  cr_expect(info.separate_memory);
+}
+
+VendorTest(a_driver_that_cannot_start_gives_its_reason) {
+  load_mock(v);
+  mock->start_error = 100;
+  expect_error(okl_device_open(v->mode, &devices[0]), OKL_ERROR_DEVICE,
+               "the vendor's words (MOCK_ERROR, 100)");
+}
+
+VendorTest(a_bad_device_number_and_exhausted_memory_give_the_vendors_words) {
+  open_devices(v);
+  okl_device *device;
+  okl_memory *memory;
+  expect_error(okl_device_open(format_text("mode: '%s', device_id: 2", v->mode), &device), OKL_ERROR_DEVICE,
+               "device_id 2 (it has 2 devices): the vendor's words");
+  expect_error(okl_memory_new(devices[1], 1 << 30, NULL, &memory), OKL_ERROR_NO_MEMORY, "1073741824 bytes");
+  expect_contains(okl_error_message(), "MOCK_NO_MEMORY");
+}
+
+static void *use_second_device(void *unused) {
+  okl_memory_free(new_memory(devices[1], 8, ""));
+  return unused;
+}
+
+VendorTest(the_applications_current_device_is_left_alone) {
+  open_devices(v);
+  cr_expect_eq(*mock->current_device(), 0, "a thread with no context keeps the first that it uses");
+  use_second_device(NULL);
+  cr_expect_eq(*mock->current_device(), 0);
+  *mock->current_device() = 1;
+  assert_ok(okl_device_finish(devices[0]));
+  cr_expect_eq(*mock->current_device(), 1);
+  pthread_t thread;
+  cr_assert_eq(pthread_create(&thread, NULL, use_second_device, NULL), 0);
+  pthread_join(thread, NULL);
+}
+
+VendorTest(memory_of_each_kind_is_copied_between_devices) {
+  open_devices(v);
+  okl_memory *chain[] = {new_memory(devices[0], 6, ""), new_memory(devices[1], 6, ""),
+                         new_memory(devices[1], 6, "host: true"), new_memory(devices[0], 6, "unified: true")};
+  assert_ok(okl_memory_write(chain[0], 0, OKL_ALL, "bytes"));
+  for (int i = 1; i < 4; ++i) assert_ok(okl_memory_copy(chain[i], 0, chain[i - 1], 0, OKL_ALL));
+  cr_expect_null(okl_memory_host(chain[1]));
+  cr_expect_str_eq(okl_memory_host(chain[2]), "bytes");
+  cr_expect_str_eq(okl_memory_host(chain[3]), "bytes");
+  for (int i = 0; i < 4; ++i) okl_memory_free(chain[i]);
+}
+
+VendorTest(elements_of_any_size_are_filled_at_any_offset) {
+  open_devices(v);
+  expect_fills(devices[1]);
+}
+
+VendorTest(streams_and_events_belong_to_their_device) {
+  open_devices(v);
+  okl_json *nonblocking;
+  okl_stream *stream;
+  okl_event *start, *end;
+  double seconds;
+  assert_ok(okl_json_parse("nonblocking: true", &nonblocking));
+  assert_ok(okl_stream_new(devices[1], nonblocking, &stream));
+  assert_ok(okl_event_record(okl_device_stream(devices[1]), &start));
+  assert_ok(okl_stream_follow(stream, start));
+  assert_ok(okl_event_record(stream, &end));
+  assert_ok(okl_event_seconds(start, end, &seconds));
+  cr_expect_eq(seconds, 0.25);
+  cr_expect_eq(mock->nonblocking_streams, 1);
+  okl_event_free(start);
+  okl_event_free(end);
+  okl_stream_free(stream);
+  okl_json_free(nonblocking);
+}
+
+VendorTest(a_wrapped_device_shares_memory_with_the_original) {
+  okl_kernel *kernel = build_rows(v);
+  okl_device *wrapped;
+  assert_ok(okl_device_wrap(v->mode, okl_device_unwrap(devices[1]), &wrapped));
+  okl_memory *x = new_memory(wrapped, 8, ""), *foreign = new_memory(devices[0], 8, "");
+  assert_ok(okl_launch(kernel, x, 1, 1, 1));
+  expect_error(okl_launch(kernel, foreign, 1, 1, 1), OKL_ERROR_ARGUMENT, "another device");
+  okl_memory_free(x);
+  okl_memory_free(foreign);
+  okl_device_free(wrapped);
+  okl_kernel_free(kernel);
+}
+
+VendorTest(a_launch_reaches_the_driver_on_its_stream_without_waiting) {
+  okl_kernel *kernel = build_rows(v);
+  okl_memory *whole = new_memory(devices[1], 64, ""), *x;
+  assert_ok(okl_memory_slice(whole, 16, OKL_ALL, &x));
+  int waits = mock->waits;
+  mock->argument_count = 1;
+  assert_ok(okl_launch(kernel, x, 5, 7, 3));
+  const mock_launch *seen = mock->launches;
+  cr_expect(mock->launch_count == 1 && mock->waits == waits && seen->device == 1);
+  cr_expect_arr_eq(seen->blocks, LIST(unsigned, 5, 7, 1), sizeof seen->blocks);
+  cr_expect_arr_eq(seen->lanes, LIST(unsigned, 3, 1, 1), sizeof seen->lanes);
+  cr_expect_eq(seen->stream, okl_stream_unwrap(okl_device_stream(devices[1])));
+  cr_expect_eq(seen->arguments[0], (intptr_t)okl_memory_address(whole) + 16);
+  okl_memory_free(x);
+  okl_memory_free(whole);
+  okl_kernel_free(kernel);
+}
+
+VendorTest(a_grid_past_the_limits_is_covered_once) {
+  okl_kernel *kernel = build_rows(v);
+  const int64_t columns = 3000000000, rows = 70000;
+  assert_ok(okl_launch(kernel, NULL, columns, rows, 4));
+  int64_t blocks = 0;
+  cr_assert_leq(mock->launch_count, MOCK_LAUNCHES);
+  for (const mock_launch *seen = mock->launches; seen < mock->launches + mock->launch_count; ++seen) {
+    cr_expect(seen->blocks[0] <= INT32_MAX && seen->blocks[1] <= UINT16_MAX);
+    if (strcmp(v->mode, "HIP") == 0) cr_expect_leq(4 * (int64_t)seen->blocks[0], UINT32_MAX);
+    blocks += (int64_t)seen->blocks[0] * seen->blocks[1];
+  }
+  cr_expect_eq(blocks, columns * rows);
+  okl_kernel_free(kernel);
+}
+
+VendorTest(a_failed_launch_names_the_kernel) {
+  okl_kernel *kernel = build_rows(v);
+  expect_error(okl_launch(kernel, NULL, 1, 1, 2000), OKL_ERROR_LAUNCH,
+               "2000 lanes, but the device allows 1024");
+  expect_error(okl_launch(kernel, NULL, 1, 1, 600), OKL_ERROR_LAUNCH, "600 lanes, but its registers");
+  mock->launch_error = 701;
+  expect_error(okl_launch(kernel, NULL, 1, 1, 1), OKL_ERROR_DEVICE,
+               "launch kernel 'run': the vendor's words");
+  mock->launch_error = 0;
+  assert_ok(okl_launch(kernel, NULL, 1, 1, 1));
+  okl_kernel_free(kernel);
+  mock->wait_error = MOCK_ILLEGAL_ADDRESS;
+  expect_error(okl_device_finish(devices[1]), OKL_ERROR_DEVICE, "an illegal address");
+  expect_contains(okl_error_message(), "last launched kernel 'run'");
+}
+
+Test(gpu_driver, cuda_asks_for_large_shared_storage, .fini = expect_clean_end) {
+  require_compiler("CUDA");
+  open_devices(&vendors[0]);
+  okl_kernel *kernel = build_kernel(devices[0], shared_kernel(80000), NULL);
+  assert_ok(okl_launch(kernel, NULL));
+  cr_expect_eq(mock->launches->shared_bytes, 80000);
+  okl_kernel_free(kernel);
+  expect_error(okl_kernel_from_string(devices[0], shared_kernel(120000), "run", NULL, &kernel),
+               OKL_ERROR_DEVICE, "120000 bytes of @shared storage, but a block on Mock 0 can have 100000");
+}
+
+VendorTest(a_native_kernel_gets_its_arguments_and_sizes_as_given) {
+  require_compiler(v->mode);
+  open_devices(v);
+  const char *source = "extern \"C\" __global__ void run(long n, long *x) { x[threadIdx.x] = n; }";
+  mock->argument_count = 2;
+  okl_kernel *kernel = build_kernel(devices[0], source, "okl: {enabled: false}");
+  okl_launch_size size = {{2, 3, 4}, {5, 6, 7}};
+  assert_ok(okl_launch_sized(NULL, &size, kernel, 42L, NULL));
+  cr_expect_arr_eq(mock->launches->blocks, LIST(unsigned, 2, 3, 4), sizeof(unsigned[3]));
+  cr_expect_arr_eq(mock->launches->lanes, LIST(unsigned, 5, 6, 7), sizeof(unsigned[3]));
+  cr_expect_arr_eq(mock->launches->arguments, LIST(int64_t, 42, 0), sizeof(int64_t[2]));
+  if (strcmp(v->mode, "CUDA") == 0) {
+    expect_error(okl_launch_sized(NULL, &size, kernel, 42L), OKL_ERROR_ARGUMENT,
+                 "takes 2 arguments but was given 1");
+    expect_error(okl_launch_sized(NULL, &size, kernel, 42, NULL), OKL_ERROR_ARGUMENT,
+                 "8 bytes but was given 4");
+  }
+  size.blocks[1] = 70000;
+  expect_error(okl_launch_sized(NULL, &size, kernel, 42L, NULL), OKL_ERROR_LAUNCH,
+               "70000 blocks along axis 1, but the device allows 65535");
+  okl_kernel_free(kernel);
+  expect_error(okl_kernel_from_string(devices[0], source, "walk", "okl: {enabled: false}", &kernel),
+               OKL_ERROR_SOURCE, "no extern \"C\" __global__ function named 'walk'");
+}

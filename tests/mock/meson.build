@@ -1,0 +1,5 @@
+# A test that loads one of these first makes libokl take it for the vendor's library of that name.
+mocks = [
+  shared_library('cuda', 'driver.c', soversion: 1, include_directories: root_include),
+  shared_library('amdhip64', 'driver.c', soversion: 6, include_directories: root_include, c_args: '-DMOCK_HIP'),
+]
