@@ -1,27 +1,14 @@
 /* launch [MODE [LAUNCHES]]: the cost of launching an almost empty kernel, through okl.h and through occa.h.
  */
+#include "bench/timing.h"
+
 #include <occa.h>
-#include <okl.h>
-#include <stdio.h>
-#include <time.h>
 
 enum { ROUNDS = 9 };
 
 static const char source[] = "@kernel void axpy(const int n, const double a, const double *x, double *y) {\n"
                              "  for (int i = 0; i < n; ++i; @tile(16, @outer, @inner)) y[i] += a * x[i];\n"
                              "}\n";
-
-static void check(okl_status status) {
-  if (status == OKL_OK) return;
-  fprintf(stderr, "%s\n", okl_error_message());
-  exit(EXIT_FAILURE);
-}
-
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 /* Each gives the seconds for `launches` of them, and waiting for the last. */
 

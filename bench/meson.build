@@ -1,1 +1,3 @@
-executable('launch', 'launch.c', dependencies: [okl_dep, occa_dep])
+executable('launch', 'launch.c', include_directories: root_include, dependencies: [okl_dep, occa_dep])
+executable('bandwidth', 'bandwidth.c', include_directories: root_include, dependencies: okl_dep)
+executable('cuda-launch', 'cuda_launch.c', include_directories: root_include, dependencies: [okl_dep, dl])

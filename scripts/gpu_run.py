@@ -1,0 +1,271 @@
+#!/usr/bin/env python3
+"""Tests and times libokl on this machine's GPU, from the pack that scripts/gpu-pack made."""
+
+import argparse
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+PACK = Path(__file__).resolve().parent
+PREFIX = PACK / "prefix"
+SHARED = PACK / "shared"
+ELEMENT_BYTES = {"f32": 4, "i32": 4, "f64": 8}
+CASES_PER_JOB = 12
+KERNELS_PER_JOB = 50
+
+Command = Sequence[str | Path]
+
+
+class Skipped(Exception):
+    """A step cannot run here."""
+
+
+@dataclass
+class Outcome:
+    passed: bool
+    output: str
+
+
+@dataclass
+class Session:
+    options: argparse.Namespace
+    scratch: Path
+    pool: ThreadPoolExecutor
+    started: float = field(default_factory=time.monotonic)
+
+    def environment(self, libraries: Sequence[Path]) -> dict[str, str]:
+        folders = [*libraries, *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
+        return {
+            **os.environ,
+            "PACK": str(PACK),
+            "TEST_MODES": self.options.mode,
+            "OCCA_CACHE_DIR": str(self.scratch / "cache"),
+            "LD_LIBRARY_PATH": ":".join(map(str, folders)),
+            "PYTHONUNBUFFERED": "1",
+        }
+
+    def run(self, command: Command, libraries: Sequence[Path] = (PREFIX / "lib",)) -> Outcome:
+        """Runs a command in the folder of the logs, and stops it and its children at the deadline."""
+        seconds = self.started + self.options.seconds - time.monotonic()
+        if seconds <= 0:
+            return Outcome(False, "FAIL: no time was left to start this\n")
+        with subprocess.Popen(
+            command,
+            cwd=self.options.logs,
+            env=self.environment(libraries),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            start_new_session=True,
+        ) as process:
+            try:
+                output = process.communicate(timeout=seconds)[0]
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
+                output = process.communicate()[0] + "FAIL: stopped at the deadline\n"
+            return Outcome(process.returncode == 0, output)
+
+    def run_all(self, commands: Sequence[Command]) -> Outcome:
+        return together(list(self.pool.map(self.run, commands)))
+
+
+def together(outcomes: Sequence[Outcome]) -> Outcome:
+    return Outcome(all(o.passed for o in outcomes), "".join(o.output for o in outcomes))
+
+
+def packed(path: Path) -> Path:
+    if not path.exists():
+        raise Skipped(f"the pack has no {path.relative_to(PACK)}")
+    return path
+
+
+def case_commands(session: Session) -> list[Command]:
+    cases = sorted(packed(SHARED / "cases").glob("*/*.okl"))
+    runner: Command = [sys.executable, SHARED / "cases/run", "--prefix", PREFIX, "--modes", session.options.mode]
+    jobs = -(-len(cases) // CASES_PER_JOB)
+    return [[*runner, *cases[job::jobs]] for job in range(jobs)]
+
+
+def random_commands(session: Session, count: int) -> list[Command]:
+    program: Command = [PREFIX / "tests/random/random-kernels", "--device", f"mode: '{session.options.mode}'"]
+    return [
+        [*program, "--first", str(1 + done), "--count", str(min(KERNELS_PER_JOB, count - done))]
+        for done in range(0, count, KERNELS_PER_JOB)
+    ]
+
+
+def sanitized(session: Session, tool: str, commands: Sequence[Command]) -> Outcome:
+    sanitizer = shutil.which("compute-sanitizer")
+    if not sanitizer or session.options.mode != "CUDA":
+        raise Skipped("this needs CUDA and compute-sanitizer")
+    wrapper = [sanitizer, "--tool", tool, "--target-processes", "all", "--error-exitcode", "1"]
+    outcome = session.run_all([[*wrapper, *command] for command in commands])
+    faults = re.search(r"SUMMARY: [1-9]", outcome.output)
+    return Outcome(outcome.passed and not faults, outcome.output)
+
+
+def compare(session: Session, what: str, kernels: Sequence[Path]) -> Outcome:
+    sides: Command = ["--ours", PREFIX, "--peer", packed(PACK / "occa"), "--mode", session.options.mode]
+    method = ["--rounds", str(session.options.rounds), "--seconds", "0.1"]
+    # Each side must find its own libocca, so neither is put on the loader's path.
+    return session.run([sys.executable, packed(SHARED / "bench/compare"), what, *sides, *method, *kernels], [])
+
+
+def array_bytes(kernel: Path) -> int:
+    """What the kernel's large problem must move at least: each of its arrays, once."""
+    line = re.findall(r"^// large: (.*)$", kernel.read_text(), re.MULTILINE)[0]
+    return sum(ELEMENT_BYTES[kind] * int(count) for kind, count in re.findall(r"\.(\w+):(\d+)", line))
+
+
+def roofline_table(timings: str, kernels: Sequence[Path], roofline: float) -> str:
+    table = f"{'large problem':28}{'MB':>11}{'GB/s':>11}  of the roofline (over 100%: served by a cache)\n"
+    for kernel in kernels:
+        if row := re.search(rf"^{kernel.stem} large .* (\S+) +\S+$", timings, re.MULTILINE):
+            moved = array_bytes(kernel)
+            speed = moved / float(row[1]) / 1e3
+            table += f"{kernel.stem:28}{moved / 1e6:11.1f}{speed:11.1f}{speed / roofline:9.0%}\n"
+    return table
+
+
+def benchmark(session: Session, folder: Path) -> Outcome:
+    kernels = sorted(packed(folder).glob("*.okl"))
+    timings = compare(session, "run", kernels)
+    bandwidth = session.run([PREFIX / "bench/bandwidth", session.options.mode])
+    roofline = re.search(r"^roofline (\S+)", bandwidth.output, re.MULTILINE)
+    table = roofline_table(timings.output, kernels, float(roofline[1])) if roofline else ""
+    return together([timings, bandwidth, Outcome(True, table)])
+
+
+def step_info(session: Session) -> Outcome:
+    """the devices and compilers"""
+    return session.run([PREFIX / "bin/okl", "info"])
+
+
+def step_tests(session: Session) -> Outcome:
+    """the test suite"""
+    choice = ["--filter", session.options.filter] if session.options.filter else []
+    command: Command = [PREFIX / "tests/all-topics", f"--jobs={session.options.jobs}", *choice]
+    return session.run(command, [PREFIX / "lib", PACK / "test-libraries"])
+
+
+def step_cases(session: Session) -> Outcome:
+    """the shared cases"""
+    return session.run_all(case_commands(session))
+
+
+def step_random(session: Session) -> Outcome:
+    """random kernels, bit for bit against plain C"""
+    return session.run_all(random_commands(session, session.options.kernels))
+
+
+def step_memcheck(session: Session) -> Outcome:
+    """the shared cases and some random kernels, under compute-sanitizer"""
+    cases = case_commands(session) if (SHARED / "cases").exists() else []
+    return sanitized(session, "memcheck", [*random_commands(session, KERNELS_PER_JOB), *cases])
+
+
+def step_racecheck(session: Session) -> Outcome:
+    """the shared cases, under compute-sanitizer"""
+    return sanitized(session, "racecheck", case_commands(session))
+
+
+def step_launch(session: Session) -> Outcome:
+    """the cost of a launch beside a bare cuLaunchKernel"""
+    if session.options.mode != "CUDA":
+        raise Skipped("this needs CUDA")
+    return session.run([PREFIX / "bench/cuda-launch"])
+
+
+def step_bench(session: Session) -> Outcome:
+    """the shared benchmark beside OCCA, with shares of the memory roofline"""
+    return benchmark(session, SHARED / "bench/kernels")
+
+
+def step_build(session: Session) -> Outcome:
+    """the time to a first result beside OCCA, cold and warm"""
+    return compare(session, "build", sorted((SHARED / "bench/kernels").glob("*.okl"))[::4])
+
+
+def step_more(session: Session) -> Outcome:
+    """like bench, with the project's own kernels; only on request"""
+    return benchmark(session, PACK / "source/bench/kernels")
+
+
+Step = Callable[[Session], Outcome]
+# Checks share the GPU. Each timing then has it to itself.
+CHECKS: list[Step] = [step_info, step_tests, step_cases, step_random, step_memcheck, step_racecheck]
+TIMINGS: list[Step] = [step_launch, step_bench, step_build, step_more]
+
+
+def name_of(step: Step) -> str:
+    return step.__name__.removeprefix("step_")
+
+
+def perform(session: Session, step: Step) -> bool:
+    """Runs a step, adds its output to its kind's log, and shows the end of it."""
+    started = time.monotonic()
+    try:
+        outcome = step(session)
+        verdict = "passed" if outcome.passed else "FAILED"
+    except Skipped as reason:
+        outcome, verdict = Outcome(True, ""), f"skipped, as {reason},"
+    heading = f"==== {name_of(step)}: {verdict} after {time.monotonic() - started:.0f} s\n"
+    is_timing = step in TIMINGS
+    with (session.options.logs / ("timings.log" if is_timing else "checks.log")).open("a") as log:
+        log.write(heading + outcome.output)
+    shown = 50 if is_timing or step is step_info else 3 if outcome.passed else 15
+    print(heading + "".join(line[:200] + "\n" for line in outcome.output.splitlines()[-shown:]), end="", flush=True)
+    return outcome.passed
+
+
+def read_options() -> argparse.Namespace:
+    steps = {name_of(step): step.__doc__ for step in CHECKS + TIMINGS}
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="steps:\n" + "\n".join(f"  {name:11}{about}" for name, about in steps.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("steps", nargs="*", metavar="STEP", help="all but 'more' unless given")
+    parser.add_argument("--logs", type=Path, default=Path("logs"), help="folder for the logs and failing kernels")
+    parser.add_argument("--mode", default="CUDA", choices=["CUDA", "HIP", "OpenCL"])
+    parser.add_argument("--seconds", type=int, default=480, help="for all steps together (%(default)s)")
+    parser.add_argument("--jobs", type=int, default=max(1, len(os.sched_getaffinity(0)) // 2))
+    parser.add_argument("--kernels", type=int, default=400, help="random ones (%(default)s)")
+    parser.add_argument("--rounds", type=int, default=1, help="of each comparison with OCCA (%(default)s)")
+    parser.add_argument("--filter", help="of the tests, such as 'gpu_devices/*'")
+    options = parser.parse_intermixed_args()
+    if unknown := [name for name in options.steps if name not in steps]:
+        parser.error(f"unknown step '{unknown[0]}'; the steps are {', '.join(steps)}")
+    options.steps = options.steps or [name for name in steps if name != "more"]
+    options.logs = options.logs.resolve()
+    return options
+
+
+def main() -> int:
+    options = read_options()
+    options.logs.mkdir(parents=True, exist_ok=True)
+    toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+    os.environ["PATH"] += f":{toolkit / 'bin'}"
+    checks, timings = ([s for s in steps if name_of(s) in options.steps] for steps in (CHECKS, TIMINGS))
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
+        session = Session(options, Path(scratch), pool)
+        with ThreadPoolExecutor(len(CHECKS)) as starter:
+            passed = list(starter.map(lambda step: perform(session, step), checks))
+        passed += [perform(session, step) for step in timings]
+    failed = [name_of(step) for step, is_good in zip(checks + timings, passed) if not is_good]
+    print(f"Failed: {', '.join(failed)}." if failed else "No step failed.", f"The logs are in {options.logs}.")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
