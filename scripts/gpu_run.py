@@ -47,6 +47,8 @@ class Session:
         return {
             **os.environ,
             "PACK": str(PACK),
+            "OCCA_DIR": str(PACK / "occa"),  # OCCA compiles its launchers against its own headers.
+            "OCCA_INSTALL_DIR": str(PACK / "occa"),
             "TEST_MODES": self.options.mode,
             "OCCA_CACHE_DIR": str(self.scratch / "cache"),
             "LD_LIBRARY_PATH": ":".join(map(str, folders)),
@@ -91,7 +93,14 @@ def packed(path: Path) -> Path:
 
 def case_commands(session: Session) -> list[Command]:
     cases = sorted(packed(SHARED / "cases").glob("*/*.okl"))
-    runner: Command = [sys.executable, SHARED / "cases/run", "--prefix", PREFIX, "--modes", session.options.mode]
+    runner: Command = [
+        sys.executable,
+        SHARED / "cases/run",
+        "--prefix",
+        PREFIX,
+        "--modes",
+        session.options.mode,
+    ]
     jobs = -(-len(cases) // CASES_PER_JOB)
     return [[*runner, *cases[job::jobs]] for job in range(jobs)]
 
@@ -118,7 +127,16 @@ def compare(session: Session, what: str, kernels: Sequence[Path]) -> Outcome:
     sides: Command = ["--ours", PREFIX, "--peer", packed(PACK / "occa"), "--mode", session.options.mode]
     method = ["--rounds", str(session.options.rounds), "--seconds", "0.1"]
     # Each side must find its own libocca, so neither is put on the loader's path.
-    return session.run([sys.executable, packed(SHARED / "bench/compare"), what, *sides, *method, *kernels], [])
+    return session.run(
+        [sys.executable, packed(SHARED / "bench/compare"), what, *sides, *method, *kernels], []
+    )
+
+
+def compare_runs(session: Session, kernels: Sequence[Path]) -> Outcome:
+    """A comparison ends at the first kernel that fails, so the kernels after that get another."""
+    outcome = compare(session, "run", kernels)
+    rest = [kernel for kernel in kernels if f"\n{kernel.stem} large " not in outcome.output][1:]
+    return together([outcome, compare_runs(session, rest)]) if rest else outcome
 
 
 def array_bytes(kernel: Path) -> int:
@@ -139,7 +157,7 @@ def roofline_table(timings: str, kernels: Sequence[Path], roofline: float) -> st
 
 def benchmark(session: Session, folder: Path) -> Outcome:
     kernels = sorted(packed(folder).glob("*.okl"))
-    timings = compare(session, "run", kernels)
+    timings = compare_runs(session, kernels)
     bandwidth = session.run([PREFIX / "bench/bandwidth", session.options.mode])
     roofline = re.search(r"^roofline (\S+)", bandwidth.output, re.MULTILINE)
     table = roofline_table(timings.output, kernels, float(roofline[1])) if roofline else ""
@@ -224,7 +242,11 @@ def perform(session: Session, step: Step) -> bool:
     with (session.options.logs / ("timings.log" if is_timing else "checks.log")).open("a") as log:
         log.write(heading + outcome.output)
     shown = 50 if is_timing or step is step_info else 3 if outcome.passed else 15
-    print(heading + "".join(line[:200] + "\n" for line in outcome.output.splitlines()[-shown:]), end="", flush=True)
+    print(
+        heading + "".join(line[:200] + "\n" for line in outcome.output.splitlines()[-shown:]),
+        end="",
+        flush=True,
+    )
     return outcome.passed
 
 
@@ -236,7 +258,9 @@ def read_options() -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("steps", nargs="*", metavar="STEP", help="all but 'more' unless given")
-    parser.add_argument("--logs", type=Path, default=Path("logs"), help="folder for the logs and failing kernels")
+    parser.add_argument(
+        "--logs", type=Path, default=Path("logs"), help="folder for the logs and failing kernels"
+    )
     parser.add_argument("--mode", default="CUDA", choices=["CUDA", "HIP", "OpenCL"])
     parser.add_argument("--seconds", type=int, default=480, help="for all steps together (%(default)s)")
     parser.add_argument("--jobs", type=int, default=max(1, len(os.sched_getaffinity(0)) // 2))
@@ -263,7 +287,9 @@ def main() -> int:
             passed = list(starter.map(lambda step: perform(session, step), checks))
         passed += [perform(session, step) for step in timings]
     failed = [name_of(step) for step, is_good in zip(checks + timings, passed) if not is_good]
-    print(f"Failed: {', '.join(failed)}." if failed else "No step failed.", f"The logs are in {options.logs}.")
+    print(
+        f"Failed: {', '.join(failed)}." if failed else "No step failed.", f"The logs are in {options.logs}."
+    )
     return 1 if failed else 0
 
 

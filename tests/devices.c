@@ -19,8 +19,16 @@ Test(devices, a_mode_is_named_in_any_of_the_ways_that_applications_use) {
   expect_mode("mode: 'Serial', verbose: false", "Serial");
 }
 
+static const char *best_mode(void) {
+  okl_hardware hardware;
+  for (int m = 0; okl_mode_at(m); ++m)
+    for (int i = 0; okl_hardware_at(okl_mode_at(m), i, &hardware) == OKL_OK; ++i)
+      if (hardware.is_gpu) return okl_mode_at(m);
+  return okl_device_count("openmp") ? "OpenMP" : "Serial";
+}
+
 Test(devices, no_mode_opens_the_best_one_present) {
-  const char *best = okl_device_count("openmp") ? "OpenMP" : "Serial";
+  const char *best = best_mode();
   expect_mode(NULL, best);
   expect_mode("", best);
   expect_mode("{device_id: 0}", best);

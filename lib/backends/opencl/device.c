@@ -2,6 +2,7 @@
 #include "lib/backends/gpu/library.h"
 #include "lib/backends/opencl/opencl.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -54,11 +55,22 @@ static void list_platform(void *platform, int platform_id) {
     listed[listed_count++] = (listed_device){ids[i], platform_id, i};
 }
 
-static void list_devices(void) {
+static bool load_functions(void) {
   static const okl_library loader = {"the OpenCL loader", {"libOpenCL.so.1"}, NULL};
   static const okl_import imports[] = {OKL_CL_FUNCTIONS(IMPORT){0}};
-  void *library = okl_open_library(&loader), *platforms[MOST_PLATFORMS];
-  if (!library || !okl_import_all(&loader, library, imports)) return;
+  void *library = okl_open_library(&loader);
+  if (!library || !okl_import_all(&loader, library, imports)) return false;
+  /* Oclgrind and profilers preload their own, which a program that links the loader would get. */
+  for (const okl_import *import = imports; import->symbol; ++import) {
+    void *preloaded = dlsym(RTLD_DEFAULT, import->symbol);
+    if (preloaded) memcpy(import->slot, &preloaded, sizeof preloaded);
+  }
+  return true;
+}
+
+static void list_devices(void) {
+  if (!load_functions()) return;
+  void *platforms[MOST_PLATFORMS];
   uint32_t count;
   int error = okl_cl.clGetPlatformIDs(MOST_PLATFORMS, platforms, &count);
   if (error) {
