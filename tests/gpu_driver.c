@@ -11,12 +11,17 @@ typedef struct vendor {
 } vendor;
 static vendor vendors[] = {{"CUDA", "libcuda.so.1", "sm_90"}, {"HIP", "libamdhip64.so.6", "gfx90a"}};
 
-/* A test that runs once for each vendor `v`. */
+/* A test that runs once for each vendor `v`, and must leave the driver clean. */
 #define VendorTest(name)                                                                                     \
   ParameterizedTestParameters(gpu_driver, name) {                                                            \
     return cr_make_param_array(vendor, vendors, COUNT_OF(vendors));                                          \
   }                                                                                                          \
-  ParameterizedTest(vendor *v, gpu_driver, name, .fini = expect_clean_end)
+  static void name(const vendor *v);                                                                         \
+  ParameterizedTest(vendor *v, gpu_driver, name) {                                                           \
+    name(v);                                                                                                 \
+    expect_clean_end();                                                                                      \
+  }                                                                                                          \
+  static void name(const vendor *v)
 
 static mock_driver *mock;
 static okl_device *devices[MOCK_DEVICES];
@@ -35,8 +40,8 @@ static void open_devices(const vendor *v) {
 
 static void expect_clean_end(void) {
   for (int i = 0; i < MOCK_DEVICES; ++i) okl_device_free(devices[i]);
-  cr_expect(!mock || mock->live_objects == 0, "%d objects were not released", mock->live_objects);
-  cr_expect(!mock || mock->refusals == 0, "%d calls were refused", mock->refusals);
+  cr_expect(mock->live_objects == 0, "%d objects were not released", mock->live_objects);
+  cr_expect(mock->refusals == 0, "%d calls were refused", mock->refusals);
 }
 
 static okl_memory *new_memory(okl_device *device, size_t bytes, const char *properties) {
@@ -206,7 +211,7 @@ VendorTest(a_failed_launch_names_the_kernel) {
   expect_contains(okl_error_message(), "last launched kernel 'run'");
 }
 
-Test(gpu_driver, cuda_asks_for_large_shared_storage, .fini = expect_clean_end) {
+Test(gpu_driver, cuda_asks_for_large_shared_storage) {
   require_compiler("CUDA");
   open_devices(&vendors[0]);
   okl_kernel *kernel = build_kernel(devices[0], shared_kernel(80000), NULL);
@@ -215,6 +220,7 @@ Test(gpu_driver, cuda_asks_for_large_shared_storage, .fini = expect_clean_end) {
   okl_kernel_free(kernel);
   expect_error(okl_kernel_from_string(devices[0], shared_kernel(120000), "run", NULL, &kernel),
                OKL_ERROR_DEVICE, "120000 bytes of @shared storage, but a block on Mock 0 can have 100000");
+  expect_clean_end();
 }
 
 VendorTest(a_native_kernel_gets_its_arguments_and_sizes_as_given) {

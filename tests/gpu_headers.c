@@ -13,7 +13,7 @@ static void expect_agreement(const char *name, const char *header, const char *v
   if (!root) cr_skip_test("%s is not under $%s, %s or /usr", header, variable, usual);
 
   const char *command = format_text("cd \"%s\" && cc -fsyntax-only -D__HIP_PLATFORM_AMD__ -I. -I'%s/include' "
-                                    "tests/headers/%s.c 2>&1",
+                                    "-xc tests/headers/%s.h 2>&1",
                                     SOURCE_DIR, root, name);
   FILE *pipe = popen(command, "r"); /* NOLINT(bugprone-command-processor,cert-env33-c): our own words. */
   cr_assert_not_null(pipe);
