@@ -9,11 +9,11 @@ enum { PLAN_FAILED = -1 };
 typedef struct machine {
   const okl_plan *plan;
   okl_value *frame;
-  const okl_value *banks[3];
+  uintptr_t banks[3]; /* Each one's address less its number, so that adding an operand gives the value's. */
 } machine;
 
 static inline const okl_value *locate(const machine *m, okl_operand operand) {
-  return &m->banks[okl_operand_bank(operand)][okl_operand_index(operand)];
+  return (const okl_value *)(m->banks[okl_operand_bank(operand)] + operand);
 }
 
 static inline okl_value fetch(const machine *m, okl_operand operand) { return *locate(m, operand); }
@@ -99,57 +99,63 @@ static __attribute__((noinline)) bool perform(const machine *m, const okl_step *
   return true;
 }
 
-static inline bool product_fits(const int64_t counts[3], int bits) {
-  int64_t product;
-  return !__builtin_mul_overflow(counts[0], counts[1], &product) &&
-         !__builtin_mul_overflow(product, counts[2], &product) && product >> bits == 0;
+/* Returns false if the blocks do not fit 62 bits, or the lanes 31. */
+static inline bool measure_grid(const machine *m, const okl_plan_launch *planned, okl_grid *grid) {
+  *grid = (okl_grid){{1, 1, 1}, {1, 1, 1}};
+  int64_t all_blocks = 1, all_lanes = 1;
+  for (int axis = 0; axis < planned->axes; ++axis) {
+    int64_t lanes = fetch(m, planned->lanes[axis]).i;
+    grid->blocks[axis] = fetch(m, planned->blocks[axis]).i;
+    grid->lanes[axis] = lanes > 1 ? lanes : 1; /* Block-level code runs even with no lanes. */
+    if (__builtin_mul_overflow(all_blocks, grid->blocks[axis], &all_blocks) ||
+        __builtin_mul_overflow(all_lanes, grid->lanes[axis], &all_lanes))
+      return false;
+  }
+  return (all_blocks >> 62 | all_lanes >> 31) == 0;
 }
 
-static inline int start_entry(const machine *m, int entry, okl_launcher *launch, void *context) {
+static inline int start_entry(const machine *m, int entry, okl_launcher *launch, void *context,
+                              okl_value *arguments) {
   const okl_plan_launch *planned = &m->plan->launches[entry];
   okl_grid grid;
-  for (int axis = 0; axis < 3; ++axis) {
-    int64_t lanes = fetch(m, planned->lanes[axis]).i;
-    grid.blocks[axis] = fetch(m, planned->blocks[axis]).i;
-    grid.lanes[axis] = lanes > 1 ? lanes : 1; /* Block-level code runs even with no lanes. */
-  }
-  if (!product_fits(grid.blocks, 62) || !product_fits(grid.lanes, 31)) return PLAN_FAILED;
-  okl_value arguments[OKL_MAX_PARAMETERS];
-  for (int i = 0; i < planned->argument_count; ++i) arguments[i] = fetch(m, planned->arguments[i]);
+  if (!measure_grid(m, planned, &grid)) return PLAN_FAILED;
+  for (int i = 0, count = planned->argument_count; i < count; ++i)
+    arguments[i] = fetch(m, planned->arguments[i]);
   return launch(context, entry, &grid, arguments);
 }
 
 int okl_plan_run(const okl_plan *plan, const okl_value *arguments, okl_launcher *launch, void *context,
                  const char **why) {
-  okl_value frame[plan->frame_slots];
-  const machine m = {plan, frame, {plan->constants, arguments, frame}};
+  okl_value frame[plan->frame_slots], entry_arguments[OKL_MAX_PARAMETERS];
+  const machine m = {plan,
+                     frame,
+                     {(uintptr_t)plan->constants - OKL_BANK_CONSTANTS,
+                      (uintptr_t)arguments - OKL_BANK_ARGUMENTS, (uintptr_t)frame - OKL_BANK_FRAME}};
   for (const okl_step *next = plan->start;;) {
     const okl_step *step = next++;
     okl_value left = fetch(&m, step->left), right = fetch(&m, step->right);
-    bool jumps = false;
-    int status = 0;
+    int status;
     switch (step->opcode) {
     case OKL_STEP_MOVE: frame[step->to] = left; continue;
     case OKL_STEP_ADD: frame[step->to].i = wrap(step, left.u + right.u); continue;
     case OKL_STEP_SUBTRACT: frame[step->to].i = wrap(step, left.u - right.u); continue;
     case OKL_STEP_MULTIPLY: frame[step->to].i = wrap(step, left.u * right.u); continue;
     case OKL_STEP_HALVE: frame[step->to].i = halve(left.i, right.i); continue;
-    case OKL_STEP_JUMP: jumps = true; break;
-    case OKL_STEP_JUMP_IF_EQUAL: jumps = left.i == right.i; break;
-    case OKL_STEP_JUMP_IF_UNEQUAL: jumps = left.i != right.i; break;
-    case OKL_STEP_JUMP_IF_LESS: jumps = left.i < right.i; break;
-    case OKL_STEP_JUMP_UNLESS_LESS: jumps = left.i >= right.i; break;
+    case OKL_STEP_JUMP: next = plan->steps + step->to; continue;
+    case OKL_STEP_JUMP_IF_EQUAL: next = left.i == right.i ? plan->steps + step->to : next; continue;
+    case OKL_STEP_JUMP_IF_UNEQUAL: next = left.i != right.i ? plan->steps + step->to : next; continue;
+    case OKL_STEP_JUMP_IF_LESS: next = left.i < right.i ? plan->steps + step->to : next; continue;
+    case OKL_STEP_JUMP_UNLESS_LESS: next = left.i >= right.i ? plan->steps + step->to : next; continue;
     case OKL_STEP_CALL:
       frame[okl_operand_index(step->left)].i = next - plan->steps;
-      jumps = true;
-      break;
+      next = plan->steps + step->to;
+      continue;
     case OKL_STEP_RETURN: next = plan->steps + left.i; continue;
-    case OKL_STEP_LAUNCH: status = start_entry(&m, step->to, launch, context); break;
+    case OKL_STEP_LAUNCH: status = start_entry(&m, step->to, launch, context, entry_arguments); break;
     case OKL_STEP_END: return 0;
     default: status = perform(&m, step) ? 0 : PLAN_FAILED;
     }
-    if (jumps) next = plan->steps + step->to;
     if (status == PLAN_FAILED) *why = step->why;
-    if (status) return status;
+    if (status || next->opcode == OKL_STEP_END) return status;
   }
 }

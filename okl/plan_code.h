@@ -9,15 +9,15 @@
  * on the caller's stack, is written. */
 typedef enum okl_bank { OKL_BANK_CONSTANTS, OKL_BANK_ARGUMENTS, OKL_BANK_FRAME } okl_bank;
 
-/* One okl_value in one bank. */
+/* One okl_value: its offset in bytes, plus its bank. */
 typedef uint32_t okl_operand;
 
 /* The first constant, and so also the operand of a step that has no use for one. */
 enum { OKL_ZERO_OPERAND = 0 };
 
-static inline okl_operand okl_operand_at(okl_bank bank, int index) { return (uint32_t)index << 2 | bank; }
+static inline okl_operand okl_operand_at(okl_bank bank, int index) { return (uint32_t)index << 3 | bank; }
 static inline okl_bank okl_operand_bank(okl_operand operand) { return (okl_bank)(operand & 3); }
-static inline int okl_operand_index(okl_operand operand) { return (int)(operand >> 2); }
+static inline int okl_operand_index(okl_operand operand) { return (int)(operand >> 3); }
 
 /* Host storage that has an address. Pointers number these objects after the kernel's arguments. */
 typedef struct okl_host_object {
@@ -84,6 +84,7 @@ typedef struct okl_plan_launch {
   okl_operand blocks[3], lanes[3]; /* Longs. The steps before the launch skip it if it has no blocks. */
   const okl_operand *arguments;
   int argument_count;
+  int axes; /* Those from here on have one block and one lane. */
 } okl_plan_launch;
 
 struct okl_plan {

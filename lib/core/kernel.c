@@ -6,25 +6,35 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static const char *keep(char **room, const char *text) {
+  const char *copy = *room;
+  *room = stpcpy(*room, text) + 1;
+  return copy;
+}
+
 /* Takes the build's properties and translation. Returns NULL if memory runs out. */
 static okl_kernel *new_kernel(okl_build *build, okl_program *program, bool check_types) {
+  okl_signature signature = build->translation ? *build->translation->kernels : (okl_signature){0};
   const char *path = build->order.input.text ? "" : build->request.path;
   const char *name = build->order.name, *warnings = okl_text_string(&build->warnings);
-  okl_kernel *kernel = malloc(sizeof *kernel + strlen(path) + 1 + strlen(warnings) + 1 + strlen(name) + 1);
+  okl_kernel *kernel = malloc(sizeof *kernel + (size_t)signature.parameter_count * sizeof *kernel->usual +
+                              strlen(path) + 1 + strlen(warnings) + 1 + strlen(name) + 1);
   if (!kernel) return NULL;
   *kernel = (okl_kernel){.device = okl_device_retain(build->order.device),
                          .program = program,
+                         .signature = signature,
                          .check_types = check_types,
                          .translation = build->translation,
                          .properties = build->properties};
-  if (build->translation) kernel->signature = *build->translation->kernels;
   build->translation = NULL;
   build->properties = NULL;
   memcpy(kernel->hash, build->hash, sizeof kernel->hash);
-  kernel->warnings = stpcpy(kernel->source_path, path) + 1;
-  char *own_name = stpcpy(kernel->warnings, warnings) + 1;
-  stpcpy(own_name, name);
-  kernel->signature.name = own_name;
+  for (int i = 0; i < signature.parameter_count; ++i)
+    kernel->usual[i] = okl_usual_argument_of(&signature.parameters[i]);
+  char *room = (char *)(kernel->usual + signature.parameter_count);
+  kernel->source_path = keep(&room, path);
+  kernel->warnings = keep(&room, warnings);
+  kernel->signature.name = keep(&room, name);
   return kernel;
 }
 

@@ -46,8 +46,8 @@ static bool take_scalar(const okl_argument *argument, okl_scalar scalar, okl_val
 }
 
 /* `parameter` is NULL for a native kernel. */
-static inline bool take_memory(const okl_kernel *kernel, const okl_parameter *parameter,
-                               const okl_argument *argument, okl_buffer *out) {
+static bool take_memory(const okl_kernel *kernel, const okl_parameter *parameter,
+                        const okl_argument *argument, okl_buffer *out) {
   const okl_memory *memory = argument->as.memory;
   if (argument->kind == OKL_ARGUMENT_MEMORY && memory) {
     *out = memory->buffer;
@@ -63,6 +63,48 @@ static bool take_bytes(const okl_argument *argument, const okl_parameter *parame
   out->pointer = (void *)argument->as.pointer;
   return argument->kind == OKL_ARGUMENT_BYTES && argument->bytes == parameter->bytes && out->pointer;
 }
+
+static __attribute__((noinline)) bool take(const okl_kernel *kernel, int index, const okl_argument *argument,
+                                           okl_buffer *buffer, okl_value *out) {
+  const okl_parameter *parameter = &kernel->signature.parameters[index];
+  if (parameter->passing == OKL_PASS_SCALAR) return take_scalar(argument, parameter->scalar, out);
+  if (parameter->passing == OKL_PASS_BYTES) return take_bytes(argument, parameter, out);
+  bool taken = take_memory(kernel, parameter, argument, buffer);
+  *out = buffer->handle ? okl_plan_pointer(index) : (okl_value){0};
+  return taken;
+}
+
+/* ---- A shortcut past all that ---- */
+
+enum { NO_KIND = -1 };
+
+okl_usual_argument okl_usual_argument_of(const okl_parameter *parameter) {
+  okl_scalar scalar = parameter->scalar;
+  if (parameter->passing == OKL_PASS_MEMORY)
+    return (okl_usual_argument){OKL_ARGUMENT_MEMORY, okl_dtype_scalar(okl_parameter_dtype(parameter)), 0};
+  if (parameter->passing == OKL_PASS_BYTES || scalar == OKL_F32) return (okl_usual_argument){NO_KIND, 0, 0};
+  if (scalar == OKL_F64) return (okl_usual_argument){OKL_ARGUMENT_REAL, 0, UINT64_MAX};
+  uint64_t least = (uint64_t)limits[scalar].least;
+  return (okl_usual_argument){least ? OKL_ARGUMENT_SIGNED : OKL_ARGUMENT_UNSIGNED, least,
+                              limits[scalar].most - least};
+}
+
+static inline bool take_usual(const okl_kernel *kernel, int index, const okl_argument *argument,
+                              okl_buffer *buffer, okl_value *out) {
+  const okl_usual_argument *usual = &kernel->usual[index];
+  if ((int)argument->kind != usual->kind) return false;
+  if (usual->kind != OKL_ARGUMENT_MEMORY) {
+    out->u = argument->as.u;
+    return argument->as.u - usual->least <= usual->range;
+  }
+  const okl_memory *memory = argument->as.memory;
+  if (!memory || memory->device != kernel->device || !memory->buffer.handle) return false;
+  *buffer = memory->buffer;
+  *out = okl_plan_pointer(index);
+  return memory->dtype == usual->least || memory->dtype == OKL_BYTE;
+}
+
+/* ---- Refusals ---- */
 
 enum { DESCRIPTION_BYTES = 96 };
 
@@ -209,17 +251,10 @@ okl_status okl_launch_array_on(okl_stream *stream, const okl_launch_size *size, 
   okl_buffer buffers[OKL_MAX_PARAMETERS];
   const okl_signature *signature = &kernel->signature;
   okl_call call = {okl_queue_of(kernel->device, stream), kernel->program, signature->entries, buffers};
-  const okl_parameter *parameter = signature->parameters;
-  for (int i = 0; i < count; ++i, ++parameter) {
-    bool taken;
-    if (parameter->passing == OKL_PASS_MEMORY) {
-      taken = take_memory(kernel, parameter, &arguments[i], &buffers[i]);
-      values[i] = buffers[i].handle ? okl_plan_pointer(i) : (okl_value){0};
-    } else if (parameter->passing == OKL_PASS_SCALAR)
-      taken = take_scalar(&arguments[i], parameter->scalar, &values[i]);
-    else taken = take_bytes(&arguments[i], parameter, &values[i]);
-    if (!taken) return refuse(kernel, i, &arguments[i]);
-  }
+  for (int i = 0; i < count; ++i)
+    if (!take_usual(kernel, i, &arguments[i], &buffers[i], &values[i]) &&
+        !take(kernel, i, &arguments[i], &buffers[i], &values[i]))
+      return refuse(kernel, i, &arguments[i]);
 
   const char *why;
   int result = okl_plan_run(signature->plan, values, kernel->device->backend->launch, &call, &why);

@@ -72,6 +72,13 @@ struct okl_memory {
   okl_storage *storage;
 };
 
+/* The arguments that a parameter takes just as they are: most do, and they need no other check. */
+typedef struct okl_usual_argument {
+  int kind;
+  uint64_t least, range; /* Of a number's bits, or of a memory's dtype. */
+} okl_usual_argument;
+okl_usual_argument okl_usual_argument_of(const okl_parameter *parameter);
+
 struct okl_kernel {
   okl_device *device;
   okl_program *program;
@@ -80,8 +87,8 @@ struct okl_kernel {
   const okl_translation *translation;
   okl_json *properties;
   char hash[OKL_HASH_DIGITS + 1];
-  char *warnings;
-  char source_path[];
+  const char *warnings, *source_path;
+  okl_usual_argument usual[]; /* For each parameter. The strings follow. */
 };
 
 #endif

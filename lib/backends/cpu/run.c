@@ -56,15 +56,18 @@ typedef struct job {
 /* Also turns the plan's pointers into addresses. */
 static inline job prepare(const okl_call *call, int index, const okl_grid *grid, okl_value *arguments) {
   const okl_entry *entry = &call->entries[index];
-  for (int i = 0; i < entry->parameter_count; ++i) {
-    int source = entry->parameters[i].passing == OKL_PASS_MEMORY ? okl_pointer_argument(arguments[i]) : -1;
+  const okl_buffer *buffers = call->buffers;
+  const okl_parameter *parameter = entry->parameters;
+  for (okl_value *value = arguments, *end = value + entry->parameter_count; value < end;
+       ++value, ++parameter) {
+    int source = parameter->passing == OKL_PASS_MEMORY ? okl_pointer_argument(*value) : -1;
     if (source >= 0)
-      arguments[i].u =
-          (uintptr_t)okl_cpu_address(call->buffers[source]) + (uint64_t)okl_pointer_offset(arguments[i]);
+      value->u = (uintptr_t)okl_cpu_address(buffers[source]) + (uint64_t)okl_pointer_offset(*value);
   }
-  size_t bytes;
-  if (__builtin_mul_overflow(entry->scratch_per_lane, okl_padded_lanes(grid), &bytes) ||
-      __builtin_add_overflow(bytes, entry->scratch_bytes, &bytes))
+  size_t bytes = entry->scratch_bytes, lane_bytes;
+  if (entry->scratch_per_lane &&
+      (__builtin_mul_overflow(entry->scratch_per_lane, okl_padded_lanes(grid), &lane_bytes) ||
+       __builtin_add_overflow(bytes, lane_bytes, &bytes)))
     bytes = SIZE_MAX;
   return (job){call->program->functions[index], arguments, grid,
                grid->blocks[0] * grid->blocks[1] * grid->blocks[2], bytes};

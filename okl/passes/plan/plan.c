@@ -136,18 +136,26 @@ static okl_operand launch_argument(okl_planner *p, const okl_symbol *symbol, okl
   return value;
 }
 
+static bool is_one(const okl_planner *p, okl_operand count) {
+  const okl_value *known = okl_plan_known(p, count);
+  return known && known->i == 1;
+}
+
 static void launch(okl_planner *p, const okl_node *root) {
   int entry = p->launch_count++, skip = okl_plan_label(p);
   const okl_nest *nest = p->kernel->nests.items[entry];
   okl_operand one = okl_plan_integer(p, 1);
   okl_operand *arguments = okl_arena_array(p->unit->kept, okl_operand, nest->captures.count + 1);
-  okl_plan_launch planned = {{one, one, one}, {one, one, one}, arguments, nest->captures.count};
+  okl_plan_launch planned = {{one, one, one}, {one, one, one}, arguments, nest->captures.count, 3};
   p->in_extent = true;
   for (int i = 0; i < nest->outer_count; ++i)
     planned.blocks[nest->outer[i]->loop->axis] = block_count(p, nest->outer[i]->first_child, skip);
   for (int axis = 0; axis < 3; ++axis)
     if (nest->lanes[axis]) planned.lanes[axis] = okl_plan_value(p, nest->lanes[axis]);
   p->in_extent = false;
+  while (planned.axes > 1 && is_one(p, planned.blocks[planned.axes - 1]) &&
+         is_one(p, planned.lanes[planned.axes - 1]))
+    --planned.axes;
   okl_each (symbol, &nest->captures) *arguments++ = launch_argument(p, *symbol, root->location);
   p->launches[entry] = planned;
   const char *why =
