@@ -53,6 +53,7 @@ static okl_status open_cpu(okl_device *device, const okl_handles *wrapped) {
   if (wrapped && (wrapped->device || wrapped->context))
     return okl_fail(OKL_ERROR_ARGUMENT, "a %s device has no handles to wrap", device->info.mode);
   device->hardware = describe_briefly();
+  okl_describe_host(); /* Now, and not in the first build. */
   return OKL_OK;
 }
 

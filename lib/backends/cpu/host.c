@@ -30,29 +30,37 @@ static const struct {
 static okl_host host;
 
 #if defined(__x86_64__)
-#include <sys/platform/x86.h>
+#include <cpuid.h>
 
-/* From what glibc noted at start-up: each cpuid of our own would cost tens of microseconds in a VM. */
+typedef struct leaf {
+  unsigned a, b, c, d;
+} leaf;
+
+static leaf read_leaf(unsigned number, unsigned part) {
+  leaf words;
+  __cpuid_count(number, part, words.a, words.b, words.c, words.d);
+  return words;
+}
+
+static bool has_all(unsigned word, unsigned bits) { return (word & bits) == bits; }
+
+/* In a virtual machine a cpuid can take tens of microseconds, so a CPU device does this as it opens. */
 static void read_cpu(void) {
-  bool avx2 = CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(FMA) && CPU_FEATURE_ACTIVE(BMI2);
-  bool avx512 = avx2 && CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512VL) &&
-                CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512DQ);
-  bool is_amd = CPU_FEATURE_PRESENT(SSE4A);
+  enum { SAVES_YMM = 0x06, SAVES_ZMM = 0xe6 };
+  leaf basic = read_leaf(1, 0), extended = read_leaf(0x80000001, 0);
+  leaf wide = read_leaf(0, 0).a >= 7 ? read_leaf(7, 0) : (leaf){0};
+  unsigned newest = wide.a >= 1 ? read_leaf(7, 1).a : 0, saved = 0;
+  if (basic.c & bit_OSXSAVE) __asm__ volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
+
+  bool avx2 = has_all(saved, SAVES_YMM) && (basic.c & bit_FMA) && has_all(wide.b, bit_AVX2 | bit_BMI2);
+  bool avx512 = avx2 && has_all(saved, SAVES_ZMM) &&
+                has_all(wide.b, bit_AVX512F | bit_AVX512VL | bit_AVX512BW | bit_AVX512DQ);
+  bool is_amd = extended.c & bit_SSE4a;
   host.isa = &isas[avx512 ? AVX512 : avx2 ? AVX2 : SSE2];
   host.fast_gather = avx512 && !is_amd;
-
   /* The model and the features; not the registers that differ from core to core. */
-  static const struct {
-    unsigned leaf, index;
-  } words[] = {
-      {CPUID_INDEX_1, cpuid_register_index_eax},       {CPUID_INDEX_1, cpuid_register_index_ecx},
-      {CPUID_INDEX_1, cpuid_register_index_edx},       {CPUID_INDEX_7, cpuid_register_index_ebx},
-      {CPUID_INDEX_7, cpuid_register_index_ecx},       {CPUID_INDEX_7, cpuid_register_index_edx},
-      {CPUID_INDEX_7_ECX_1, cpuid_register_index_eax}, {CPUID_INDEX_80000001, cpuid_register_index_ecx}};
-  for (size_t i = 0; i < sizeof words / sizeof *words; ++i) {
-    const struct cpuid_feature *leaf = __x86_get_cpuid_feature_leaf(words[i].leaf);
-    host.identity[i] = (uint64_t)leaf->cpuid_array[words[i].index] << 32 | leaf->active_array[words[i].index];
-  }
+  const uint64_t identity[] = {basic.a, basic.c, saved, wide.b, wide.c, wide.d, newest, extended.c};
+  memcpy(host.identity, identity, sizeof identity);
 }
 #else
 #include <sys/auxv.h>
