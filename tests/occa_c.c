@@ -63,7 +63,7 @@ static int int_of(occaJson json) { return occaJsonGetNumber(json, OCCA_INT32).va
 Test(occa_c, a_program_runs_in_every_mode) {
   const char *path = write_test_file("my kernels/scale.okl", scale_source);
   for (int m = 0; okl_mode_at(m); ++m) {
-    if (!okl_device_count(okl_mode_at(m))) continue;
+    if (!is_tested(okl_mode_at(m))) continue;
     occaDevice device = occaCreateDeviceFromString(format_text("{mode: '%s'}", okl_mode_at(m)));
     cr_expect_str_eq(occaDeviceMode(device), okl_mode_at(m));
     double x[] = {1, 2, 3, 4, 5, 6};
@@ -224,10 +224,11 @@ Test(occa_c, an_unknown_or_absent_mode_warns_and_gives_serial) {
 }
 
 Test(occa_c, the_environment_can_choose_an_absent_mode) {
-  setenv("OKL_MODE", okl_mode_at(0), 1);
+  const char *mode = okl_device_describe(test_forms()->device).mode;
+  setenv("OKL_MODE", mode, 1);
   const char *warnings = capture(stderr);
   occaDevice device = occaCreateDeviceFromString("{}");
-  cr_expect_str_eq(occaDeviceMode(device), okl_mode_at(0));
+  cr_expect_str_eq(occaDeviceMode(device), mode);
   cr_expect_eq(*contents(warnings), 0);
   occaFree(&device);
 }
@@ -427,4 +428,68 @@ Test(occa_c, a_bad_launch_prints_its_cause_and_exits) {
   expect_exit(occaKernelRun(floats), "expected a kernel, but got a memory");
   occaFree(&floats);
   occaFree(&scale);
+}
+
+Test(occa_c, streams_tags_and_asynchronous_copies) {
+  for_each_device(present) {
+    occaSetDeviceFromString(format_text("{mode: '%s'}", okl_device_describe(present).mode));
+    occaJson async = occaJsonParse("{async: true, nonblocking: true}");
+    occaStream first = occaGetStream(), second = occaCreateStream(async);
+    occaKernel scale = occaBuildKernelFromString(scale_source, "scale", occaDefault);
+    occaMemory memory = occaTypedMalloc(2, occaDtypeDouble, NULL, occaDefault);
+    double x[] = {1, 2}, y[2];
+
+    occaSetStream(second);
+    cr_expect_eq(occaGetStream().value.ptr, second.value.ptr);
+    occaStreamTag start = occaTagStream();
+    occaCopyPtrToMem(memory, x, occaAllBytes, 0, async);
+    occaKernelRun(scale, occaInt(2), occaDouble(3), memory);
+    occaCopyMemToPtr(y, memory, occaAllBytes, 0, async);
+    occaStreamTag end = occaTagStream();
+    occaSetStream(first);
+    occaWaitForTag(end);
+    cr_expect_arr_eq(y, LIST(double, 3, 6), sizeof y);
+    cr_expect_gt(occaTimeBetweenTags(start, end), 0);
+    cr_expect_eq(*(void **)occaStreamUnwrap(second), okl_stream_unwrap((void *)second.value.ptr));
+    occaType made[] = {async, first, second, scale, memory, start, end};
+    for (size_t i = 0; i < COUNT_OF(made); ++i) occaFree(&made[i]);
+  }
+  occaSetDevice(occaHost());
+  expect_exit(occaSetStream(occaHost()), "expected a stream, but got a device");
+}
+
+Test(occa_c, a_pool_counts_bytes_and_reservations) {
+  cr_expect_not(occaMemoryPoolIsInitialized(occaUndefined));
+  occaMemoryPool pool = occaCreateMemoryPool(occaDefault);
+  cr_expect_str_eq(occaMemoryPoolMode(pool), "Serial");
+  occaMemoryPoolSetAlignment(pool, 24);
+  occaMemoryPoolResize(pool, 100);
+  occaMemory a = occaMemoryPoolTypedReserve(pool, 4, occaDtypeDouble), b = occaMemoryPoolReserve(pool, 3);
+  cr_expect_not(occaMemoryIsInitialized(occaMemoryPoolReserve(pool, 0)));
+  cr_expect_eq(occaMemorySize(a), 4);
+  cr_expect_eq(occaMemoryPoolSize(pool), 100);
+  cr_expect_eq(occaMemoryPoolReserved(pool), 48 + 24);
+  cr_expect_eq(occaMemoryPoolNumReservations(pool), 2);
+  occaFree(&a);
+  occaFree(&b);
+  occaMemoryPoolShrinkToFit(pool);
+  cr_expect_eq(occaDeviceMemoryAllocated(occaMemoryPoolGetDevice(pool)), 0);
+  occaFree(&pool);
+}
+
+Test(occa_c, a_native_kernel_gets_each_scalar_in_its_own_type) {
+  occaJson native = occaJsonParse("{okl: {enabled: false}}");
+  occaKernel sum = occaBuildKernelFromString(
+      "extern \"C\" void sum(const short &a, const float &b, double *x) { *x += a + b; }", "sum", native);
+  double x = 0;
+  occaMemory memory = occaWrapMemory(&x, sizeof x, occaDefault);
+  occaKernelRun(sum, occaShort(-3), occaFloat(0.5f), memory);
+  occaKernelSetRunDims(sum, (occaDim){4, 1, 1}, (occaDim){8, 1, 1});
+  occaKernelRun(sum, occaShort(1), occaFloat(0), memory);
+  occaKernelSetRunDims(sum, (occaDim){4, 1, 1}, (occaDim){0, 1, 1});
+  occaKernelRun(sum, occaShort(100), occaFloat(0), memory);
+  cr_expect_eq(x, -1.5);
+  occaFree(&memory);
+  occaFree(&sum);
+  occaFree(&native);
 }
