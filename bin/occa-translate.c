@@ -37,7 +37,7 @@ static bool apply_option(options *chosen, int option, char *argument) {
   case 'D':
   case 'I':
   case 'k': return apply_kernel_option(&chosen->given, option, argument);
-  case 'l': return fail("--launcher is for GPU modes, which this version does not translate for");
+  case 'l': return check(okl_json_set_boolean(chosen->given.overrides, "okl/launcher", true));
   case 'v': chosen->verbose = true; return true;
   case 'h': chosen->help = true; return true;
   case OPTION_KERNEL: chosen->kernel = argument; return true;

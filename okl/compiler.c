@@ -2,8 +2,10 @@
 #include "okl/compiler.h"
 #include "okl/base/nearest.h"
 #include "okl/emit/cpu/cpu.h"
+#include "okl/emit/gpu/gpu.h"
 #include "okl/front/parse.h"
 #include "okl/passes/passes.h"
+#include "okl/passes/placement.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -72,7 +74,8 @@ static const pass passes[] = {
     {.on_function = okl_lower_references}, {.on_function = okl_normalize_atomics},
     {.on_function = okl_contract},         {.on_function = okl_lower_loops},
     {.on_kernel = okl_find_nests},         {.on_nest = okl_split_at_barriers},
-    {.on_nest = okl_place_variables},      {.on_kernel = okl_plan_launches},
+    {.on_nest = okl_place_variables},      {.on_nest = okl_choose_gpu_lanes},
+    {.on_kernel = okl_plan_launches},
 };
 
 static void run_pass(okl_unit *unit, const pass *step, okl_program *program) {
@@ -86,12 +89,18 @@ static void run_pass(okl_unit *unit, const pass *step, okl_program *program) {
   }
 }
 
-static okl_text emit(okl_unit *unit, okl_program *program, okl_text *explanation) {
-  switch (unit->request->mode) {
-  case OKL_MODE_SERIAL:
-  case OKL_MODE_OPENMP: return okl_emit_cpu(unit, program, explanation);
-  default: okl_fatal(unit, (okl_location){0}, "this build translates for the Serial and OpenMP modes only");
-  }
+/* Leaves only the host code of the kernels, and what that reaches. */
+static void drop_device_code(okl_unit *unit, const okl_file *file, okl_program *program) {
+  okl_each (kernel, &program->kernels)
+    okl_each (nest, &(*kernel)->nests) (*nest)->block->first_child = NULL;
+  program->symbols = select_kernels(unit, file)->symbols;
+}
+
+static okl_text emit(okl_unit *unit, const okl_file *file, okl_program *program, okl_text *explanation) {
+  const okl_request *request = unit->request;
+  bool is_cpu = request->mode == OKL_MODE_SERIAL || request->mode == OKL_MODE_OPENMP;
+  if (request->launcher) drop_device_code(unit, file, program);
+  return is_cpu || request->launcher ? okl_emit_cpu(unit, program, explanation) : okl_emit_gpu(unit, program);
 }
 
 /* ---- The result ---- */
@@ -109,6 +118,7 @@ static void keep_signatures(okl_unit *unit, const okl_program *program, okl_tran
 
 static okl_outcome translate(okl_unit *unit, okl_translation *result) {
   const okl_file *file = okl_parse(unit, okl_preprocess(unit));
+  if (!unit->error_count) okl_check_placement(unit, file);
   if (unit->error_count) return OKL_BAD_SOURCE;
   okl_program *program = select_kernels(unit, file);
   if (!program) {
@@ -120,7 +130,7 @@ static okl_outcome translate(okl_unit *unit, okl_translation *result) {
     if (unit->error_count) return OKL_BAD_SOURCE;
   }
   okl_text explanation = {.arena = &unit->arena};
-  okl_text source = emit(unit, program, unit->request->explain ? &explanation : NULL);
+  okl_text source = emit(unit, file, program, unit->request->explain ? &explanation : NULL);
   if (unit->error_count) return OKL_BAD_SOURCE;
 
   result->source = keep(unit, &source);

@@ -7,14 +7,10 @@
 
 #include <stdlib.h>
 
-static const char *const okl_keys[] = {"add_barriers", "color",
-                                       "compiler",     "cpu",
-                                       "debug",        "enabled",
-                                       "fast_math",    "include_paths",
-                                       "restrict",     "strict_headers",
-                                       "validate",     "vector_shape",
-                                       "vectorize",    "vectorize_always",
-                                       "warnings"};
+static const char *const okl_keys[] = {"add_barriers", "color",     "compiler",         "cpu",
+                                       "debug",        "enabled",   "fast_math",        "include_paths",
+                                       "launcher",     "restrict",  "strict_headers",   "validate",
+                                       "vector_shape", "vectorize", "vectorize_always", "warnings"};
 
 /* Applications leave empty placeholders of any kind. */
 static const okl_json *find_set(const okl_build *build, const char *path) {
@@ -59,6 +55,29 @@ static okl_strings read_strings(okl_build *build, const char *path, okl_words la
   okl_property_strings(build, path, &words);
   okl_each (word, &last) okl_push(&build->arena, &words, *word);
   return (okl_strings){words.items, words.count};
+}
+
+static void add_folder(okl_arena *arena, const char *written, okl_words *folders) {
+  char folder[PATH_MAX];
+  if (okl_expand_path(written, folder))
+    okl_push(arena, folders, okl_arena_copy(arena, folder, strlen(folder)));
+}
+
+void okl_add_listed_folders(okl_arena *arena, const char *variable, okl_words *folders) {
+  char folder[PATH_MAX];
+  for (const char *list = okl_variable(variable); okl_next_folder(&list, folder);)
+    add_folder(arena, folder, folders);
+}
+
+okl_words okl_header_folders(okl_build *build) {
+  okl_arena *arena = &build->arena;
+  okl_words folders = {0};
+  okl_add_listed_folders(arena, "OCCA_INCLUDE_PATH", &folders);
+  okl_each (folder, &build->headers->folders) add_folder(arena, *folder, &folders);
+  const char *path = build->request.path, *slash = strrchr(path, '/');
+  okl_push(arena, &folders, ".");
+  okl_push(arena, &folders, slash ? okl_arena_copy(arena, path, (size_t)(slash + 1 - path)) : ".");
+  return folders;
 }
 
 static int compare_defines(const void *a, const void *b) {
@@ -123,13 +142,19 @@ okl_status okl_read_request(okl_build *build) {
       .mode = build->order.mode->mode,
       .skip_barriers = !okl_property_flag(build, "okl/add_barriers", true),
       .skip_missing_headers = !okl_property_flag(build, "okl/strict_headers", true),
+      .skip_validation = !okl_property_flag(build, "okl/validate", true),
       .ignore_restrict = strcmp(okl_property_string(build, "okl/restrict", ""), "disabled") == 0,
       .fast_math = okl_property_flag(build, "okl/fast_math", build->flags.fast_math),
+      .launcher = for_people && okl_property_flag(build, "okl/launcher", false),
       .standalone = for_people,
       .line_markers = build->debug || (build->flags.line_tables && !for_people),
       .explain = for_people || build->verbose,
       .color = okl_property_flag(build, "okl/color", false),
   };
+  okl_mode mode = build->request.mode;
+  if (build->request.launcher && (mode == OKL_MODE_SERIAL || mode == OKL_MODE_OPENMP))
+    return okl_fail(OKL_ERROR_PROPERTY, "--launcher is for GPU modes: %s has no separate launcher",
+                    build->order.mode->name);
   read_defines(build);
   return build->status;
 }

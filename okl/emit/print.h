@@ -10,7 +10,8 @@ typedef struct okl_print_hooks {
   /* Each prints the node and returns true, or returns false to leave it to the printer. */
   bool (*statement)(okl_printer *printer, okl_node *node);
   bool (*expression)(okl_printer *printer, okl_node *node);
-  bool (*is_reserved)(const char *name); /* A user's name that the target claims, and that we must change. */
+  /* A user's name that the target claims, and that we must change. */
+  bool (*is_reserved)(okl_printer *printer, const char *name);
   /* The function or macro that computes a built-in. `scalar` is the type of the first argument, or of what
    * that points at. */
   const char *(*builtin_name)(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar);
@@ -41,6 +42,8 @@ void okl_print_statement(okl_printer *printer, okl_node *node);
 void okl_print_statements(okl_printer *printer, okl_node *block);
 /* Prints comments as the user wrote them, on lines of their own. Accepts NULL. */
 void okl_print_comment(okl_printer *printer, const char *comment);
+/* Prints #line, if the request asks for that. */
+void okl_print_line_marker(okl_printer *printer, okl_location where);
 /* The comments above a statement, or NULL. */
 const char *okl_comment_above(const okl_node *statement);
 /* Prints a DECLARE, with `specifiers` (such as "__shared__ ") before its type. */
@@ -63,6 +66,12 @@ const char *okl_symbol_text(okl_printer *printer, const okl_symbol *symbol);
 const char *okl_member_text(okl_printer *printer, const okl_member *member);
 /* A scalar type's name. */
 const char *okl_scalar_text(okl_scalar scalar);
+/* The same within an identifier: "f64". */
+const char *okl_scalar_suffix(okl_scalar scalar);
+/* The function, defined on first use, for min, max, an integer's abs, or a test such as isnan. The names of
+ * the target's own tests begin with `library`. */
+const char *okl_own_builtin_name(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar,
+                                 const char *specifiers, const char *library);
 /* Declares `name` with `type`; "" gives a type name. */
 const char *okl_declaration_text(okl_printer *printer, const okl_type *type, const char *name);
 /* The first is fit to be an argument, the second to be an operand of any but a postfix operator. */

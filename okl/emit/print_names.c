@@ -112,7 +112,7 @@ static const okl_name *unreserved(okl_printer *printer, const okl_name *name, bo
       strcmp(text, "okl") == 0)
     text = okl_format(&unit->arena, "user_%s", text);
   else if (IS_LISTED(text, keywords) || (has_linkage && is_library_name(printer, text)) ||
-           (printer->hooks->is_reserved && printer->hooks->is_reserved(text)))
+           (printer->hooks->is_reserved && printer->hooks->is_reserved(printer, text)))
     text = okl_format(&unit->arena, "%s_", text);
   return okl_intern_string(unit, text);
 }

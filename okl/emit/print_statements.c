@@ -70,7 +70,7 @@ static void add_trailing_comment(okl_printer *printer, const char *comment) {
   add_comment(printer, comment);
 }
 
-static void print_line_marker(okl_printer *printer, okl_location where) {
+void okl_print_line_marker(okl_printer *printer, okl_location where) {
   if (!printer->unit->request->line_markers || (!where.position && !where.expansion)) return;
   okl_position position = okl_position_of(printer->unit, where);
   okl_text_format(&printer->out, "#line %d %s\n", position.line,
@@ -138,7 +138,7 @@ static void print_if(okl_printer *printer, okl_node *node) {
     if (node && (printer->unit->request->line_markers || okl_comment_above(node))) {
       okl_add(printer, "\n");
       okl_print_comment(printer, okl_comment_above(node));
-      print_line_marker(printer, node->location);
+      okl_print_line_marker(printer, node->location);
       begin_line(printer, "else ");
     } else {
       okl_add(printer, " else ");
@@ -332,7 +332,7 @@ void okl_print_statement(okl_printer *printer, okl_node *node) {
       !ends_with(out, "\n\n"))
     okl_add(printer, "\n");
   okl_print_comment(printer, okl_comment_above(node));
-  print_line_marker(printer, node->location);
+  okl_print_line_marker(printer, node->location);
 
   int start = out->length;
   if (!printer->hooks->statement(printer, node)) print_plainly(printer, node);

@@ -16,6 +16,7 @@ typedef struct okl_nest {
   /* The block's size on each axis, as an expression for host code: no @inner count on that axis is larger.
    * NULL where some count has no such bound; nothing in the block is then exclusive. */
   okl_node *lanes[3];
+  bool is_strided[3]; /* GPU: the size had no bound and is now our choice, so a lane runs many iterations. */
   OKL_LIST(okl_symbol *) captures; /* The parameters and host-side locals that `block` reads. */
   okl_entry *entry;                /* In unit->kept; its parameters follow `captures`. */
 } okl_nest;
@@ -47,10 +48,10 @@ void okl_contract(okl_unit *unit, okl_symbol *function);
 
 /* Turns FORs marked @outer, @inner or @tile into OUTER and INNER nodes, each of whose bodies begins by
  * declaring the user's index (unless that is the counter itself). A ragged tile has a smaller count, not
- * a guard. A `continue` or `return` that ends a lane or a block becomes a forward GOTO. In a helper,
- * these marks are errors, except for a @tile with neither @outer nor @inner. */
+ * a guard. A `continue` or `return` that ends a lane or a block becomes a forward GOTO. A kernel
+ * with no parallel loop becomes a single block. */
 void okl_lower_loops(okl_unit *unit, okl_symbol *function);
-/* Checks how parallel loops nest and what they declare, gives each its axis, and fills kernel->nests.
+/* Gives each parallel loop its axis, and fills kernel->nests.
  * After this no nest writes a parameter or a host-side local. */
 void okl_find_nests(okl_unit *unit, okl_lowered_kernel *kernel);
 /* Splits each @inner loop at the barriers in it, so that BARRIERs remain only at block level. The loops and

@@ -55,4 +55,8 @@ static inline okl_node *okl_loop_body(const okl_node *loop) {
   return okl_child(loop, loop->kind == OKL_NODE_FOR ? 3 : loop->kind == OKL_NODE_DO ? 0 : 1);
 }
 
+static inline bool okl_is_innermost(const okl_node *inner) {
+  return !okl_holds_statement(okl_loop_body(inner), OKL_NODE_INNER);
+}
+
 #endif

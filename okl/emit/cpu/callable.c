@@ -13,6 +13,11 @@ static const char grid_check[] = ") {\n"
                                  "  }\n"
                                  "  const long blocks = grid.blocks[0] * grid.blocks[1] * grid.blocks[2];\n";
 
+static const char device_launcher[] =
+    "\n/* Runs a function of the device's source: none of it if some count of blocks is below 1, and\n"
+    " * otherwise with at least one lane on each axis. */\n"
+    "void okl_launch_entry(const char *name, const okl_value *arguments, okl_grid grid);\n";
+
 static void add_run(okl_text *text, const char *indent, const char *pragma, const char *scratch) {
   if (!pragma) {
     okl_text_format(text, "%sentry(arguments, &grid, 0, blocks, %s);\n", indent, scratch);
@@ -76,8 +81,21 @@ static const char *extents_text(okl_printer *printer, okl_node *const extents[3]
   return okl_format(&printer->unit->arena, "{%s, %s, %s}", texts[0], texts[1], texts[2]);
 }
 
+static void print_run(okl_printer *printer, const okl_entry *entry) {
+  bool with_scratch = entry->scratch_bytes || entry->scratch_per_lane;
+  const char *sizes =
+      okl_format(&printer->unit->arena, ", %zu, %zu", entry->scratch_bytes, entry->scratch_per_lane);
+  okl_print_line(printer, "%s(%s, okl_arguments, okl_shape%s);", launcher_name(printer, with_scratch),
+                 entry->symbol, with_scratch ? sizes : "");
+}
+
+static void print_device_run(okl_printer *printer, const okl_entry *entry) {
+  okl_require_interface(printer);
+  if (okl_first_use(printer, "okl_launch_entry")) okl_text_put(&printer->prelude, device_launcher);
+  okl_print_line(printer, "okl_launch_entry(\"%s\", okl_arguments, okl_shape);", entry->symbol);
+}
+
 void okl_print_launch(okl_printer *printer, const okl_nest *nest) {
-  const okl_entry *entry = nest->entry;
   OKL_LIST(const char *) arguments = {0};
   okl_each (capture, &nest->captures)
     okl_push(&printer->unit->arena, &arguments, argument_text(printer, *capture));
@@ -91,11 +109,7 @@ void okl_print_launch(okl_printer *printer, const okl_nest *nest) {
                  arguments.count ? okl_list_text(printer, arguments.items, arguments.count) : "{0}");
   const char *blocks = extents_text(printer, counts);
   okl_print_line(printer, "const okl_grid okl_shape = {%s, %s};", blocks, extents_text(printer, nest->lanes));
-  bool with_scratch = entry->scratch_bytes || entry->scratch_per_lane;
-  const char *sizes =
-      okl_format(&printer->unit->arena, ", %zu, %zu", entry->scratch_bytes, entry->scratch_per_lane);
-  okl_print_line(printer, "%s(%s, okl_arguments, okl_shape%s);", launcher_name(printer, with_scratch),
-                 entry->symbol, with_scratch ? sizes : "");
+  (printer->unit->request->launcher ? print_device_run : print_run)(printer, nest->entry);
   --printer->indent;
   okl_print_line(printer, "}");
 }

@@ -90,7 +90,7 @@ okl_text okl_emit_cpu(okl_unit *unit, okl_program *program, okl_text *explanatio
   if (request->standalone) /* Kernels have the first choice of names. */
     okl_each (kernel, &program->kernels) okl_symbol_text(printer, (*kernel)->function);
 
-  okl_exclusion common = common_exclusion(unit, program);
+  okl_exclusion common = request->launcher ? OKL_ONE_THREAD : common_exclusion(unit, program);
   okl_each (symbol, &program->symbols) {
     if (!is_helper(*symbol)) continue;
     set_exclusion(printer, (*symbol)->definition, common);
@@ -99,7 +99,7 @@ okl_text okl_emit_cpu(okl_unit *unit, okl_program *program, okl_text *explanatio
   okl_each (kernel, &program->kernels) {
     okl_each (nest, &(*kernel)->nests) {
       set_exclusion(printer, (*nest)->block, stricter(common, okl_exclusion_for(unit, (*nest)->block)));
-      okl_print_entry(printer, *nest, explanation);
+      if (!request->launcher) okl_print_entry(printer, *nest, explanation);
     }
     if (request->standalone) okl_print_callable(printer, *kernel);
   }

@@ -8,6 +8,10 @@ static const char interface_code[] =
     "typedef union okl_value { long i; float f32; double f64; void *pointer; } okl_value;\n"
     "typedef struct okl_grid { long blocks[3], lanes[3]; } okl_grid;\n";
 
+void okl_require_interface(okl_printer *printer) {
+  if (okl_first_use(printer, "okl_value")) okl_text_put(&printer->prelude, interface_code);
+}
+
 /* The parameters of the block's function, and what the entry passes for them. */
 typedef struct block_call {
   okl_printer *printer;
@@ -160,7 +164,7 @@ static void print_functions(okl_printer *printer, const okl_nest *nest, const ok
 void okl_print_entry(okl_printer *printer, okl_nest *nest, okl_text *explanation) {
   okl_unit *unit = printer->unit;
   okl_cpu_target *target = printer->target;
-  if (okl_first_use(printer, "okl_value")) okl_text_put(&printer->prelude, interface_code);
+  okl_require_interface(printer);
   target->storage = okl_arena_new(&unit->arena, okl_block_storage);
   okl_make_lane_arrays(unit, nest, target->storage);
   target->vectorizer = okl_vectorizer_new(unit, nest, explanation);

@@ -56,9 +56,9 @@ void okl_print_atomic(okl_printer *printer, okl_node *atomic);
 const char *okl_atomic_builtin_name(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar);
 
 const char *okl_cpu_builtin_name(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar);
-/* A scalar type's name within an identifier: "f64". */
-const char *okl_scalar_suffix(okl_scalar scalar);
 
+/* Adds okl_value and okl_grid to the prelude. */
+void okl_require_interface(okl_printer *printer);
 /* Prints a nest's okl_cpu_function. */
 void okl_print_entry(okl_printer *printer, okl_nest *nest, okl_text *explanation);
 /* Prints a function with the kernel's name and parameters, which runs its host code and its entries. */

@@ -5,17 +5,6 @@ okl_symbol_facts *okl_facts_of(okl_survey *survey, const okl_symbol *symbol) {
   return okl_map_record(&survey->unit->arena, &survey->symbols, symbol, sizeof(okl_symbol_facts));
 }
 
-static bool find_inner(okl_node *node, void *found) {
-  *(bool *)found |= node->kind == OKL_NODE_INNER;
-  return !*(bool *)found && !node->type;
-}
-
-bool okl_is_innermost(const okl_node *inner) {
-  bool found = false;
-  okl_walk(okl_child(inner, 1), find_inner, &found);
-  return !found;
-}
-
 static bool is_decay(const okl_node *node) {
   return node->kind == OKL_NODE_CAST && node->first_child->type->kind == OKL_TYPE_ARRAY;
 }

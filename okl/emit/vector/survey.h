@@ -2,6 +2,7 @@
 #ifndef OKL_EMIT_VECTOR_SURVEY_H
 #define OKL_EMIT_VECTOR_SURVEY_H
 
+#include "okl/passes/rewrite.h"
 #include "okl/tree/tree.h"
 
 /* A lane array that holds an affine function of the lane, so that one element tells all. */
@@ -36,8 +37,6 @@ void okl_survey_block(okl_survey *survey, okl_node *block);
 /* Looks for obstacles in the body of a helper or of an innermost @inner loop, once. For a helper it also
  * notes how variables are used. */
 okl_function_facts *okl_survey_body(okl_survey *survey, okl_node *body, bool is_helper);
-
-bool okl_is_innermost(const okl_node *inner);
 
 typedef struct okl_counted_loop {
   okl_symbol *index;

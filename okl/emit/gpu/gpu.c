@@ -1,0 +1,173 @@
+/* The steps of the GPU lowering in their order, and its hooks for the printer. */
+#include "okl/emit/gpu/statements.h"
+#include "okl/emit/gpu/target.h"
+#include "okl/passes/linear.h"
+
+#include <string.h>
+
+/* ---- Nests ---- */
+
+okl_symbol *okl_add_shared(okl_gpu *gpu, okl_gpu_nest *nest, const char *name, const okl_type *type,
+                           okl_location at) {
+  okl_symbol *shared = okl_symbol_new(gpu->unit, name, type, at);
+  shared->storage = OKL_STORAGE_SHARED;
+  shared->is_made_shared = true;
+  okl_push(&gpu->unit->arena, &nest->shared, shared);
+  return shared;
+}
+
+typedef struct hoisting {
+  okl_unit *unit;
+  okl_gpu_nest *nest;
+} hoisting;
+
+/* OpenCL wants shared variables at the top of a kernel, and no language lets them have an initialiser. */
+static bool hoist_shared(okl_node *node, void *context) {
+  hoisting *state = context;
+  okl_unit *unit = state->unit;
+  if (node->kind != OKL_NODE_DECLARE || node->symbol->storage != OKL_STORAGE_SHARED) return !node->type;
+  okl_symbol *shared = node->symbol;
+  okl_node *assignment = okl_take_initializer(unit, node);
+  unsigned kept = okl_element_type(shared->type)->qualifiers & ~(unsigned)OKL_CONST;
+  shared->type = okl_qualified(unit, okl_unqualified(unit, shared->type), kept);
+  okl_push(&unit->arena, &state->nest->shared, shared);
+  okl_replace_statement(node,
+                        assignment ? assignment : okl_make_simple(unit, OKL_NODE_EMPTY, node->location));
+  return false;
+}
+
+/* Host code may have derived its own pointers from a restricted argument. */
+static bool takes_only_arguments(const okl_nest *nest) {
+  okl_each (capture, &nest->captures)
+    if (okl_is_pointer_type((*capture)->type) && (*capture)->storage != OKL_STORAGE_PARAMETER) return false;
+  return true;
+}
+
+static void add_nest(okl_gpu *gpu, const okl_lowered_kernel *kernel, okl_nest *nest) {
+  okl_gpu_nest *added = okl_arena_new(&gpu->unit->arena, okl_gpu_nest);
+  *added =
+      (okl_gpu_nest){.nest = nest, .kernel = kernel->function, .trusts_restrict = takes_only_arguments(nest)};
+  for (int axis = 0; axis < OKL_AXES; ++axis) {
+    int64_t lanes;
+    if (okl_integer_value(nest->lanes[axis], &lanes)) added->lanes[axis] = lanes > 1 ? lanes : 1;
+    added->most_lanes[axis] = added->lanes[axis];
+    for (int level = 0; level < nest->outer_count && !added->most_lanes[axis]; ++level)
+      added->most_lanes[axis] = nest->outer[level]->loop->attributes->max_inner_dims[axis];
+  }
+  okl_push(&gpu->unit->arena, &gpu->nests, added);
+}
+
+static void lower(okl_gpu *gpu) {
+  okl_unit *unit = gpu->unit;
+  okl_survey_device_code(gpu);
+  if (unit->error_count) return;
+  okl_lower_gpu_atomics(gpu);
+  okl_each (nest, &gpu->nests) {
+    okl_walk((*nest)->nest->block, hoist_shared, &(hoisting){unit, *nest});
+    okl_run_effects_once(gpu, *nest);
+    okl_place_barriers(gpu, *nest);
+    okl_distribute_lanes(gpu, *nest);
+  }
+  if (gpu->dialect->has_address_spaces) okl_infer_address_spaces(gpu);
+  okl_make_portable(gpu);
+}
+
+/* ---- Hooks ---- */
+
+static bool print_statement(okl_printer *printer, okl_node *node) {
+  const okl_gpu *gpu = printer->target;
+  if (node->kind != OKL_NODE_BARRIER) return false;
+  okl_print_line(printer, "%s;",
+                 gpu->current->shares_global_memory ? gpu->dialect->full_barrier : gpu->dialect->barrier);
+  return true;
+}
+
+static bool print_expression(okl_printer *printer, okl_node *node) {
+  return node->kind == OKL_NODE_BUILTIN && okl_print_gpu_builtin(printer, node);
+}
+
+static bool has_word(const char *list, const char *name, size_t length) {
+  for (const char *word = list + 1, *end; *word; word = end + 1) {
+    end = strchr(word, ' ');
+    size_t own = (size_t)(end - word);
+    if (*word == *name && (!length || own == length) && strncmp(word, name, own) == 0) return true;
+  }
+  return false;
+}
+
+/* float4, uint16 and so on. */
+static bool is_vector_name(const char *name) {
+  size_t stem = strcspn(name, "0123456789");
+  return name[stem] && has_word(" 2 3 4 8 16 ", name + stem, strlen(name + stem)) &&
+         has_word(" bool char uchar short ushort int uint long ulong half float double ", name, stem);
+}
+
+/* Generated code calls the math library by name, so not even a local may hide one of its functions. */
+static bool is_math_name(okl_printer *printer, const char *name) {
+  size_t stem = strlen(name) - 1;
+  return okl_find_builtin(name) ||
+         (name[stem] == 'f' && okl_find_builtin(okl_arena_copy(&printer->unit->arena, name, stem)));
+}
+
+static bool is_reserved(okl_printer *printer, const char *name) {
+  const okl_dialect *dialect = ((const okl_gpu *)printer->target)->dialect;
+  return has_word(dialect->reserved_words, name, strlen(name)) ||
+         has_word(dialect->reserved_prefixes, name, 0) || is_math_name(printer, name) ||
+         (!dialect->is_cplusplus && is_vector_name(name));
+}
+
+static const char *unroll(okl_printer *printer, int count) {
+  return count == OKL_UNROLL_FULLY ? "#pragma unroll"
+                                   : okl_format(&printer->unit->arena, "#pragma unroll %d", count);
+}
+
+static const char *specifiers(okl_printer *printer, const okl_symbol *symbol) {
+  okl_gpu *gpu = printer->target;
+  if (symbol->storage == OKL_STORAGE_FUNCTION) return gpu->dialect->helper;
+  int64_t bytes = okl_size_of(symbol->type);
+  if (symbol->type->kind == OKL_TYPE_SCALAR || bytes > gpu->dialect->table_bytes - gpu->table_bytes)
+    return gpu->dialect->constant;
+  gpu->table_bytes += bytes;
+  return gpu->dialect->table;
+}
+
+/* ---- The source ---- */
+
+static okl_symbol *spelt_symbol(okl_printer *printer, const char *name, const char *spelling) {
+  okl_symbol *symbol = okl_symbol_new(printer->unit, name, okl_scalar_type(OKL_U32), (okl_location){0});
+  okl_respell_symbol(printer, symbol, spelling);
+  return symbol;
+}
+
+static void open_source(okl_printer *printer, const okl_gpu *gpu) {
+  const okl_request *request = printer->unit->request;
+  const okl_dialect *dialect = gpu->dialect;
+  if (request->standalone) okl_text_put(&printer->prelude, dialect->header);
+  if (!request->fast_math) okl_text_put(&printer->prelude, dialect->no_contraction);
+  if (gpu->has_bit_fields && dialect->bit_fields) okl_text_put(&printer->prelude, dialect->bit_fields);
+  okl_text_put(&printer->prelude, dialect->opening);
+}
+
+okl_text okl_emit_gpu(okl_unit *unit, okl_program *program) {
+  okl_gpu gpu = {.unit = unit, .dialect = okl_dialect_for(unit->request->mode)};
+  const okl_print_hooks hooks = {print_statement,          print_expression, is_reserved,
+                                 okl_gpu_builtin_name,     unroll,           specifiers,
+                                 gpu.dialect->is_cplusplus};
+  okl_printer *printer = okl_printer_new(unit, &hooks, &gpu);
+  for (int axis = 0; axis < OKL_AXES; ++axis) {
+    gpu.lane_id[axis] = spelt_symbol(printer, "okl_lane", gpu.dialect->lane_id[axis]);
+    gpu.lane_count[axis] = spelt_symbol(printer, "okl_lanes", gpu.dialect->lane_count[axis]);
+  }
+  okl_each (kernel, &program->kernels)
+    okl_each (nest, &(*kernel)->nests) add_nest(&gpu, *kernel, *nest);
+  lower(&gpu);
+  if (unit->error_count) return printer->out;
+
+  open_source(printer, &gpu);
+  okl_each (helper, &gpu.helpers) okl_print_function(printer, gpu.dialect->helper, *helper);
+  okl_each (nest, &gpu.nests) okl_print_gpu_entry(printer, *nest);
+  okl_text source = printer->prelude;
+  okl_text_add(&source, printer->out.bytes, (size_t)printer->out.length);
+  okl_text_put(&source, gpu.dialect->closing);
+  return source;
+}

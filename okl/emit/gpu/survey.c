@@ -1,0 +1,156 @@
+/* Finds the helpers, constants and types that run on the device, and refuses what cannot. */
+#include "okl/emit/gpu/target.h"
+
+enum { WIDEST_LOAD = 16, MOST_PARTS_SEARCHED = 1024 };
+
+typedef struct survey {
+  okl_gpu *gpu;
+  okl_map reached;  /* Symbols and records. */
+  okl_map finished; /* The symbols whose definitions the walk has left. */
+  bool has_vectors;
+  okl_map unaligned; /* The vectors that may lie anywhere that their elements may. */
+  int depth;
+} survey;
+
+static bool is_new(survey *state, const void *thing) {
+  if (okl_map_get(&state->reached, thing)) return false;
+  okl_map_put(&state->gpu->unit->arena, &state->reached, thing, thing);
+  return true;
+}
+
+/* ---- Types ---- */
+
+static bool search_parts(const okl_type *type, bool (*test)(const okl_type *), int *budget) {
+  type = okl_element_type(type);
+  if (--*budget < 0 || test(type)) return true;
+  if (type->kind == OKL_TYPE_RECORD)
+    okl_each (member, &type->record->members)
+      if (search_parts(member->type, test, budget)) return true;
+  return false;
+}
+
+bool okl_may_hold(const okl_type *type, bool (*test)(const okl_type *part)) {
+  return search_parts(type, test, &(int){MOST_PARTS_SEARCHED});
+}
+
+const okl_type *okl_box_type(okl_unit *unit, const char *name, const okl_type *contents) {
+  okl_record *record = okl_arena_new(&unit->arena, okl_record);
+  *record = (okl_record){.name = okl_intern_string(unit, name),
+                         .complete = true,
+                         .bytes = okl_size_of(contents),
+                         .alignment = okl_alignment_of(contents)};
+  okl_push(&unit->arena, &record->members,
+           (okl_member){.name = okl_intern_string(unit, "value"), .type = okl_unqualified(unit, contents)});
+  return okl_copy_type(unit, &(okl_type){.kind = OKL_TYPE_RECORD, .record = record});
+}
+
+static void leave_unaligned(survey *state, const okl_type *type) {
+  type = okl_element_type(type);
+  if (type->kind == OKL_TYPE_RECORD)
+    okl_map_put(&state->gpu->unit->arena, &state->unaligned, type->record, type);
+}
+
+static void reach_type(survey *state, const okl_type *type) {
+  okl_unit *unit = state->gpu->unit;
+  while (type->base) type = type->base;
+  if (type->kind != OKL_TYPE_RECORD || !is_new(state, type->record)) return;
+  okl_need_depth(unit, ++state->depth);
+  okl_push(&unit->arena, &state->gpu->records, type->record);
+  state->has_vectors |= type->record->is_vector;
+  okl_each (member, &type->record->members) {
+    /* The checker is done with const, and C++ would not let us declare or copy the record. */
+    if (okl_element_type(member->type)->qualifiers & OKL_CONST)
+      member->type = okl_qualified(unit, okl_unqualified(unit, member->type),
+                                   okl_element_type(member->type)->qualifiers & ~(unsigned)OKL_CONST);
+    state->gpu->has_bit_fields |= member->is_bit_field;
+    leave_unaligned(state, member->type);
+    reach_type(state, member->type);
+  }
+  --state->depth;
+}
+
+/* A vector that is aligned to its size takes one load. That must move no member of a struct, and no cast may
+ * make a pointer to one; a launch checks the pointers that it is given. */
+static void align_vectors(survey *state) {
+  okl_each (vector, &state->gpu->records)
+    if ((*vector)->is_vector && (*vector)->members.count != 3 && !okl_map_get(&state->unaligned, *vector))
+      (*vector)->alignment = (*vector)->bytes < WIDEST_LOAD ? (*vector)->bytes : WIDEST_LOAD;
+}
+
+static bool find_pointer_cast(okl_node *node, void *state) {
+  if (node->kind != OKL_NODE_CAST || !okl_is_pointer_type(node->type)) return true;
+  const okl_type *from = node->first_child->type;
+  if (!from->base || okl_element_type(from->base)->record != okl_element_type(node->type->base)->record)
+    leave_unaligned(state, node->type->base);
+  return true;
+}
+
+/* ---- Code ---- */
+
+static bool visit(okl_node *node, void *context);
+
+static void reach_symbol(survey *state, okl_symbol *symbol, okl_location use) {
+  okl_gpu *gpu = state->gpu;
+  bool is_helper = symbol->storage == OKL_STORAGE_FUNCTION;
+  if (!is_new(state, symbol)) {
+    if (is_helper && gpu->dialect->has_address_spaces && !okl_map_get(&state->finished, symbol))
+      okl_error(gpu->unit, use, "this call of '%s' is recursive, which %s does not allow; write a loop",
+                symbol->name->text, gpu->dialect->name);
+    return;
+  }
+  if (symbol->definition) {
+    int depth = state->depth;
+    state->depth += symbol->definition->height;
+    okl_need_depth(gpu->unit, state->depth);
+    if (state->depth > OKL_MAX_HEIGHT) okl_fatal(gpu->unit, use, "this chain of calls is too deep for a GPU");
+    okl_walk(symbol->definition, visit, state);
+    okl_walk(symbol->definition, find_pointer_cast, state);
+    state->depth = depth;
+  }
+  okl_each (parameter, &symbol->parameters) reach_type(state, (*parameter)->type);
+  okl_map_put(&gpu->unit->arena, &state->finished, symbol, symbol);
+  if (is_helper) okl_push(&gpu->unit->arena, &gpu->helpers, symbol);
+  else okl_push(&gpu->unit->arena, &gpu->constants, symbol);
+}
+
+static bool names_function(const okl_node *node) {
+  return node->kind == OKL_NODE_VARIABLE && node->symbol->storage == OKL_STORAGE_FUNCTION;
+}
+
+static bool visit(okl_node *node, void *context) {
+  survey *state = context;
+  okl_gpu *gpu = state->gpu;
+  if (node->type) reach_type(state, node->type);
+  if (node->kind == OKL_NODE_DECLARE) {
+    const okl_type *type = node->symbol->type;
+    reach_type(state, type);
+    if (type->kind == OKL_TYPE_ARRAY && type->length == OKL_RUN_TIME_LENGTH)
+      okl_error(gpu->unit, node->location, "on a GPU, the size of the array '%s' must be a constant",
+                node->symbol->name->text);
+  }
+  if (node->kind == OKL_NODE_CALL && names_function(node->first_child)) {
+    reach_symbol(state, node->first_child->symbol, node->location);
+    for (okl_node *argument = node->first_child->next; argument; argument = argument->next)
+      okl_walk(argument, visit, state);
+    return false;
+  }
+  if ((names_function(node) || node->kind == OKL_NODE_CALL) && gpu->dialect->has_address_spaces) {
+    okl_error(gpu->unit, node->location, "%s has no pointers to functions; call each by its name",
+              gpu->dialect->name);
+    return false;
+  }
+  if (names_function(node) ||
+      (node->kind == OKL_NODE_VARIABLE && node->symbol->storage == OKL_STORAGE_CONSTANT))
+    reach_symbol(state, node->symbol, node->location);
+  return true;
+}
+
+void okl_survey_device_code(okl_gpu *gpu) {
+  survey state = {.gpu = gpu};
+  okl_each (nest, &gpu->nests) {
+    okl_each (capture, &(*nest)->nest->captures) reach_type(&state, (*capture)->type);
+    okl_walk((*nest)->nest->block, visit, &state);
+    if (state.has_vectors) okl_walk((*nest)->kernel->definition, find_pointer_cast, &state);
+  }
+  align_vectors(&state);
+}
