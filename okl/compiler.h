@@ -67,6 +67,7 @@ typedef struct okl_request {
   okl_vector_unit vector;
   bool skip_barriers;        /* okl/add_barriers: false */
   bool skip_missing_headers; /* okl/strict_headers: false */
+  bool skip_validation;      /* okl/validate: false */
   bool ignore_restrict;      /* okl/restrict: "disabled" */
   bool fast_math;
   bool generic_pointers; /* OpenCL: the compiler has the generic address space of OpenCL C 2.0. */

@@ -1,6 +1,7 @@
 /* The jumps that end or cross a parallel loop. */
 #include "okl/passes/exits.h"
 
+#include "okl/passes/placement.h"
 #include "okl/passes/rewrite.h"
 
 enum { MAX_GUARDS = 8 };
@@ -34,6 +35,10 @@ static void end_iteration(okl_unit *unit, okl_node *jump, parallel_body *body) {
   body->jumps++;
 }
 
+static bool ends_in_plain_tile(const okl_node *loop) {
+  return loop->attributes->tile_size && loop->attributes->within_tile.kind == OKL_LOOP_PLAIN;
+}
+
 static void check_jump(exit_finder *finder, okl_node *node, place at) {
   okl_unit *unit = finder->unit;
   if (node->kind == OKL_NODE_GOTO)
@@ -47,17 +52,20 @@ static void check_jump(exit_finder *finder, okl_node *node, place at) {
     break;
   case OKL_NODE_BREAK:
     if (!at.in_loop && !at.in_switch)
-      okl_error(unit, node->location,
-                "'break' cannot leave a parallel loop, whose iterations have no order; 'continue' ends one");
+      okl_error(unit, node->location, "'break' cannot leave a parallel loop, whose iterations have no order");
     break;
   case OKL_NODE_CONTINUE:
-    if (!at.in_loop) end_iteration(unit, node, at.body);
+    if (at.in_loop) break;
+    if (!at.in_switch && !ends_in_plain_tile(at.body->loop))
+      okl_report_invalid(unit, node->location,
+                         "'continue' cannot belong to a parallel loop; put the rest of the body in an 'if'");
+    end_iteration(unit, node, at.body);
     break;
   case OKL_NODE_RETURN:
     if (at.body->ends_nest) end_iteration(unit, node, at.body);
     else
       okl_error(unit, node->location,
-                "'return' cannot leave a parallel loop after which the block has more to do; use 'continue'");
+                "'return' cannot leave a parallel loop after which the block has more to do; use an 'if'");
     break;
   default: break;
   }
@@ -92,9 +100,7 @@ static bool invert_guards(okl_unit *unit, const parallel_body *body) {
 static void find_exits(exit_finder *finder, okl_node *node, place at);
 
 static void find_in_parallel_loop(exit_finder *finder, okl_node *loop, place at) {
-  const okl_loop_attributes *written = loop->attributes;
-  bool is_half_plain = written->tile_size &&
-                       (written->mark.kind == OKL_LOOP_PLAIN || written->within_tile.kind == OKL_LOOP_PLAIN);
+  bool is_half_plain = loop->attributes->mark.kind == OKL_LOOP_PLAIN || ends_in_plain_tile(loop);
   parallel_body body = {.loop = loop,
                         .ends_nest = !is_half_plain && (!at.body || (at.body->ends_nest && at.is_last))};
   find_exits(finder, okl_loop_body(loop), (place){.body = &body, .is_last = true});

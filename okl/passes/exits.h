@@ -8,9 +8,4 @@
  * body, and reports every other jump into or out of one. */
 void okl_lower_exits(okl_unit *unit, okl_symbol *kernel);
 
-static inline bool okl_is_marked_parallel(const okl_node *node) {
-  const okl_loop_attributes *written = node->kind == OKL_NODE_FOR ? node->attributes : NULL;
-  return written && (written->mark.kind != OKL_LOOP_PLAIN || written->within_tile.kind != OKL_LOOP_PLAIN);
-}
-
 #endif

@@ -29,6 +29,7 @@ struct okl_extents {
   /* Of the count in hand: */
   int nodes_left, substitutions_left;
   bool is_guarded, wants_constant;
+  bool is_loose; /* The bound ignores a value of which nothing is known, as `n` does for `min(x[b], n)`. */
 };
 
 static bool add_declared(okl_node *node, void *context) {
@@ -186,6 +187,7 @@ static okl_node *bound_term(okl_extents *extents, okl_linear rest, int position)
   okl_node *first = bound_with(extents, rest, term.coefficient, choice);
   okl_node *second = bound_with(extents, rest, term.coefficient, choice->next);
   if (first && second) return (order == -sign ? okl_lesser : okl_greater)(extents->unit, first, second);
+  extents->is_loose = true;
   return order != -sign ? NULL : first ? first : second;
 }
 
@@ -203,6 +205,7 @@ static okl_node *bound_sum(okl_extents *extents, const okl_linear *sum, okl_loca
 
 static okl_node *upper_bound(okl_extents *extents, okl_node *count, bool wants_constant) {
   extents->wants_constant = wants_constant;
+  extents->is_loose = false;
   extents->nodes_left = MAX_INLINED_NODES;
   extents->substitutions_left = MAX_SUBSTITUTIONS;
   count = expanded(extents, count);
@@ -266,7 +269,7 @@ static void bound_lanes(okl_extents *extents, okl_node *loop) {
   okl_node *count = loop->first_child, *bound = upper_bound(extents, count, true);
   if (bound && okl_integer_value(bound, &most)) {
     loop->loop->most = most < 0 ? 0 : most;
-  } else if ((bound = upper_bound(extents, count, false))) {
+  } else if ((bound = upper_bound(extents, count, false)) && !(promised && extents->is_loose)) {
     add_expression(extents, axis, bound);
   } else if (promised) {
     okl_node *limit = okl_make_integer(unit, count->type->scalar, promised, count->location);

@@ -56,8 +56,23 @@ static bool add_term(okl_linear *sum, okl_node *factor, int64_t coefficient) {
   return true;
 }
 
+static bool add_parts(okl_linear *sum, okl_node *node, int64_t scale, okl_scalar whole);
+
+/* Subtraction is how unsigned values come to wrap, so it is opened only where it takes back part of a
+ * constant that was added, as in `o + 4 - 1`. */
+static bool add_unsigned_difference(okl_linear *sum, okl_node *node, int64_t taken, int64_t scale) {
+  okl_linear opened = *sum;
+  int64_t added = 0;
+  if (!scale || !add_parts(&opened, node->first_child, scale, node->type->scalar) ||
+      __builtin_sub_overflow(opened.constant, sum->constant, &added) || added == INT64_MIN ||
+      added / scale < taken)
+    return add_term(sum, node, scale);
+  *sum = opened;
+  return add_product(&sum->constant, -scale, taken);
+}
+
 /* Unsigned arithmetic is opened only in the type `whole` of the whole expression, where a signed operand
- * counts with its sign; and never a subtraction, which is how unsigned values come to wrap. */
+ * counts with its sign. */
 static bool add_parts(okl_linear *sum, okl_node *node, int64_t scale, okl_scalar whole) {
   node = okl_before_widening(node);
   okl_scalar scalar = node->type->scalar;
@@ -68,6 +83,8 @@ static bool add_parts(okl_linear *sum, okl_node *node, int64_t scale, okl_scalar
     if (node->op == OKL_ADD || (node->op == OKL_SUBTRACT && is_signed))
       return add_parts(sum, left, scale, whole) &&
              add_parts(sum, left->next, node->op == OKL_ADD ? scale : -scale, whole);
+    if (node->op == OKL_SUBTRACT && okl_integer_value(left->next, &value))
+      return add_unsigned_difference(sum, node, value, scale);
     if (node->op == OKL_MULTIPLY && okl_integer_value(left->next, &value))
       return add_product(&scaled, scale, value) && add_parts(sum, left, scaled, whole);
     if (node->op == OKL_MULTIPLY && okl_integer_value(left, &value))

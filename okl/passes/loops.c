@@ -3,6 +3,7 @@
 #include "okl/passes/exits.h"
 #include "okl/passes/linear.h"
 #include "okl/passes/passes.h"
+#include "okl/passes/placement.h"
 #include "okl/passes/ranges.h"
 #include "okl/passes/rewrite.h"
 
@@ -184,6 +185,23 @@ static okl_node *lift_outer_loops(okl_unit *unit, okl_node *lanes) {
   return outer;
 }
 
+/* Where each lane runs a tile in a plain loop, a shorter last tile would keep its lane from some barriers.
+ * So the plain loop goes outside, and each of its steps has the lanes whose tiles reach that far. */
+static okl_node *step_tiles_together(okl_unit *unit, okl_node *loop, tiling *tiles) {
+  okl_scalar scalar = tiles->tile->type->scalar;
+  okl_node *steps = okl_lesser(unit, okl_as_integer(unit, scalar, okl_clone(unit, tiles->size)),
+                               okl_clone(unit, tiles->range.count));
+  tiles->lane = counter_for(unit, tiles->header, "_step", steps);
+  okl_node *ahead = okl_arithmetic(unit, okl_as_integer(unit, scalar, okl_clone(unit, tiles->range.last)),
+                                   OKL_SUBTRACT, value_of(unit, tiles->lane, scalar));
+  okl_node *lane_count = okl_plus(unit, okl_divide_range(unit, ahead, okl_clone(unit, tiles->size)), 1);
+  okl_node *body = okl_loop_body(loop);
+  declare_index(unit, tiles->header, index_in_tile(unit, tiles), body);
+  okl_node *lanes = make_loop(unit, loop, loop->attributes->mark, tiles->tile, lane_count, body);
+  return make_loop(unit, loop, loop->attributes->within_tile, tiles->lane, steps,
+                   okl_node_new(unit, OKL_NODE_BLOCK, NULL, body->location, lanes));
+}
+
 static okl_node *lower_tiled(okl_unit *unit, okl_node *loop, const okl_header *header) {
   const okl_loop_attributes *written = loop->attributes;
   tiling tiles = {header, okl_range_of(unit, header, false), tile_size(unit, written->tile_size), NULL, NULL};
@@ -192,6 +210,9 @@ static okl_node *lower_tiled(okl_unit *unit, okl_node *loop, const okl_header *h
     return count_up_to(unit, loop, header, okl_arithmetic(unit, tile_count, OKL_MULTIPLY, tiles.size),
                        tiles.range.offset);
   tiles.tile = counter_for(unit, header, "_tile", tile_count);
+  if (written->mark.kind == OKL_LOOP_INNER && written->within_tile.kind == OKL_LOOP_PLAIN &&
+      !written->unchecked && okl_holds_statement(body, OKL_NODE_BARRIER))
+    return step_tiles_together(unit, loop, &tiles);
   okl_node *lane_count = count_in_tile(unit, &tiles, written->unchecked);
   tiles.lane = counter_for(unit, header, "_lane", lane_count);
   declare_index(unit, header, index_in_tile(unit, &tiles), body);
@@ -215,11 +236,16 @@ static okl_node *keep_start(lowering *state, okl_header *header) {
   return declaration;
 }
 
-static bool check_tile_size(okl_unit *unit, const okl_node *size) {
-  int64_t known;
-  if (!size || !okl_integer_value(size, &known) || known > 0) return true;
-  okl_error(unit, size->location, "the size of a @tile must be positive, not %lld", (long long)known);
-  return false;
+static bool names_variable(const okl_node *expression) {
+  okl_each_child (child, expression)
+    if (names_variable(child)) return true;
+  return expression->kind == OKL_NODE_VARIABLE;
+}
+
+static void check_not_empty(okl_unit *unit, const okl_node *loop, const okl_header *header) {
+  if (okl_is_marked_parallel(loop) && !names_variable(header->start) && !names_variable(header->bound) &&
+      okl_is_integer(okl_range_of(unit, header, false).nonempty, 0))
+    okl_report_invalid(unit, loop->location, "this parallel loop's range is always empty");
 }
 
 static void lower_statement(lowering *state, okl_node *node);
@@ -228,10 +254,11 @@ static void lower_loop(lowering *state, okl_node *loop) {
   okl_unit *unit = state->unit;
   if (!state->effects) state->effects = okl_effects_of(unit, state->function->definition);
   okl_header header;
-  bool is_valid = okl_read_header(unit, loop, &header) && check_tile_size(unit, loop->attributes->tile_size);
+  bool is_valid = okl_read_header(unit, loop, &header);
   if (is_valid) check_writes(state, loop, &header);
   lower_statement(state, okl_loop_body(loop));
   if (!is_valid) return;
+  check_not_empty(unit, loop, &header);
 
   okl_node *start = keep_start(state, &header);
   okl_node *lowered = (loop->attributes->tile_size ? lower_tiled : lower_untiled)(unit, loop, &header);
@@ -243,21 +270,34 @@ static void lower_loop(lowering *state, okl_node *loop) {
 
 static void lower_statement(lowering *state, okl_node *node) {
   if (node->type) return;
-  bool is_parallel = okl_is_marked_parallel(node);
-  if (!state->function->is_kernel && (is_parallel || node->kind == OKL_NODE_BARRIER)) {
-    okl_error(state->unit, node->location, "%s must be in a @kernel, not in the helper '%s'",
-              is_parallel ? "a parallel loop" : "a @barrier", state->function->name->text);
-    return;
-  }
   /* A plain, checked tile runs the same iterations in the same order as its loop, so that stays as it is. */
-  if (is_parallel || (node->kind == OKL_NODE_FOR && node->attributes && node->attributes->unchecked))
+  if (okl_is_marked_parallel(node) ||
+      (node->kind == OKL_NODE_FOR && node->attributes && node->attributes->unchecked))
     lower_loop(state, node);
   else
     okl_each_child (child, node) lower_statement(state, child);
 }
 
+static bool holds_parallel_loop(const okl_node *node) {
+  if (node->type) return false;
+  okl_each_child (child, node)
+    if (okl_is_marked_parallel(child) || holds_parallel_loop(child)) return true;
+  return false;
+}
+
+static void make_single_block(okl_unit *unit, okl_node *body) {
+  okl_node *one = okl_make_integer(unit, OKL_I32, 1, body->location);
+  okl_symbol *block = okl_symbol_new(unit, "block", one->type, body->location);
+  okl_node *loop = okl_make_counting_loop(unit, block, one, okl_detach(unit, body));
+  loop->attributes = okl_arena_new(&unit->arena, okl_loop_attributes);
+  loop->attributes->mark = (okl_loop_mark){OKL_LOOP_OUTER, -1};
+  body->first_child = loop;
+}
+
 void okl_lower_loops(okl_unit *unit, okl_symbol *function) {
   if (!function->definition) return;
+  if (function->is_kernel && !holds_parallel_loop(function->definition))
+    make_single_block(unit, function->definition);
   if (function->is_kernel) okl_lower_exits(unit, function);
   lower_statement(&(lowering){.unit = unit, .function = function}, function->definition);
 }

@@ -1,53 +1,9 @@
-/* Finds a kernel's launches, checks how their loops nest, and gives each loop its axis. */
+/* Finds a kernel's launches, makes a grid of each, and gives each loop its axis. */
 #include "okl/passes/extents.h"
 #include "okl/passes/host_variables.h"
 #include "okl/passes/rewrite.h"
 
 enum { AXES = 3 };
-
-/* What may stand where. */
-
-typedef enum level { HOST, BLOCK, LANE } level;
-
-static void check_declaration(okl_unit *unit, const okl_node *node, level at) {
-  const okl_symbol *variable = node->symbol;
-  if (variable->storage != OKL_STORAGE_SHARED && variable->storage != OKL_STORAGE_EXCLUSIVE) return;
-  const char *attribute = variable->storage == OKL_STORAGE_SHARED ? "@shared" : "@exclusive";
-  if (at != BLOCK)
-    okl_error(unit, node->location, "the %s variable '%s' must be declared inside @outer and outside @inner",
-              attribute, variable->name->text);
-  else if (variable->type->kind == OKL_TYPE_ARRAY && variable->type->length == OKL_RUN_TIME_LENGTH)
-    okl_error(unit, node->location, "the size of the %s array '%s' must be a constant", attribute,
-              variable->name->text);
-}
-
-/* Returns whether the statement holds an INNER. */
-static bool check_placement(okl_unit *unit, okl_lowered_kernel *kernel, okl_node *node, level at,
-                            bool is_atomic) {
-  if (node->type) return false;
-  okl_node_kind kind = node->kind;
-  bool is_root = kind == OKL_NODE_OUTER && at == HOST, holds_lanes = kind == OKL_NODE_INNER;
-  if (is_atomic && (kind == OKL_NODE_OUTER || kind == OKL_NODE_INNER || kind == OKL_NODE_BARRIER))
-    okl_error(unit, node->location, "an @atomic statement cannot hold a parallel loop or a @barrier");
-  else if (kind == OKL_NODE_OUTER && at == LANE)
-    okl_error(unit, node->location, "an @outer loop cannot be inside an @inner loop");
-  else if (kind == OKL_NODE_INNER && at == HOST)
-    okl_error(unit, node->location, "an @inner loop must be inside an @outer loop");
-  else if (kind == OKL_NODE_BARRIER && at == HOST)
-    okl_error(unit, node->location, "a @barrier must be inside an @outer loop");
-  else if (kind == OKL_NODE_DECLARE) check_declaration(unit, node, at);
-
-  level within = kind == OKL_NODE_INNER ? LANE : is_root ? BLOCK : at;
-  okl_each_child (child, node)
-    holds_lanes |= check_placement(unit, kernel, child, within, is_atomic || kind == OKL_NODE_ATOMIC);
-  if (is_root) {
-    if (!holds_lanes) okl_error(unit, node->location, "an @outer loop must hold an @inner loop");
-    okl_nest *nest = okl_arena_new(&unit->arena, okl_nest);
-    nest->root = node;
-    okl_push(&unit->arena, &kernel->nests, nest);
-  }
-  return holds_lanes;
-}
 
 /* The grid. */
 
@@ -91,7 +47,7 @@ static bool make_outer_plain(okl_node *node, void *context) {
     loop->flags = node->flags;
     okl_replace(node, loop);
   }
-  return !node->type && node->kind != OKL_NODE_INNER;
+  return !node->type;
 }
 
 /* Axes. Sets of them are bit masks. */
@@ -203,14 +159,18 @@ static void shape_nest(okl_unit *unit, okl_nest *nest) {
   okl_find_lane_counts(extents, nest);
 }
 
+static void find_roots(okl_unit *unit, okl_lowered_kernel *kernel, okl_node *node) {
+  if (node->kind == OKL_NODE_OUTER) {
+    okl_nest *nest = okl_arena_new(&unit->arena, okl_nest);
+    nest->root = node;
+    okl_push(&unit->arena, &kernel->nests, nest);
+  } else if (!node->type) {
+    okl_each_child (child, node) find_roots(unit, kernel, child);
+  }
+}
+
 void okl_find_nests(okl_unit *unit, okl_lowered_kernel *kernel) {
-  okl_symbol *function = kernel->function;
-  int errors = unit->error_count;
-  bool holds_lanes = check_placement(unit, kernel, function->definition, HOST, false);
-  if (!holds_lanes && !kernel->nests.count)
-    okl_error(unit, function->location, "the kernel '%s' needs an @outer loop with an @inner loop inside it",
-              function->name->text);
-  if (unit->error_count > errors) return;
+  find_roots(unit, kernel, kernel->function->definition);
   okl_each (nest, &kernel->nests) shape_nest(unit, *nest);
   okl_copy_host_variables(unit, kernel);
 }

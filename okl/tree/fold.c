@@ -25,6 +25,41 @@ static bool fold_operation(const okl_node *node, bool inexact, okl_value *out) {
   return true;
 }
 
+/* The initialiser of the element or member at `position`, or NULL if it is zero. */
+static const okl_node *part_at(const okl_node *initializer, int64_t position) {
+  okl_each_child (part, initializer) {
+    position -= part->kind == OKL_NODE_GAP ? part->value.i : 1;
+    if (position < 0) return part->kind == OKL_NODE_GAP ? NULL : part;
+  }
+  return NULL;
+}
+
+/* Finds the initialiser of a part of file-scope or static data. *out is NULL if that part is zero. */
+static bool find_data(const okl_node *place, const okl_node **out) {
+  if (place->kind == OKL_NODE_VARIABLE)
+    return place->symbol->storage == OKL_STORAGE_CONSTANT && (*out = place->symbol->definition);
+  const okl_node *whole = place->first_child;
+  okl_value position;
+  if (place->kind == OKL_NODE_MEMBER && !whole->type->record->is_union && !place->member->is_bit_field) {
+    position.i = place->member - whole->type->record->members.items;
+  } else if (place->kind == OKL_NODE_INDEX && okl_variable_of(place) && fold(whole->next, true, &position)) {
+    whole = whole->first_child;
+    if (position.i < 0 || position.i >= whole->type->length || !okl_same_type(whole->type->base, place->type))
+      return false;
+  } else {
+    return false;
+  }
+  if (!find_data(whole, out) || (*out && (*out)->kind != OKL_NODE_INITIALIZER)) return false;
+  if (*out) *out = part_at(*out, position.i);
+  return true;
+}
+
+static bool fold_data(const okl_node *place, okl_value *out) {
+  const okl_node *initializer;
+  *out = (okl_value){0};
+  return find_data(place, &initializer) && (!initializer || fold(initializer, true, out));
+}
+
 static bool fold(const okl_node *node, bool inexact, okl_value *out) {
   if (node->type->kind != OKL_TYPE_SCALAR) return false;
   const okl_node *first = node->first_child;
@@ -34,6 +69,8 @@ static bool fold(const okl_node *node, bool inexact, okl_value *out) {
     if (!node->symbol->known_value) return false;
     *out = *node->symbol->known_value;
     return true;
+  case OKL_NODE_INDEX:
+  case OKL_NODE_MEMBER: return inexact && fold_data(node, out);
   case OKL_NODE_AND:
   case OKL_NODE_OR:
     if (!fold_condition(first, inexact, out)) return false;

@@ -186,7 +186,8 @@ bool okl_same_expression(const okl_node *a, const okl_node *b);
 okl_symbol *okl_variable_of(const okl_node *lvalue);
 /* Evaluates a constant expression of scalar type; returns false if it is not one. */
 bool okl_fold(const okl_node *expression, okl_value *out);
-/* Also evaluates math such as exp, whose last bit may differ from what a back end would compute. */
+/* Also evaluates math such as exp, whose last bit may differ from what a back end would compute, and the
+ * elements and members of constants. */
 bool okl_fold_inexact(const okl_node *expression, okl_value *out);
 
 #endif

@@ -92,7 +92,8 @@ const char *check_on_device(okl_arena *arena, const program *p, const char *prop
   okl_kernel *kernel = NULL;
   okl_status status = okl_device_open(properties, &device);
   if (status == OKL_OK)
-    status = okl_kernel_from_string(device, p->kernel, "run", "okl: {warnings: false}", &kernel);
+    status =
+        okl_kernel_from_string(device, p->kernel, "run", "okl: {warnings: false, validate: false}", &kernel);
   if (status == OKL_OK) status = launch(p, kernel, copies);
   const char *problem = status == OKL_OK ? NULL : okl_format(arena, "%s", okl_error_message());
   for (int i = 0; i < p->buffer_count; ++i) {

@@ -144,8 +144,9 @@ static void define_constant(okl_parser *parser, okl_symbol *symbol, okl_node *in
   if (!(okl_element_type(symbol->type)->qualifiers & OKL_CONST))
     okl_map_put(parser->arena, &parser->made_const, symbol, symbol);
   symbol->type = okl_qualified(parser->unit, symbol->type, OKL_CONST);
-  symbol->definition = initial ? initial : okl_zero_initializer(parser, symbol->type, symbol->location);
-  okl_require_constants(parser, symbol->definition);
+  if (!initial) initial = okl_zero_initializer(parser, symbol->type, symbol->location);
+  okl_require_constants(parser, initial);
+  symbol->definition = initial; /* Only now, so that it cannot be folded through itself. */
   find_known_value(parser, symbol, symbol->definition);
   okl_push(parser->arena, &parser->file->symbols, symbol);
 }

@@ -321,7 +321,8 @@ void okl_require_constants(okl_parser *parser, okl_node *initializer) {
     constant->value = value;
     okl_replace(initializer, constant);
   } else if (initializer->type->kind != OKL_TYPE_POINTER || !is_fixed_address(parser, initializer, false)) {
-    okl_reject(parser, initializer->location,
-               "file-scope and static data must be initialised with compile-time constants");
+    okl_replace(initializer,
+                okl_reject(parser, initializer->location,
+                           "file-scope and static data must be initialised with compile-time constants"));
   }
 }

@@ -192,20 +192,60 @@ static void run_unroll(directive *self, okl_token word, okl_token_kind kind) {
   pass_line_on(self);
 }
 
+/* `#pragma occa attributes @a @b`, where older files leave out the second word. */
+static void run_attributes(directive *self) {
+  okl_token word;
+  okl_lex(self->lexer, &word);
+  if (word.kind == '@') {
+    okl_buffer_add(self->pp, &self->line, word);
+  } else if (!okl_spells(&word, "attributes")) {
+    okl_warning(self->pp->unit, word.location, "this pragma is ignored; expected 'attributes' after 'occa'");
+    return;
+  }
+  read_line(self);
+  pass_line_on(self);
+}
+
+/* Dropping `atomic` or `critical` would leave a race, so they become @atomic. */
+static void run_openmp(directive *self) {
+  okl_token word;
+  okl_lex(self->lexer, &word);
+  if (!okl_spells(&word, "atomic") && !okl_spells(&word, "critical")) return;
+  okl_unit *unit = self->pp->unit;
+  okl_buffer_add(self->pp, &self->line,
+                 (okl_token){.kind = '@', .location = word.location, .name = okl_intern_string(unit, "@")});
+  word.name = okl_intern_string(unit, "atomic");
+  okl_buffer_add(self->pp, &self->line, word);
+  pass_line_on(self);
+}
+
+static void run_macro_stack(directive *self, const okl_token *word, bool pushes) {
+  okl_preprocessor *pp = self->pp;
+  const okl_token *tokens = read_line(self).first;
+  okl_text text = {.arena = &pp->unit->arena};
+  if (self->line.count == 3 && tokens[0].kind == '(' && tokens[1].kind == OKL_TOKEN_STRING)
+    okl_read_string(pp->unit, &tokens[1], &text);
+  if (!text.length) {
+    okl_error(pp->unit, word->location, "expected (\"NAME\") after %s", word->name->text);
+    return;
+  }
+  okl_name *name = okl_intern_string(pp->unit, okl_text_string(&text));
+  OKL_LIST(okl_macro *) *saved = okl_map_record(&pp->unit->arena, &pp->saved_macros, name, sizeof *saved);
+  okl_macro *current = okl_macro_of(pp, name);
+  if (pushes) okl_push(&pp->unit->arena, saved, current);
+  else if (saved->count) okl_set_macro(pp, name, saved->items[--saved->count]);
+}
+
 static void run_pragma(directive *self) {
   okl_token word;
   okl_lex(self->lexer, &word);
   if (okl_spells(&word, "unroll")) run_unroll(self, word, OKL_TOKEN_UNROLL);
   else if (okl_spells(&word, "nounroll")) run_unroll(self, word, OKL_TOKEN_NOUNROLL);
   else if (okl_spells(&word, "once")) okl_include_only_once(self->pp, self->text->file);
-  if (!okl_spells(&word, "occa")) return;
-  okl_lex(self->lexer, &word);
-  if (!okl_spells(&word, "attributes")) {
-    okl_warning(self->pp->unit, word.location, "this pragma is ignored; expected 'attributes' after 'occa'");
-    return;
-  }
-  read_line(self);
-  pass_line_on(self);
+  else if (okl_spells(&word, "occa")) run_attributes(self);
+  else if (okl_spells(&word, "omp")) run_openmp(self);
+  else if (okl_spells(&word, "push_macro")) run_macro_stack(self, &word, true);
+  else if (okl_spells(&word, "pop_macro")) run_macro_stack(self, &word, false);
 }
 
 static void run_unconditional(directive *self) {

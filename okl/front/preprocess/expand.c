@@ -108,33 +108,13 @@ static okl_buffer compute(okl_preprocessor *pp, okl_macro_kind kind, const okl_t
   return result;
 }
 
-/* Whether the name that was just read is being declared: it follows a type, or is given a value. */
-static bool is_declarator(okl_preprocessor *pp) {
-  static const char *const before_expressions[] = {"return", "case", "else", "do", "sizeof"};
-  if (okl_peek(pp).kind == '=') return true;
-  for (size_t i = 0; i < sizeof before_expressions / sizeof *before_expressions; ++i)
-    if (okl_spells(&pp->previous, before_expressions[i])) return false;
-  return pp->previous.kind == OKL_TOKEN_NAME;
-}
-
-/* The user never asked for the standard macros, so their names stay free for variables and members. */
-static bool gives_way(okl_preprocessor *pp, okl_name *name) {
-  if (pp->argument_depth) return false;
-  if (pp->previous.kind == '.' || pp->previous.kind == OKL_TOKEN_ARROW) return true;
-  if (!is_declarator(pp)) return false;
-  bool is_parameter = !pp->braces && pp->parentheses;
-  okl_push(&pp->unit->arena, &pp->hidden, (okl_hidden_macro){name, name->macro, pp->braces + is_parameter});
-  name->macro = &pp->undefined;
-  return true;
-}
-
 /* If `name` uses a macro, makes the result the next input and returns true. */
 static bool replace(okl_preprocessor *pp, okl_token *name) {
   okl_macro *macro = okl_macro_of(pp, name->name);
   if (macro->is_active) name->flags |= OKL_TOKEN_INERT;
   if (macro->kind == OKL_MACRO_NONE || macro->kind >= OKL_MACRO_PRAGMA || name->flags & OKL_TOKEN_INERT)
     return false;
-  if (macro->is_standard && gives_way(pp, name->name)) return false;
+  if (macro->is_standard && okl_gives_way(pp, name->name)) return false;
   if (macro->kind == OKL_MACRO_FUNCTION && okl_peek(pp).kind != '(') return false;
 
   okl_buffer result = macro->kind == OKL_MACRO_OBJECT     ? okl_substitute(pp, macro, name, 0)

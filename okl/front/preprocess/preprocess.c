@@ -96,23 +96,11 @@ static void report_stray(okl_unit *unit, const okl_token *token) {
   else okl_error(unit, token->location, "stray byte 0x%02X in the source", (unsigned char)*text);
 }
 
-/* Follows the blocks, to bring back the standard macros that declarations in them have hidden. */
-static void follow_scopes(okl_preprocessor *pp, const okl_token *token) {
-  pp->previous = *token;
-  pp->parentheses += (token->kind == '(') - (token->kind == ')');
-  pp->braces += (token->kind == '{') - (token->kind == '}');
-  bool ends_scope = token->kind == '}' || (token->kind == ';' && !pp->braces);
-  while (ends_scope && pp->hidden.count && pp->hidden.items[pp->hidden.count - 1].depth > pp->braces) {
-    okl_hidden_macro hidden = pp->hidden.items[--pp->hidden.count];
-    if (hidden.name->macro == &pp->undefined) hidden.name->macro = hidden.macro;
-  }
-}
-
 static void emit(okl_preprocessor *pp, output *out, const okl_token *token) {
   out->bytes += (size_t)token->name->length + (token->flags & OKL_TOKEN_AFTER_SPACE);
   if (out->bytes > OKL_MAX_SOURCE_BYTES) okl_refuse_size(pp);
   if (++out->count <= out->room) okl_push(&pp->unit->arena, &out->tokens, *token);
-  follow_scopes(pp, token);
+  okl_follow_scopes(pp, token);
 }
 
 /* An error at the end of the file reads best at its last token. */

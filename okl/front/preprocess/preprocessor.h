@@ -95,6 +95,7 @@ typedef struct okl_preprocessor {
   okl_unit *unit;
   okl_macro undefined;               /* The okl_name.macro of a name that is known to be no macro. */
   OKL_LIST(okl_name *) names_in_use; /* Those whose `macro` is set. */
+  okl_map saved_macros;              /* For each name, the list that `#pragma push_macro` made. */
 
   OKL_LIST(okl_input) inputs;
   int text_depth, macro_depth, argument_depth;
@@ -109,6 +110,9 @@ typedef struct okl_preprocessor {
 
   okl_token previous; /* The last one given to the parser. */
   int braces, parentheses;
+  bool follows_type; /* Only `*` and `&` have come since a type's keyword. */
+  bool after_enum;   /* Only names have come since `enum`. */
+  bool in_enum;      /* Among its enumerators. */
   OKL_LIST(okl_hidden_macro) hidden;
 
   okl_loose_comments loose_comments;
@@ -186,6 +190,14 @@ static inline okl_macro *okl_macro_of(okl_preprocessor *pp, okl_name *name) {
   if (!name->macro) okl_predefine(pp, name);
   return name->macro;
 }
+
+/* standard_names.c: lets the user's declarations hide the standard macros. */
+
+/* Whether the standard macro whose name was just read is meant as a plain name. If that is being declared,
+ * hides the macro for the rest of the scope. */
+bool okl_gives_way(okl_preprocessor *pp, okl_name *name);
+/* Takes note of each token that the parser is given. */
+void okl_follow_scopes(okl_preprocessor *pp, const okl_token *token);
 
 /* expand.c and substitute.c: macro replacement. */
 
