@@ -163,18 +163,28 @@ VendorTest(a_wrapped_device_shares_memory_with_the_original) {
 }
 
 VendorTest(a_launch_reaches_the_driver_on_its_stream_without_waiting) {
-  okl_kernel *kernel = build_rows(v);
+  require_compiler(v->mode);
+  open_devices(v);
+  okl_kernel *kernel = build_kernel(devices[1],
+                                    "@kernel void run(long *x) {\n"
+                                    "  for (int j = 0; j < 70000; ++j; @outer)\n"
+                                    "    for (int i = 0; i < 5; ++i; @outer)\n"
+                                    "      for (int t = 0; t < 3; ++t; @inner) x[t] = i + j;\n"
+                                    "}\n",
+                                    NULL);
   okl_memory *whole = new_memory(devices[1], 64, ""), *x;
   assert_ok(okl_memory_slice(whole, 16, OKL_ALL, &x));
   int waits = mock->waits;
-  mock->argument_count = 1;
-  assert_ok(okl_launch(kernel, x, 5, 7, 3));
+  mock->argument_count = 4;
+  assert_ok(okl_launch(kernel, x));
   const mock_launch *seen = mock->launches;
-  cr_expect(mock->launch_count == 1 && mock->waits == waits && seen->device == 1);
-  cr_expect_arr_eq(seen->blocks, LIST(unsigned, 5, 7, 1), sizeof seen->blocks);
+  cr_expect(mock->launch_count == 2 && mock->waits == waits && seen->device == 1);
+  cr_expect_arr_eq(seen->blocks, LIST(unsigned, 5, 65535, 1), sizeof seen->blocks);
   cr_expect_arr_eq(seen->lanes, LIST(unsigned, 3, 1, 1), sizeof seen->lanes);
   cr_expect_eq(seen->stream, okl_stream_unwrap(okl_device_stream(devices[1])));
-  cr_expect_eq(seen->arguments[0], (intptr_t)okl_memory_address(whole) + 16);
+  int64_t address = (intptr_t)okl_memory_address(whole) + 16;
+  cr_expect_arr_eq(seen[0].arguments, LIST(int64_t, address, 0, 0, 0), sizeof(int64_t[4]));
+  cr_expect_arr_eq(seen[1].arguments, LIST(int64_t, address, 0, 65535, 0), sizeof(int64_t[4]));
   okl_memory_free(x);
   okl_memory_free(whole);
   okl_kernel_free(kernel);
