@@ -57,6 +57,13 @@ bool okl_is_native_c(okl_build *build);
 /* Adds the words of `text`, which are split at blanks outside quotes. Nothing is expanded. */
 void okl_split_words(okl_arena *arena, const char *text, okl_words *words);
 
+/* Where a native kernel's headers are looked for, expanded and in the order of okl_find_header. The last
+ * OKL_IMPLIED_FOLDERS are those that nobody named: the working folder, and the file's own. */
+enum { OKL_IMPLIED_FOLDERS = 2 };
+okl_words okl_header_folders(okl_build *build);
+/* Adds the folders of a colon-separated variable, expanded. */
+void okl_add_listed_folders(okl_arena *arena, const char *variable, okl_words *folders);
+
 /* For a value of the wrong kind these give the default, and set build->status. */
 bool okl_property_flag(okl_build *build, const char *path, bool otherwise);
 const char *okl_property_string(okl_build *build, const char *path, const char *otherwise);

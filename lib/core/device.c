@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Best first. */
+/* In order of preference, but that any GPU comes before the host. */
 static const okl_mode_entry modes[] = {
     {"CUDA", OKL_MODE_CUDA, &okl_cuda_backend},       {"HIP", OKL_MODE_HIP, &okl_hip_backend},
     {"OpenMP", OKL_MODE_OPENMP, &okl_openmp_backend}, {"Serial", OKL_MODE_SERIAL, &okl_serial_backend},
@@ -16,11 +16,7 @@ static const okl_mode_entry modes[] = {
 };
 enum { MODE_COUNT = sizeof modes / sizeof *modes, MODE_LIST_BYTES = 16 * MODE_COUNT };
 
-static int count_devices(const okl_mode_entry *mode) {
-  if (mode->backend) return mode->backend->count_devices();
-  okl_set_message("this library was built without it");
-  return 0;
-}
+static int count_devices(const okl_mode_entry *mode) { return mode->backend->count_devices(); }
 
 static const okl_mode_entry *mode_named(const char *name) {
   for (int i = 0; name && i < MODE_COUNT; ++i)
@@ -31,7 +27,7 @@ static const okl_mode_entry *mode_named(const char *name) {
 static const char *list_modes(bool only_present, char list[MODE_LIST_BYTES]) {
   char *end = stpcpy(list, "");
   for (int i = 0; i < MODE_COUNT; ++i)
-    if (only_present ? count_devices(&modes[i]) > 0 : modes[i].backend != NULL)
+    if (!only_present || count_devices(&modes[i]))
       end = stpcpy(stpcpy(end, end > list ? ", " : ""), modes[i].name);
   return list;
 }
@@ -43,11 +39,7 @@ okl_status okl_find_mode(const char *name, const okl_mode_entry **out) {
                   list_modes(false, list));
 }
 
-const char *okl_mode_at(int index) {
-  for (int i = 0; i < MODE_COUNT; ++i)
-    if (modes[i].backend && index-- == 0) return modes[i].name;
-  return NULL;
-}
+const char *okl_mode_at(int index) { return index >= 0 && index < MODE_COUNT ? modes[index].name : NULL; }
 
 int okl_device_count(const char *name) {
   const okl_mode_entry *mode;
@@ -102,9 +94,7 @@ okl_status okl_describe_compiler(const char *name, char **out) {
   const okl_mode_entry *mode;
   char text[PATH_MAX];
   okl_status status = okl_find_mode(name, &mode);
-  if (status != OKL_OK) return status;
-  if (!mode->backend) return okl_fail(OKL_ERROR_UNSUPPORTED, "the mode %s is not available", mode->name);
-  status = mode->backend->describe_compiler(text);
+  if (status == OKL_OK) status = mode->backend->describe_compiler(text);
   return status != OKL_OK || (*out = strdup(text)) ? status : okl_fail_no_memory();
 }
 

@@ -87,10 +87,7 @@ okl_status okl_kernel_precompile(const char *mode, okl_input input, const char *
   if (!mode || (!input.path && !input.text) || !name) return okl_fail_null("mode, the source or name");
   okl_order order = {.input = input, .name = name, .properties = properties};
   okl_status status = okl_find_mode(mode, &order.mode);
-  if (status != OKL_OK) return status;
-  if (!order.mode->backend)
-    return okl_fail(OKL_ERROR_UNSUPPORTED, "the mode %s is not available", order.mode->name);
-  return okl_run_build(order, fill_cache, path);
+  return status == OKL_OK ? okl_run_build(order, fill_cache, path) : status;
 }
 
 static okl_status build_with_text(okl_device *device, okl_input input, const char *name,

@@ -30,10 +30,7 @@ okl_status okl_listing_new(const char *mode, okl_input input, const char *name, 
   if (!out || (!input.path && !input.text)) return okl_fail_null("the input or out");
   okl_order order = {.is_listing = true, .input = input, .name = name, .properties = properties};
   okl_status status = okl_find_mode(mode ? mode : "Serial", &order.mode);
-  if (status != OKL_OK) return status;
-  if (!order.mode->backend)
-    return okl_fail(OKL_ERROR_UNSUPPORTED, "the mode %s is not available", order.mode->name);
-  return okl_run_build(order, make_listing, out);
+  return status == OKL_OK ? okl_run_build(order, make_listing, out) : status;
 }
 
 void okl_listing_free(okl_listing *shown) {

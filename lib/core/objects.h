@@ -11,7 +11,7 @@
 typedef struct okl_mode_entry {
   const char *name;
   okl_mode mode;
-  const okl_backend *backend; /* NULL for a mode that is known but not built. */
+  const okl_backend *backend;
 } okl_mode_entry;
 
 /* Finds a mode by its name in any case, or fails with the list of known ones. */

@@ -26,18 +26,6 @@ static okl_status choose_compiler(okl_build *build, okl_cpu_compiler *out) {
                                  okl_format(&build->arena, "%s, or the property 'compiler'", variable), out);
 }
 
-static void add_folder(okl_build *build, const char *written, okl_words *folders) {
-  char folder[PATH_MAX];
-  if (okl_expand_path(written, folder))
-    okl_push(&build->arena, folders, okl_format(&build->arena, "%s", folder));
-}
-
-static void add_listed_folders(okl_build *build, const char *variable, okl_words *folders) {
-  char folder[PATH_MAX];
-  for (const char *list = okl_variable(variable); okl_next_folder(&list, folder);)
-    add_folder(build, folder, folders);
-}
-
 static void add_options(okl_build *build, const char *option, okl_words values, okl_words *flags) {
   okl_each (value, &values) {
     okl_push(&build->arena, flags, option);
@@ -45,22 +33,17 @@ static void add_options(okl_build *build, const char *option, okl_words values, 
   }
 }
 
-/* Headers are looked for as in OKL, but the last two folders cannot hide a <standard> one. */
+/* Folders that nobody named must not hide a <standard> header. */
 static void add_header_flags(okl_build *build, okl_cpu_target *target) {
-  add_listed_folders(build, "OCCA_INCLUDE_PATH", &target->folders);
-  okl_each (folder, &build->headers->folders) add_folder(build, *folder, &target->folders);
-  add_options(build, "-I", target->folders, &target->flags);
-  okl_push(&build->arena, &target->folders, ".");
-  const char *path = build->request.path, *slash = strrchr(path, '/');
-  if (slash)
-    okl_push(&build->arena, &target->folders,
-             okl_arena_copy(&build->arena, path, (size_t)(slash + 1 - path)));
+  okl_words named = target->folders = okl_header_folders(build);
+  named.count -= OKL_IMPLIED_FOLDERS;
+  add_options(build, "-I", named, &target->flags);
   add_options(build, "-iquote", target->folders, &target->flags);
 }
 
 static void add_linker_flags(okl_build *build, okl_words *flags) {
   okl_words folders = {0};
-  add_listed_folders(build, "OCCA_LIBRARY_PATH", &folders);
+  okl_add_listed_folders(&build->arena, "OCCA_LIBRARY_PATH", &folders);
   add_options(build, "-L", folders, flags);
   const char *shared = variable_or_property(build, "OCCA_COMPILER_SHARED_FLAGS", "compiler_shared_flags");
   const char *linker = variable_or_property(build, "OCCA_LDFLAGS", "compiler_linker_flags");

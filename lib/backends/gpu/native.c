@@ -15,21 +15,12 @@ static const char *folder_of(okl_arena *arena, const char *path) {
 }
 
 /* Absolute, since some compilers work in a folder of their own. */
-static void add_folder(okl_arena *arena, okl_words *folders, const char *written) {
-  char expanded[PATH_MAX], real[PATH_MAX];
-  if (okl_expand_path(written, expanded) && realpath(expanded, real))
-    okl_push(arena, folders, okl_arena_copy(arena, real, strlen(real)));
-}
-
 okl_words okl_native_folders(okl_build *build) {
-  okl_arena *arena = &build->arena;
-  okl_words folders = {0};
-  char folder[PATH_MAX];
-  for (const char *list = okl_variable("OCCA_INCLUDE_PATH"); okl_next_folder(&list, folder);)
-    add_folder(arena, &folders, folder);
-  okl_each (written, &build->headers->folders) add_folder(arena, &folders, *written);
-  add_folder(arena, &folders, ".");
-  add_folder(arena, &folders, folder_of(arena, build->request.path));
+  okl_words written = okl_header_folders(build), folders = {0};
+  char real[PATH_MAX];
+  okl_each (folder, &written)
+    if (realpath(*folder, real))
+      okl_push(&build->arena, &folders, okl_arena_copy(&build->arena, real, strlen(real)));
   return folders;
 }
 
