@@ -9,6 +9,9 @@ static void expect_absent(const char *text, const char *words) {
   cr_expect_null(strstr(text, words), "did not expect \"%s\" in:\n%s", words, text);
 }
 
+/* The widest shape, with its gather and scatter instructions, compiled for whatever this machine has. */
+#define ALWAYS_AVX512 "okl: {vectorize_always: true, vector_shape: 'avx512'}"
+
 #define LANES(count, body)                                                                                   \
   "@kernel void run(const int *x, int *y) {\n"                                                               \
   "  for (int b = 0; b < 1; ++b; @outer)\n"                                                                  \
@@ -122,4 +125,16 @@ Test(vector_form, values_swapped_in_a_divergent_loop_keep_their_lanes) {
                        "for (int k = 0; k < t; ++k) { const int sum = a + c; a = c; c = sum; }\n"
                        "y[t] = a * x[0];"),
              IN(int, 1), OUT(int, 0, 1, 1, 2, 3, 5, 8, 13, 21, 34));
+}
+
+Test(vector_form, a_scatter_steps_by_its_elements_whatever_the_type_of_its_subscripts) {
+  const char *source = "@kernel void run(const int *x, double *wide, float *narrow) {\n"
+                       "  for (int b = 0; b < 1; ++b; @outer)\n"
+                       "    for (int t = 0; t < 5; ++t; @inner) {\n"
+                       "      wide[x[t]] = t;\n"
+                       "      narrow[x[t] + 1L] = t;\n"
+                       "    }\n"
+                       "}\n";
+  expect_run_with(source, ALWAYS_AVX512, IN(int, 3, 1, 4, 0, 2), OUT(double, 3, 1, 4, 0, 2),
+                  OUT(float, 0, 3, 1, 4, 0, 2));
 }

@@ -135,10 +135,14 @@ static const char *hardware_subscripts(const access *at, const char **base) {
               (at->mask.id && emitter->cpu->mask_registers && at->value->kind == IR_LOAD);
   subscripted parts;
   if (!pays || at->bytes < 4 || !split_address(at, &parts)) return NULL;
+  /* The built-ins take subscripts as signed. Clang 22's scatter also steps by the size of a subscript where
+   * it should by that of an element, so the two must be equal. */
+  bool scatters = at->value->kind == IR_STORE;
+  if (scatters && at->bytes == 4 && parts.index->type != OKL_I32) return NULL;
   *base = parts.base;
   const char *index = okl_ir_vector(emitter, parts.index, at->place);
-  /* The built-ins take subscripts as signed. */
-  if (parts.index->type == OKL_U32) return okl_ir_converted(emitter, index, OKL_I64);
+  if (parts.index->type == OKL_U32 || (scatters && at->bytes == 8 && parts.index->type == OKL_I32))
+    index = okl_ir_converted(emitter, index, OKL_I64);
   return parts.scale == 1 ? index : ir_format(emitter, "%s * %ld", index, (long)parts.scale);
 }
 
