@@ -139,6 +139,14 @@ Test(c_language, static_data_is_readable_through_any_pointer) {
                 "y[0] = first(weights + 2); y[1] = *second + zero; y[2] = prime(n);", 4, 0.25, 7);
 }
 
+Test(c_language, static_data_may_be_made_from_other_static_data) {
+  expect_values("const struct { int at; double w[2][3]; } rule = {1, {{1}, {[2] = 8}}};\n"
+                "const double made[] = {rule.w[rule.at][2] / 2, rule.w[0][0] + rule.w[0][1] + rule.w[1][0]};",
+                "y[0] = made[0]; y[1] = made[n - 2];", 4, 1);
+  expect_refused("const int a[2] = {1, 2};\nconst int b = a[2];", "2", "compile-time constants");
+  expect_refused("const int a[1] = {a[0]};\nconst int b = a[0];", "1", "compile-time constants");
+}
+
 /* ---- Initialisers ---- */
 
 Test(c_language, initialisers_follow_designators_and_may_omit_braces) {

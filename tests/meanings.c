@@ -19,6 +19,8 @@ static const char *block_of(const char *code) {
 
 /* Runs a block with n = 2. */
 #define expect_block(code, ...) expect_run(block_of(code), VALUE(2), OUT(int, __VA_ARGS__))
+#define expect_lenient_block(code, ...)                                                                      \
+  expect_run_with(block_of(code), LENIENT, VALUE(2), OUT(int, __VA_ARGS__))
 
 /* ---- Arithmetic ---- */
 
@@ -96,7 +98,8 @@ Test(meanings, block_level_code_cannot_read_a_value_that_varies) {
   expect_refused(block_of("int v; LANES for (int k = 0; k < 4; ++k) if (k == t) v = k;\n y[0] = v;"), "8",
                  "differs");
   expect_refused(block_of("int v = 1;\n while (v)\n LANES v = t;"), "8", "differs from lane to lane");
-  expect_refused(block_of("@exclusive int e; LANES e = t;\n y[0] = e;"), "8", "differs from lane to lane");
+  expect_refused_with(block_of("@exclusive int e; LANES e = t;\n y[0] = e;"), LENIENT, "8",
+                      "differs from lane to lane");
 }
 
 Test(meanings, an_update_from_outside_is_refused) {
@@ -113,9 +116,9 @@ Test(meanings, an_atomic_update_makes_one_variable_for_the_block) {
 
 Test(meanings, block_level_code_sets_an_exclusive_in_every_lane) {
   expect_block("@exclusive int s = n; LANES s += t; LANES y[t] = s;", 2, 3, 4, 5);
-  expect_block("@exclusive int a[2] = {1, 2}; LANES a[0] += t; a[1] *= 10; LANES y[t] = a[0] + a[1];", 21, 22,
-               23, 24);
-  expect_block("@exclusive int s, u; LANES s = t; u = s * n; LANES y[t] = u;", 0, 2, 4, 6);
+  expect_lenient_block("@exclusive int a[2] = {1, 2}; LANES a[0] += t; a[1] *= 10; LANES y[t] = a[0] + a[1];",
+                       21, 22, 23, 24);
+  expect_lenient_block("@exclusive int s, u; LANES s = t; u = s * n; LANES y[t] = u;", 0, 2, 4, 6);
   expect_block("@exclusive int s = ++y[4]; LANES s += t; LANES y[t] = s;", 1, 2, 3, 4, 1);
 }
 
@@ -223,11 +226,21 @@ Test(meanings, the_guard_of_a_tile_is_split_around_a_barrier) {
              "  for (int i = 0; i < n; ++i; @tile(4, @outer, @inner)) {\n"
              "    const int other = y[i ^ 1];\n"
              "    @barrier;\n"
-             "    if (i == 2) continue;\n"
-             "    y[i] = other;\n"
+             "    if (i != 2) y[i] = other;\n"
              "  }\n"
              "}\n",
              VALUE(6), INOUT(LIST(int, 1, 2, 3, 4, 5, 6), LIST(int, 2, 1, 3, 3, 6, 5)));
+}
+
+Test(meanings, lanes_that_each_run_a_tile_meet_at_every_step) {
+  const char *source = block_of("for (int i = 0; i < n; ++i; @tile(3, @inner)) {\n"
+                                "  const int partner = y[i < 3 ? i + 3 : i - 3];\n"
+                                "  @barrier;\n"
+                                "  y[i] = partner;\n"
+                                "}");
+  expect_run(source, VALUE(5), INOUT(LIST(int, 1, 2, 3, 4, 5, 6), LIST(int, 4, 5, 6, 1, 2, 6)));
+  expect_run(source, VALUE(1), INOUT(LIST(int, 1, 2, 3, 4), LIST(int, 4, 2, 3, 4)));
+  expect_run(source, VALUE(0), OUT(int, 0));
 }
 
 Test(meanings, a_loop_with_no_lanes_does_not_steer) {
@@ -240,14 +253,14 @@ Test(meanings, a_barrier_under_a_varying_condition_is_dropped) {
   expect_run(source, VALUE(2), OUT(int, 1, 1, 0, 0));
   expect_warning(block_of("LANES for (int k = 0; k < 4; ++k) {\n @barrier;\n if (k == t) break; }"), "8",
                  "dropped");
-  expect_warning(block_of("LANES { if (t) continue;\n @barrier; }"), "8", "dropped");
+  expect_warning(block_of("LANES { if (t) return;\n @barrier; }"), "8", "dropped");
 }
 
 Test(meanings, what_steers_a_barrier_must_be_separable_from_the_lanes) {
   expect_refused(block_of("LANES for (int k = 0; k < n;) { @barrier;\n y[0] = k++; }"), "8",
                  "statement of its own");
-  expect_refused(block_of("LANES { if (n) { @barrier;\n if (t) continue; } y[t] = 1; }"), "8",
-                 "only some lanes jump");
+  expect_refused_with(block_of("LANES { if (n) { @barrier;\n if (t) continue; } y[t] = 1; }"), LENIENT, "8",
+                      "only some lanes jump");
 }
 
 Test(meanings, misplaced_barriers_are_refused) {
@@ -269,7 +282,7 @@ Test(meanings, a_tile_keeps_every_iteration_of_a_strided_loop) {
 Test(meanings, an_exclusive_belongs_to_its_lane_however_many_there_are) {
   expect_run(block_of("@exclusive int e;\n"
                       "for (int t = 0; t < n; ++t; @inner) e = t;\n"
-                      "for (int t = 0; t < n; ++t; @inner) { if (t < n - 2) continue; y[n - 1 - t] = e; }"),
+                      "for (int t = 0; t < n; ++t; @inner) if (t >= n - 2) y[n - 1 - t] = e;"),
              VALUE(5000), OUT(int, 4999, 4998));
   expect_block("@exclusive int e;\n"
                "for (int j = 0; j < 2; ++j; @inner) for (int i = 0; i < 3; ++i; @inner) e = 10 * j + i;\n"

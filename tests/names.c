@@ -87,7 +87,7 @@ Test(names, a_missing_kernel_lists_the_others_and_suggests_one) {
   const char *source =
       "void helper(void) {}\n"
       "@kernel void scale(int *y) { for (int i = 0; i < 4; ++i; @tile(2, @outer, @inner)) y[i] = 0; }\n"
-      "@kernel void broken(int *y) { for (int i = 0; i < 4; ++i; @inner) y[i] = 0; }\n";
+      "@kernel void broken(int *y) { for (int i = 0; i < *y; ++i; @tile(2, @outer, @inner)); }\n";
   okl_device *device = test_forms()->device;
   okl_kernel *kernel;
   expect_error(okl_kernel_from_string(device, source, "scael", NULL, &kernel), OKL_ERROR_SOURCE,

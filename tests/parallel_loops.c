@@ -68,14 +68,14 @@ Test(parallel_loops, unsigned_ranges_do_not_wrap) {
 }
 
 Test(parallel_loops, a_constant_empty_range_does_nothing) {
-  expect_run("@kernel void run(int *y) {\n"
-             "  for (int b = 4; b < 4; ++b; @outer) for (int t = 0; t < 2; ++t; @inner) y[t] = 1;\n"
-             "  for (int b = 0; b < 1; ++b; @outer) {\n"
-             "    for (unsigned t = 3; t < 2; ++t; @inner) y[0] = 2;\n"
-             "    y[1] = 3;\n"
-             "  }\n"
-             "}\n",
-             OUT(int, 0, 3));
+  expect_run_with("@kernel void run(int *y) {\n"
+                  "  for (int b = 4; b < 4; ++b; @outer) for (int t = 0; t < 2; ++t; @inner) y[t] = 1;\n"
+                  "  for (int b = 0; b < 1; ++b; @outer) {\n"
+                  "    for (unsigned t = 3; t < 2; ++t; @inner) y[0] = 2;\n"
+                  "    y[1] = 3;\n"
+                  "  }\n"
+                  "}\n",
+                  LENIENT, OUT(int, 0, 3));
 }
 
 Test(parallel_loops, a_start_is_evaluated_once) {
@@ -138,14 +138,15 @@ Test(parallel_loops, a_body_may_not_change_its_range) {
 }
 
 Test(parallel_loops, continue_ends_one_lane_or_one_block) {
-  expect_run(in_block("if (b == n) continue;\n"
-                      "for (int t = 0; t < 3; ++t; @inner) {\n"
-                      "  switch (t) { case 1: continue; }\n"
-                      "  const int value = t + 1;\n"
-                      "  for (int k = 0; k < 9; ++k) { if (k == 0) continue; if (k == 3) break; y[3 * b + t] "
-                      "+= value; }\n"
-                      "}"),
-             VALUE(0), OUT(int, 0, 0, 0, 2, 0, 6));
+  expect_run_with(
+      in_block("if (b == n) continue;\n"
+               "for (int t = 0; t < 3; ++t; @inner) {\n"
+               "  switch (t) { case 1: continue; }\n"
+               "  const int value = t + 1;\n"
+               "  for (int k = 0; k < 9; ++k) { if (k == 0) continue; if (k == 3) break; y[3 * b + t] "
+               "+= value; }\n"
+               "}"),
+      LENIENT, VALUE(0), OUT(int, 0, 0, 0, 2, 0, 6));
 }
 
 Test(parallel_loops, return_ends_the_host_code_a_block_or_a_last_lane) {
@@ -189,6 +190,40 @@ Test(parallel_loops, misplaced_loops_and_declarations_are_refused) {
       "void fill(int *y) {\n  for (int t = 0; t < 4; ++t; @inner) y[t] = 1;\n}\n"
       "@kernel void run(int *y) { for (int i = 0; i < 1; ++i; @tile(1, @outer, @inner)) fill(y); }",
       "2", "not in the helper 'fill'");
+}
+
+Test(parallel_loops, validation_refuses_what_okl_forbids) {
+  static const char *const invalid[][2] = {
+      {"@inner for (int t = 0; t < 4; ++t) if (t) continue;", "'continue' cannot"},
+      {"if (b) continue; @inner for (int t = 0; t < 4; ++t);", "'continue' cannot"},
+      {"@inner for (int t = 4; t < 2 * 2; ++t);", "always empty"},
+      {"@shared int s[1]; s[0] = 0; @inner for (int t = 0; t < 4; ++t);", "'s' cannot be used outside"},
+      {"@exclusive int e; e = 0; @inner for (int t = 0; t < 4; ++t);", "'e' cannot be used outside"},
+      {"@inner for (int t = 0; t < 4; ++t); @tile(2, @inner, @inner) for (int t = 0; t < 4; ++t);",
+       "as many @inner"},
+      {"@inner for (int t = 0; t < 4; ++t); @tile(2, @outer, @inner) for (int t = 0; t < 4; ++t);",
+       "as many @outer"},
+  };
+  for (size_t i = 0; i < COUNT_OF(invalid); ++i) {
+    expect_refused(in_block(invalid[i][0]), "3", invalid[i][1]);
+    translate("Serial", in_block(invalid[i][0]), LENIENT);
+  }
+  expect_run(in_block("const int none = 0; @inner for (int t = 0; t < none; ++t) y[t] = 1;"), VALUE(0),
+             OUT(int, 0));
+}
+
+Test(parallel_loops, without_validation_a_kernel_may_lack_either_loop) {
+  expect_run_with(in_block("y[b] += n;"), LENIENT, VALUE(3), OUT(int, 3, 3));
+  expect_run_with("@kernel void run(int n, int *y) { for (int i = 1; i < n; ++i) y[i] += y[i - 1]; }",
+                  LENIENT, VALUE(3), INOUT(LIST(int, 1, 2, 3), LIST(int, 1, 3, 6)));
+}
+
+Test(parallel_loops, placement_is_checked_in_the_whole_file) {
+  const char *run = in_block("for (int t = 0; t < 4; ++t; @inner) y[t] = 1;");
+  expect_refused(format_text("@kernel void other(int *y) { @inner for (int t = 0; t < 4; ++t); }\n%s", run),
+                 "1", "must be inside an @outer");
+  expect_refused(format_text("void unused(void) { @shared int s[4]; }\n%s", run), "1",
+                 "must be declared inside @outer");
 }
 
 Test(parallel_loops, declarations_and_guards_between_outer_loops_go_into_the_block) {
@@ -265,10 +300,19 @@ Test(parallel_loops, the_block_is_as_large_as_a_bound_on_its_counts) {
   expect_run(keeping_lanes("", "if (n)", "4 / n"), VALUE(0), IN(int, 0), OUT(int, 0, 0, 0));
 }
 
+Test(parallel_loops, an_inclusive_unsigned_range_has_a_constant_count) {
+  expect_run(in_block("const size_t o = 3 * (size_t)b + y[6]; @exclusive int e;\n"
+                      "for (size_t t = o; t <= o + 3 - 1; ++t; @inner) e = t;\n"
+                      "for (size_t t = o; t <= o + 3 - 1; ++t; @inner) y[t] = e;"),
+             VALUE(0), OUT(int, 0, 1, 2, 3, 4, 5, 0));
+}
+
 Test(parallel_loops, max_inner_dims_bounds_a_count_from_memory) {
   expect_refused(keeping_lanes("", "", "x[b]"), "3", "@max_inner_dims");
   expect_run(keeping_lanes("@max_inner_dims(4)", "", "x[b]"), VALUE(0), IN(int, 1, 4, 1000),
              OUT(int, 1, 10, 10));
+  expect_run(keeping_lanes("@max_inner_dims(4)", "", "min(x[b], n)"), VALUE(INT_MAX), IN(int, 1, 4, 2),
+             OUT(int, 1, 10, 3));
   expect_run(keeping_lanes("@max_inner_dims(4)", "", "n"), VALUE(100), IN(int, 0),
              OUT(int, 5050, 5050, 5050));
 }

@@ -156,6 +156,31 @@ Test(preprocessor, standard_macros_give_way_to_the_users_names) {
                  double, "struct limits l = {7}; y[0] = M_PI; y[1] = INT_MAX; y[2] = l.DBL_MAX;"
                          "{ int a = 1, NAN = 4; y[3] = doubled(NAN + a); } y[4] = M_E; y[5] = NAN;"),
              OUT(double, 3, 5, 7, 10, M_E, NAN));
+  expect_run("enum kind { FINITE = INT_MAX - 2, NAN };\n"
+             "double first(const double *M_E) { return *M_E; }" KERNEL(
+                 double, "double a = 2, M_PI[1] = {4}; y[0] = a * M_E; y[1] = first(M_PI); y[2] = NAN;"),
+             OUT(double, 2 * M_E, 4, INT_MAX - 1));
+}
+
+Test(preprocessor, a_macro_can_be_pushed_and_popped) {
+  expect_expansion(
+      "#define A 1\n#pragma push_macro(\"A\")\n#define A 2\n#pragma push_macro(\"B\")\n#define B 3\n"
+      "#pragma pop_macro(\"A\")\n#pragma pop_macro(\"B\")\n#pragma pop_macro(\"A\")",
+      "A B", "1 B");
+  expect_refused("#pragma push_macro(A)" KERNEL(int, ""), "1", "expected (\"NAME\")");
+}
+
+Test(preprocessor, pragmas_can_stand_for_attributes) {
+  expect_run("@kernel void run(int *y) {\n"
+             "#pragma occa @tile(8, @outer, @inner)\n"
+             "  for (int i = 0; i < 200000; ++i) {\n"
+             "#pragma omp atomic update\n"
+             "    y[0] += 1;\n"
+             "#pragma omp critical(name)\n"
+             "    { y[1] += 2; }\n"
+             "  }\n"
+             "}\n",
+             OUT(int, 200000, 400000));
 }
 
 Test(preprocessor, headers_are_found_computed_and_read_once) {

@@ -36,7 +36,7 @@ Test(printing, a_kernel_becomes_a_function_that_runs_its_host_code) {
                         "        @exclusive int at;\n"
                         "        for (int i = 0; i < n; ++i; @inner) at = (k * 700 + b) * n + i;\n"
                         "        for (int i = 0; i < n; ++i; @inner) {\n"
-                        "          if (at == 5) continue;\n"
+                        "          if (at == 5) return;\n"
                         "          const double step = o.gain * steps[pass];\n"
                         "          y[at] += step * at;\n"
                         "        }\n"

@@ -53,17 +53,19 @@ Test(tiles, nested_tiles_make_a_grid_of_blocks) {
 }
 
 Test(tiles, continue_may_guard_a_nested_tile) {
-  expect_run(kernel_of("for (int j = 0; j < n; ++j; @tile(2, @outer, @inner)) {\n"
-                       "  if (j == 1) continue;\n"
-                       "  for (int i = 0; i < 2; ++i; @tile(2, @outer, @inner)) y[2 * j + i] += 1;\n"
-                       "}"),
-             VALUE(3), OUT(int, 1, 1, 0, 0, 1, 1));
+  expect_run_with(kernel_of("for (int j = 0; j < n; ++j; @tile(2, @outer, @inner)) {\n"
+                            "  if (j == 1) continue;\n"
+                            "  for (int i = 0; i < 2; ++i; @tile(2, @outer, @inner)) y[2 * j + i] += 1;\n"
+                            "}"),
+                  LENIENT, VALUE(3), OUT(int, 1, 1, 0, 0, 1, 1));
 }
 
-Test(tiles, a_nested_tile_cannot_depend_on_a_lane) {
-  expect_refused(kernel_of("for (int j = 0; j < n; ++j; @tile(2, @outer, @inner))\n"
-                           "  for (int i = 0; i < j; ++i; @tile(2, @outer, @inner)) y[i] = 1;"),
-                 "3", "cannot be inside an @inner");
+Test(tiles, a_nested_tile_that_cannot_join_the_grid_still_runs) {
+  expect_run(kernel_of("for (int j = 0; j < n; ++j; @tile(2, @outer, @inner)) {\n"
+                       "  y[4 * j + 3] += 7;\n"
+                       "  for (int i = 0; i <= j; ++i; @tile(2, @outer, @inner)) y[4 * j + i] += 1;\n"
+                       "}"),
+             VALUE(3), OUT(int, 1, 0, 0, 7, 1, 1, 0, 7, 1, 1, 1, 7));
 }
 
 Test(tiles, one_half_may_be_a_plain_loop) {

@@ -30,10 +30,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
                          .read_include = read_self,
                          .reader_context = &request,
                          .mode = OKL_MODE_OPENMP,
+                         .skip_validation = true,
                          .standalone = true};
   if (!translates(&request)) return 0;
 
-  static const okl_vector_unit avx512 = {64, 32, true, true, 'e', 36}, neon = {.bytes = 16, .registers = 32};
+  static const okl_vector_unit avx512 = {.bytes = 64,
+                                         .registers = 32,
+                                         .mask_registers = true,
+                                         .fast_gather = true,
+                                         .always = true,
+                                         .math_isa = 'e',
+                                         .math_version = 36};
+  static const okl_vector_unit neon = {.bytes = 16, .registers = 32};
   request.vector = length % 2 ? avx512 : neon;
   request.standalone = false;
   request.explain = true;

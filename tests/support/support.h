@@ -123,6 +123,9 @@ typedef struct test_argument {
 #define NEAR(within, type, ...) NEAR_ARRAY(within, LIST(type, __VA_ARGS__))
 /* clang-format on */
 
+/* The properties that allow what OKL forbids although it has a meaning. */
+#define LENIENT "okl: {validate: false}"
+
 /* Launches `run` in every form, and compares each memory with what is expected of it. */
 #define expect_run(source, ...) expect_run_with(source, NULL, __VA_ARGS__)
 #define expect_run_with(source, properties, ...)                                                             \
