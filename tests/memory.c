@@ -88,9 +88,6 @@ Test(memory, a_range_outside_is_refused_and_nothing_is_written) {
   }
 }
 
-/* Otherwise AddressSanitizer ends the program where malloc would fail. */
-const char *__asan_default_options(void) { return "allocator_may_return_null=1"; }
-
 Test(memory, impossible_allocations_are_refused) {
   okl_device *device = test_forms()->device;
   okl_memory *memory;

@@ -77,7 +77,7 @@ Test(okl_command, compile_takes_a_gpu_that_is_absent) {
   const char *newer = okl(0, "compile --arch sm_90 -d 'kernel: {defines: {WEIGHT: 2}}'" FILE_NAME "scale");
   cr_expect_str_neq(older, newer);
   shell(0, format_text("test -s %s", newer));
-  expect_contains(okl(1, "compile --arch sm_1 -D WEIGHT=2" FILE_NAME "scale"), "sm_1");
+  expect_contains(okl(1, "compile --arch sm_1 -D WEIGHT=2" FILE_NAME "scale"), "-arch");
 }
 
 Test(okl_command, mistakes_are_named_and_exit_with_1) {

@@ -107,3 +107,6 @@ ReportHook(POST_ALL)(struct criterion_global_stats *all) {
       if (test->test_status == CR_STATUS_SKIPPED && test->message)
         fprintf(stderr, "[SKIP] %s::%s: %s\n", test->test->category, test->test->name, test->message);
 }
+
+/* Otherwise AddressSanitizer ends the program where malloc would fail. */
+const char *__asan_default_options(void) { return "allocator_may_return_null=1"; }
