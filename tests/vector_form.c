@@ -138,3 +138,79 @@ Test(vector_form, a_scatter_steps_by_its_elements_whatever_the_type_of_its_subsc
   expect_run_with(source, ALWAYS_AVX512, IN(int, 3, 1, 4, 0, 2), OUT(double, 3, 1, 4, 0, 2),
                   OUT(float, 0, 3, 1, 4, 0, 2));
 }
+
+Test(vector_form, an_exclusive_union_may_be_read_as_another_member) {
+  expect_run("typedef union { int bits; float real; } both;\n"
+             "@kernel void run(float *y) {\n"
+             "  for (int b = 0; b < 1; ++b; @outer) {\n"
+             "    @exclusive both own;\n"
+             "    for (int t = 0; t < 4; ++t; @inner) own.bits = (127 + t) << 23;\n"
+             "    for (int t = 0; t < 4; ++t; @inner) y[t] = own.real;\n"
+             "  }\n"
+             "}\n",
+             OUT(float, 1, 2, 4, 8));
+}
+
+Test(vector_form, a_union_may_be_initialised_through_a_bit_field) {
+  expect_run(LANES(4, "union { unsigned int low : 3; int all; } both = {x[t]};\ny[t] = both.all & 255;"),
+             IN(int, 7, 8, 9, 10), OUT(int, 7, 0, 1, 2));
+}
+
+Test(vector_form, a_guard_may_measure_a_lanes_own_array) {
+  expect_run(LANES(6, "int own[4], *end = own + 4;\n"
+                      "if (t < end - own) { own[x[t]] = t; y[t] = own[x[t]] + 1; }"),
+             IN(int, 3, 2, 1, 0), OUT(int, 1, 2, 3, 4, 0, 0));
+}
+
+/* On a GPU these are races. */
+static void expect_no_update_lost(const char *source, test_argument x, test_argument y) {
+  for_each_form(form) {
+    if (okl_device_describe(form->device).separate_memory) continue;
+    okl_kernel *kernel = build_kernel(form->device, source, "okl: {vectorize_always: true}");
+    okl_memory *in = guarded_memory(form->device, x.dtype, x.count, x.initial);
+    okl_memory *out = guarded_memory(form->device, y.dtype, y.count, NULL);
+    assert_ok(okl_launch(kernel, in, out));
+    assert_ok(okl_device_finish(form->device));
+    cr_expect_arr_eq(okl_memory_host(out), y.expected, okl_memory_bytes(out), "%s", form->name);
+    okl_memory_free(out);
+    okl_memory_free(in);
+    okl_kernel_free(kernel);
+  }
+}
+
+Test(vector_form, no_update_is_lost_when_its_address_is_worked_out_twice) {
+  expect_no_update_lost("int bin(int v) { int k = 0; for (; v > 1; v /= 2) ++k; return k; }\n" //
+                        LANES(8, "const int before = y[bin(x[t])];\n"
+                                 "++y[4 + bin(x[t]) % 2], ++y[6];\n"
+                                 "++y[7 + bin(x[t]) / 2];\n"
+                                 "y[bin(x[t])] = before + 1;"),
+                        (test_argument)IN(int, 1, 2, 3, 4, 5, 6, 7, 8),
+                        (test_argument)OUT(int, 1, 2, 4, 1, 5, 3, 8, 3, 5));
+}
+
+Test(vector_form, no_update_is_lost_when_rows_wrap_onto_each_other) {
+  expect_no_update_lost("@kernel void run(const int *x, int *y) {\n"
+                        "  for (int b = 0; b < 1; ++b; @outer)\n"
+                        "    for (int j = 0; j < 4; ++j; @inner)\n"
+                        "      for (int t = 0; t < 2; ++t; @inner) {\n"
+                        "        int sum = 0;\n"
+                        "        for (int k = 0; k < x[0]; ++k) sum += x[t + k];\n"
+                        "        y[(unsigned char)(256 * j) + t] += sum;\n"
+                        "      }\n"
+                        "}\n",
+                        (test_argument)IN(int, 2, 3, 4), (test_argument)OUT(int, 20, 28));
+}
+
+Test(vector_form, a_wait_on_volatile_memory_reads_it_each_time) {
+  expect_contains(explain(LANES(8, "const volatile int *flag = x;\n"
+                                   "if (t & 1) ++flag;\n"
+                                   "while (!*flag) ++y[t];")),
+                  "not vectorised: it reads volatile memory");
+}
+
+Test(vector_form, one_lane_does_not_keep_the_arrays_of_all_its_calls_at_once) {
+  const char *source = "#define TEN(call) call call call call call call call call call call\n"
+                       "int pick(int at) { int own[4000]; own[at] = 1; return own[at]; }\n" //
+      LANES(8, "if (t == 0) { TEN(TEN(y[0] += pick(x[0]);)) }");
+  expect_absent(translate("OpenMP", source, "okl: {vectorize: true, cpu: 'avx2'}")->source, "okl_object");
+}

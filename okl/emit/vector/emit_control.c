@@ -75,9 +75,9 @@ static const char *phi_variable(ir_emitter *emitter, const ir_value *phi, ir_pla
 static void declare_phis(ir_emitter *emitter, const ir_values *phis) {
   okl_each (entry, phis) {
     const ir_value *phi = *entry;
-    ir_each_place(place, emitter, phi)
-        ir_line(emitter, "%s %s = %s;", okl_ir_type(emitter, phi), phi_variable(emitter, phi, place),
-                phi->operand_count ? okl_ir_operand_like(emitter, phi->operands[0], phi, place) : "0");
+    ir_each_place (place, emitter, phi)
+      ir_line(emitter, "%s %s = %s;", okl_ir_type(emitter, phi), phi_variable(emitter, phi, place),
+              phi->operand_count ? okl_ir_operand_like(emitter, phi->operands[0], phi, place) : "0");
   }
 }
 
@@ -85,7 +85,7 @@ static void emit_set(ir_emitter *emitter, const ir_value *set, ir_mask mask) {
   const ir_value *phi = set->target, *construct = phi->phi->construct;
   bool is_first = construct->kind == IR_IF && set->list == &construct->construct->body;
   bool blends = mask.id && parts_lanes(emitter, construct) && !phi->phi->carried && !is_first;
-  ir_each_place(place, emitter, phi) {
+  ir_each_place (place, emitter, phi) {
     const char *variable = phi_variable(emitter, phi, place);
     const char *value = okl_ir_operand_like(emitter, set->operands[0], phi, place);
     ir_line(emitter, "%s = %s;", variable,
@@ -114,7 +114,8 @@ static void emit_branch(ir_emitter *emitter, const char *head, const ir_list *li
 }
 
 static bool only_merges(const ir_list *list) {
-  ir_each(value, list) if (value->kind != IR_SET && value->kind != IR_EXIT) return false;
+  ir_each (value, list)
+    if (value->kind != IR_SET && value->kind != IR_EXIT) return false;
   return true;
 }
 
@@ -122,7 +123,7 @@ static bool only_merges(const ir_list *list) {
 static bool deserves_copy(const ir_emitter *emitter, const ir_list *list) {
   int size = 0;
   bool gains = false;
-  ir_each_within(value, list) {
+  ir_each_within (value, list) {
     if (++size > MOST_DUPLICATED) return false;
     gains |= value->kind == IR_SERIAL;
     if (!ir_is_access(value) || value->serial) continue;
@@ -240,7 +241,7 @@ static bool unrolls(const ir_emitter *emitter, const ir_value *loop, int64_t *si
 
 static int64_t unrolled_size(const ir_emitter *emitter, const ir_list *list, bool *indexes_own) {
   int64_t size = 0, nested;
-  ir_each(value, list) {
+  ir_each (value, list) {
     if (value->kind == IR_LOOP) {
       unrolls(emitter, value, &nested, indexes_own);
       size += nested;
@@ -279,8 +280,8 @@ static void emit_loop(ir_emitter *emitter, const ir_value *loop, ir_mask mask, e
 /* The values of a SERIAL that code after it uses. */
 static ir_values results_of(ir_emitter *emitter, const ir_value *serial) {
   ir_values results = {0};
-  ir_each(value, &serial->construct->body) if (value->outlives_serial)
-      okl_push(emitter->arena, &results, value);
+  ir_each (value, &serial->construct->body)
+    if (value->outlives_serial) okl_push(emitter->arena, &results, value);
   return results;
 }
 
@@ -330,8 +331,8 @@ static ir_mask emit_values(ir_emitter *emitter, const ir_value *first, const ir_
     if (value->kind <= IR_OFFSET) {
       okl_ir_emit_operation(emitter, value, mask);
     } else if (value->kind == IR_PHI) {
-      ir_each_place(place, emitter, value)
-          okl_ir_define(emitter, value, place, phi_variable(emitter, value, place));
+      ir_each_place (place, emitter, value)
+        okl_ir_define(emitter, value, place, phi_variable(emitter, value, place));
     } else if (ir_is_access(value)) {
       okl_ir_emit_access(emitter, value, mask);
     } else if (value->kind == IR_ATOMIC || value->kind == IR_CALL) {
@@ -351,10 +352,14 @@ static ir_mask emit_values(ir_emitter *emitter, const ir_value *first, const ir_
   return mask;
 }
 
-void okl_ir_emit_body(ir_emitter *emitter, ir_mask mask) {
+void okl_ir_declare_objects(ir_emitter *emitter) {
   int lanes = emitter->rows * emitter->columns * emitter->width;
   okl_each (object, &emitter->region->objects)
     ir_line(emitter, "__attribute__((aligned(64))) char okl_object%d[%ld];", (*object)->id,
             (long)(*object)->bytes * lanes);
+}
+
+void okl_ir_emit_body(ir_emitter *emitter, ir_mask mask) {
+  okl_ir_declare_objects(emitter);
   emit_values(emitter, emitter->region->body.first, NULL, mask, NULL);
 }

@@ -116,7 +116,7 @@ static const char *vector_operation(ir_emitter *emitter, const ir_value *value, 
 }
 
 void okl_ir_emit_operation(ir_emitter *emitter, const ir_value *value, ir_mask mask) {
-  ir_each_place(place, emitter, value) {
+  ir_each_place (place, emitter, value) {
     const char *text = ir_is_uniform(value) || ir_is_lone(emitter, value)
                            ? scalar_operation(emitter, value, place.row)
                        : ir_is_varying(value) ? vector_operation(emitter, value, place, mask)

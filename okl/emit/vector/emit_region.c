@@ -48,7 +48,8 @@ static void emit_bound(ir_emitter *emitter, const ir_value *guard) {
 
 static const ir_value *last_guard(const ir_region *region) {
   const ir_value *last = NULL;
-  ir_each(value, &region->body) if (value->kind == IR_GUARD) last = value;
+  ir_each (value, &region->body)
+    if (value->kind == IR_GUARD) last = value;
   return last;
 }
 
@@ -60,6 +61,7 @@ static void emit_guards(ir_emitter *emitter, const ir_value *last) {
   scalars.all_serial = false;
   set_gang(&scalars, 1, ir_format(emitter, "%ldL", (long)emitter->region->lane->shape.low));
   ir_open(emitter, "{");
+  okl_ir_declare_objects(&scalars); /* A guard may subtract two pointers into one. */
   for (const ir_value *value = emitter->region->body.first; value != last->next; value = value->next) {
     if (value->kind == IR_GUARD && value->operand_count == 2) emit_bound(&scalars, value);
     else if (value->kind == IR_GUARD)
@@ -149,8 +151,9 @@ static void emit_rows(ir_emitter *emitter, ir_strategy strategy) {
 
 /* Notes the uses that decide where a value is printed besides its own place. */
 static void mark_uses(const ir_region *region) {
-  ir_each_within(value, &region->body) for (int i = 0; i < value->operand_count; ++i) value->operands[i]
-      ->outlives_serial |= value->operands[i]->serial != value->serial;
+  ir_each_within (value, &region->body)
+    for (int i = 0; i < value->operand_count; ++i)
+      value->operands[i]->outlives_serial |= value->operands[i]->serial != value->serial;
   for (const ir_value *value = last_guard(region); value; value = value->previous)
     for (int i = 0; (value->kind == IR_GUARD || value->feeds_guard) && i < value->operand_count; ++i)
       value->operands[i]->feeds_guard = true;

@@ -8,7 +8,7 @@ static void add_line(const ir_region *region, okl_text *out, okl_location where,
 }
 
 static const char *why_serial(const ir_value *serial) {
-  ir_each_within(value, &serial->construct->body) {
+  ir_each_within (value, &serial->construct->body) {
     if (value->kind == IR_ATOMIC) return "this @atomic update runs lane by lane";
     if (value->kind == IR_CALL) return "this call runs lane by lane";
   }
@@ -42,7 +42,7 @@ void okl_ir_explain(const ir_region *region, ir_strategy strategy, okl_text *out
   if (strategy.rows > 1) text = okl_format(arena, "%s from %d rows", text, strategy.rows);
   add_line(region, out, region->loop->location, "vectorised", text);
   okl_map told = {0};
-  ir_each_within(value, &region->body) {
+  ir_each_within (value, &region->body) {
     const char *remark = remark_on(value);
     const void *place = ir_key((uint64_t)value->location.position << 32 | value->location.expansion << 1 | 1);
     if (!remark || okl_map_get(&told, place) == remark) continue;

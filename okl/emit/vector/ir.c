@@ -110,6 +110,12 @@ ir_value *okl_ir_next_within(const ir_value *value, const ir_list *outermost) {
   return value->next;
 }
 
+int64_t okl_ir_lane_bytes(const ir_region *region) {
+  int64_t bytes = 0;
+  okl_each (object, &region->objects) bytes += (*object)->bytes;
+  return bytes;
+}
+
 bool okl_ir_encloses(const ir_value *construct, const ir_value *value) {
   while (value && value != construct) value = value->list ? ir_parent(value) : NULL;
   return value == construct;
@@ -124,4 +130,8 @@ okl_symbol *okl_ir_root_symbol(const ir_value *address) {
 bool okl_ir_is_private(const ir_value *address) {
   const okl_symbol *symbol = okl_ir_root_symbol(address);
   return address->root->kind == IR_OBJECT || (symbol && symbol->storage == OKL_STORAGE_LANE_ARRAY);
+}
+
+bool okl_ir_is_in_block(const ir_value *address) {
+  return address->root->kind == IR_SYMBOL || okl_ir_is_private(address);
 }

@@ -68,11 +68,12 @@ typedef struct ir_shape {
   /* The step from one lane or row to the next: 0 is uniform. Addresses step in bytes. */
   int64_t stride[IR_AXES];
   int64_t likely_stride; /* Across lanes, where `stride` is irregular: a guess worth testing at run time. */
-  bool may_wrap;         /* The strides hold only modulo the range of the type. */
+  bool may_wrap;         /* The stride across lanes holds only modulo the range of the type. */
   int64_t low, high;     /* Bounds of an integer. */
   /* The value as a polynomial of its inputs, evaluated at one random point, and its constant term apart.
    * Two addresses with one fingerprint differ by their constants. */
   uint64_t fingerprint, constant;
+  bool has_unseen_twins; /* It comes out of a construct or call, so an equal value may have another one. */
 } ir_shape;
 
 typedef OKL_LIST(ir_value *) ir_values;
@@ -192,11 +193,15 @@ void okl_ir_hoist(ir_list *list, ir_value *place);
 /* Points the operands of `value` past any that were replaced. */
 void okl_ir_forward(ir_value *value);
 
+/* The storage of one lane's objects. */
+int64_t okl_ir_lane_bytes(const ir_region *region);
 /* Whether `construct` is `value` or holds it. NULL stands for the region, which holds everything. */
 bool okl_ir_encloses(const ir_value *construct, const ir_value *value);
 /* The variable declared outside the loop that `address` points into or was read from, or NULL. */
 okl_symbol *okl_ir_root_symbol(const ir_value *address);
 /* Whether no other lane can touch what `address` points at. */
 bool okl_ir_is_private(const ir_value *address);
+/* Whether no other block can change it. */
+bool okl_ir_is_in_block(const ir_value *address);
 
 #endif

@@ -36,10 +36,12 @@ void okl_lower_close(ir_lowering *lowering, ir_value *construct);
 bool okl_lower_enter(ir_lowering *lowering, const okl_node *node);
 void okl_lower_leave(ir_lowering *lowering);
 
-/* Each of these three appends the code of an expression. */
+/* Each of these four appends the code of an expression. */
 ir_value *okl_lower_value(ir_lowering *lowering, okl_node *node); /* NULL if it is void. */
 ir_value *okl_lower_condition(ir_lowering *lowering, okl_node *node);
 ir_value *okl_lower_address(ir_lowering *lowering, okl_node *node); /* Of an lvalue, or of any record. */
+void okl_lower_discard(ir_lowering *lowering, okl_node *node);
+
 ir_value *okl_lower_convert(ir_lowering *lowering, ir_value *value, okl_scalar type);
 /* Returns a scalar result, the address of a record, or NULL. */
 ir_value *okl_lower_call(ir_lowering *lowering, okl_node *call);

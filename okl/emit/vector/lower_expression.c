@@ -57,8 +57,10 @@ static ir_value *outside_leaf(ir_lowering *lowering, okl_node *variable) {
   ir_value *leaf = okl_map_get(&lowering->inputs, symbol);
   if (leaf) return leaf;
   const okl_symbol_facts *facts = okl_facts_of(lowering->survey, symbol);
-  bool in_memory = ir_is_aggregate(symbol->type) || facts->address_taken ||
-                   (symbol->storage == OKL_STORAGE_SHARED && facts->writes);
+  /* The facts of a lane array in scratch are of its elements, and the pointer itself never changes. */
+  bool may_change = symbol->storage != OKL_STORAGE_LANE_ARRAY &&
+                    (facts->address_taken || (symbol->storage == OKL_STORAGE_SHARED && facts->writes));
+  bool in_memory = ir_is_aggregate(symbol->type) || may_change;
   leaf = okl_ir_new(lowering->region, in_memory ? IR_SYMBOL : IR_INPUT,
                     in_memory ? OKL_U64 : ir_scalar_of(symbol->type), NULL);
   leaf->is_pointer = in_memory || symbol->type->kind == OKL_TYPE_POINTER;
@@ -94,7 +96,7 @@ static ir_value *address_of_variable(ir_lowering *lowering, okl_node *node) {
   return copy;
 }
 
-static void discard(ir_lowering *lowering, okl_node *node) {
+void okl_lower_discard(ir_lowering *lowering, okl_node *node) {
   if (ir_is_aggregate(node->type)) okl_lower_address(lowering, node);
   else okl_lower_value(lowering, node);
 }
@@ -105,7 +107,7 @@ static ir_value *lower_conditional(ir_lowering *lowering, okl_node *node) {
   ir_value *choice = okl_lower_open(lowering, IR_IF, okl_lower_condition(lowering, node->first_child));
   for (okl_node *branch = node->first_child->next; branch; branch = branch->next) {
     if (result) okl_lower_initialize(lowering, result, node->type, branch);
-    else discard(lowering, branch);
+    else okl_lower_discard(lowering, branch);
     lowering->list = &choice->construct->otherwise;
   }
   okl_lower_close(lowering, choice);
@@ -127,8 +129,7 @@ static ir_value *lower_logical(ir_lowering *lowering, okl_node *node) {
 
 /* Whether other threads may update what `address` points at. */
 static bool is_contended(const ir_lowering *lowering, const ir_value *address) {
-  return lowering->region->unit->request->mode != OKL_MODE_SERIAL && address->root->kind != IR_OBJECT &&
-         address->root->kind != IR_SYMBOL;
+  return lowering->region->unit->request->mode != OKL_MODE_SERIAL && !okl_ir_is_in_block(address);
 }
 
 static ir_value *lower_update(ir_lowering *lowering, okl_node *node) {
@@ -160,7 +161,7 @@ static ir_value *lower_update(ir_lowering *lowering, okl_node *node) {
 static ir_value *lower_cast(ir_lowering *lowering, okl_node *node) {
   okl_node *operand = node->first_child;
   if (node->type->kind == OKL_TYPE_VOID) {
-    discard(lowering, operand);
+    okl_lower_discard(lowering, operand);
     return NULL;
   }
   if (operand->type->kind == OKL_TYPE_ARRAY) return okl_lower_address(lowering, operand);
@@ -204,7 +205,7 @@ static ir_value *lower_scalar(ir_lowering *lowering, okl_node *node) {
   case OKL_NODE_CONDITIONAL:
     value = lower_conditional(lowering, node);
     return value ? okl_lower_load(lowering, value, node->type) : NULL;
-  case OKL_NODE_COMMA: discard(lowering, first); return okl_lower_value(lowering, first->next);
+  case OKL_NODE_COMMA: okl_lower_discard(lowering, first); return okl_lower_value(lowering, first->next);
   case OKL_NODE_ASSIGN: {
     value = okl_lower_value(lowering, first->next);
     ir_value *address = okl_lower_address(lowering, first);
@@ -251,7 +252,7 @@ static ir_value *lower_place(ir_lowering *lowering, okl_node *node) {
   case OKL_NODE_MEMBER:
     return okl_lower_byte_offset(lowering, okl_lower_address(lowering, first), node->member->offset);
   case OKL_NODE_CONDITIONAL: return lower_conditional(lowering, node);
-  case OKL_NODE_COMMA: discard(lowering, first); return okl_lower_address(lowering, first->next);
+  case OKL_NODE_COMMA: okl_lower_discard(lowering, first); return okl_lower_address(lowering, first->next);
   case OKL_NODE_CAST: return okl_lower_address(lowering, first);
   case OKL_NODE_CALL:
   case OKL_NODE_BUILTIN: return okl_lower_call(lowering, node);
@@ -289,7 +290,7 @@ static ir_value *lower_opaque_call(ir_lowering *lowering, okl_node *call, okl_no
     okl_ir_refuse(lowering->region, call->location, "it passes a struct to a call that cannot be inlined");
     return undefined(lowering, call->type);
   }
-  bool pure = call->kind == OKL_NODE_BUILTIN && call->builtin->kind <= OKL_BUILTIN_CLASSIFY;
+  bool pure = call->kind == OKL_NODE_BUILTIN && okl_is_pure_builtin(call->builtin);
   ir_value *value = okl_ir_from(lowering->region, pure ? IR_MATH : IR_CALL, ir_scalar_of(call->type),
                                 values.items, values.count);
   value->is_pointer = call->type->kind == OKL_TYPE_POINTER;

@@ -53,9 +53,8 @@ static void lower_exit(ir_lowering *lowering, ir_value *target) {
 }
 
 static void lower_effect(ir_lowering *lowering, okl_node *node) {
-  if (!node->type) okl_lower_statement(lowering, node);
-  else if (ir_is_aggregate(node->type)) okl_lower_address(lowering, node);
-  else okl_lower_value(lowering, node);
+  if (node->type) okl_lower_discard(lowering, node);
+  else okl_lower_statement(lowering, node);
 }
 
 static void lower_list_item(ir_lowering *lowering, okl_node *statement, bool may_be_skipped) {

@@ -27,9 +27,8 @@ ir_value *okl_lower_load(ir_lowering *lowering, ir_value *address, const okl_typ
   load->is_pointer = type->kind == OKL_TYPE_POINTER;
   load->is_atomic = lowering->atomic;
   /* Only another block can change memory behind our back, and it cannot reach this block's. */
-  const okl_symbol *root = okl_ir_root_symbol(address);
-  if (type->qualifiers & OKL_VOLATILE && root && root->storage == OKL_STORAGE_PARAMETER)
-    okl_ir_refuse(lowering->region, lowering->location, "it reads volatile global memory");
+  if (type->qualifiers & OKL_VOLATILE && !okl_ir_is_in_block(address))
+    okl_ir_refuse(lowering->region, lowering->location, "it reads volatile memory that may be global");
   return okl_lower_emit(lowering, load);
 }
 
@@ -46,6 +45,10 @@ ir_value *okl_lower_byte_offset(ir_lowering *lowering, ir_value *address, int64_
   return okl_lower_emit(lowering, okl_ir_offset(region, address, okl_ir_constant(region, OKL_I64, bytes), 1));
 }
 
+static void refuse_bit_field(ir_lowering *lowering, const okl_member *member) {
+  if (member->is_bit_field) okl_ir_refuse(lowering->region, lowering->location, "it uses a bit-field");
+}
+
 static void copy_part(ir_lowering *lowering, ir_value *to, ir_value *from, const okl_type *type,
                       int64_t offset) {
   if (type->kind == OKL_TYPE_ARRAY) {
@@ -58,7 +61,7 @@ static void copy_part(ir_lowering *lowering, ir_value *to, ir_value *from, const
       copy_part(lowering, to, from, okl_scalar_type(words[word]), offset + at);
   } else if (type->kind == OKL_TYPE_RECORD) {
     okl_each (member, &type->record->members) {
-      if (member->is_bit_field) okl_ir_refuse(lowering->region, lowering->location, "it uses a bit-field");
+      refuse_bit_field(lowering, member);
       copy_part(lowering, to, from, member->type, offset + member->offset);
     }
   } else {
@@ -88,6 +91,7 @@ static void initialize_parts(ir_lowering *lowering, ir_value *address, const okl
     } else if (!lowering->region->refusal) {
       const okl_member *member =
           type->record->is_union ? initial->member : &type->record->members.items[position++];
+      refuse_bit_field(lowering, member);
       okl_lower_initialize(lowering, okl_lower_byte_offset(lowering, address, member->offset), member->type,
                            part);
     }

@@ -56,7 +56,7 @@ static void serialize(ir_region *region, span ends) {
 
   ir_value *left = NULL;
   ir_values nested = {0};
-  ir_each_within(value, body) {
+  ir_each_within (value, body) {
     if (value->kind == IR_SERIAL) okl_push(&region->unit->arena, &nested, value);
     if (value->kind == IR_EXIT && !okl_ir_encloses(serial, value->target)) left = value->target;
   }
@@ -76,20 +76,29 @@ static bool lanes_are_apart(const ir_value *address) {
   return !ir_is_uniform(address) && !ir_is_varying(address);
 }
 
+/* A map key for `address` with `constant` as its constant term. Where fingerprints may miss that two
+ * addresses are equal, as in `y[bin(v)] = y[bin(v)] + 1`, it stands for the whole array. */
+static const void *address_key(const ir_value *address, uint64_t constant) {
+  if (!address->shape.has_unseen_twins) return ir_key((address->shape.fingerprint + constant) << 1 | 1);
+  const okl_symbol *array = okl_ir_root_symbol(address);
+  return array ? (const void *)array : ir_key(2);
+}
+
 /* From the first load of an address that lanes may share to each store that follows it. */
 static spans find_updates(ir_region *region) {
   okl_arena *arena = &region->unit->arena;
   spans found = {0};
   okl_map updates = {0};
-  ir_each_within(value, &region->body) {
+  ir_each_within (value, &region->body) {
     if ((value->kind == IR_CALL || value->kind == IR_ATOMIC) && !value->serial)
       okl_push(arena, &found, (span){value, value});
     if (!is_visible_access(value) || lanes_are_apart(value->operands[0])) continue;
-    const ir_shape *address = &value->operands[0]->shape;
-    span *update = okl_map_record(
-        arena, &updates, ir_key((address->fingerprint + address->constant) << 1 | 1), sizeof *update);
+    const ir_value *address = value->operands[0];
+    span *update =
+        okl_map_record(arena, &updates, address_key(address, address->shape.constant), sizeof *update);
     if (value->kind == IR_LOAD) {
-      if (!update->first || update->last) *update = (span){value, NULL};
+      /* A load after a store begins a new update, unless it may be of another element. */
+      if (!update->first || (update->last && !address->shape.has_unseen_twins)) *update = (span){value, NULL};
     } else if (update->first) {
       update->last = value;
       if (!value->serial || value->serial != update->first->serial) okl_push(arena, &found, *update);
@@ -126,8 +135,9 @@ static void check_distance(const ir_region *region, const ir_value *store, int64
 
 static void find_dependences(const ir_region *region, ir_dependences *found) {
   ir_values accesses = {0};
-  ir_each_within(value, &region->body) if (is_visible_access(value) && lanes_are_apart(value->operands[0]) &&
-                                           !value->is_atomic && !okl_ir_is_masked(value))
+  ir_each_within (value, &region->body)
+    if (is_visible_access(value) && lanes_are_apart(value->operands[0]) && !value->is_atomic &&
+        !okl_ir_is_masked(value))
       okl_push(&region->unit->arena, &accesses, value);
   if (accesses.count < 2) return;
   qsort((void *)accesses.items, (size_t)accesses.count, sizeof(ir_value *), by_address);
@@ -149,10 +159,10 @@ static void find_dependences(const ir_region *region, ir_dependences *found) {
 /* Rows may run together unless they could update one element. */
 static bool rows_may_meet(const ir_region *region) {
   okl_map loaded = {0};
-  ir_each_within(value, &region->body) {
+  ir_each_within (value, &region->body) {
     if (!is_visible_access(value)) continue;
     const ir_shape *address = &value->operands[0]->shape;
-    const void *key = ir_key(address->fingerprint << 1 | 1);
+    const void *key = address_key(value->operands[0], 0);
     if (value->kind == IR_LOAD) okl_map_put(&region->unit->arena, &loaded, key, value);
     if (value->kind == IR_LOAD || !okl_map_get(&loaded, key)) continue;
     int64_t stride = address->stride[IR_ACROSS_LANES], row_stride = address->stride[IR_ACROSS_ROWS];
@@ -173,8 +183,8 @@ ir_dependences okl_ir_order_lanes(ir_region *region) {
   if (found.ordered) return found;
   okl_each (update, &updates) serialize(region, *update);
   /* A guard is settled before any lane runs, so it cannot read what lanes update. */
-  ir_each_within(value, &region->body) if (value->kind == IR_GUARD && ir_parent(value)) found.ordered =
-      ir_parent(value);
+  ir_each_within (value, &region->body)
+    if (value->kind == IR_GUARD && ir_parent(value)) found.ordered = ir_parent(value);
   found.changed = updates.count > 0;
   return found;
 }

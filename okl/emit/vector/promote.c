@@ -34,7 +34,7 @@ static bool constant_offset(const ir_value *address, int64_t *out) {
 }
 
 static void classify_objects(ir_region *region) {
-  ir_each_within(value, &region->body) {
+  ir_each_within (value, &region->body) {
     for (int i = 0; i < value->operand_count; ++i) {
       ir_object *object = object_of(value->operands[i]);
       int64_t offset;
@@ -65,7 +65,7 @@ static changes *changes_in(promotion *pass, const ir_value *construct) {
 }
 
 static void find_changes(promotion *pass) {
-  ir_each_within(value, &pass->region->body) {
+  ir_each_within (value, &pass->region->body) {
     cell *stored = value->kind == IR_STORE ? cell_of(pass, value) : NULL;
     for (ir_value *construct = ir_parent(value); stored && construct; construct = ir_parent(construct)) {
       changes *within = changes_in(pass, construct);
@@ -167,8 +167,8 @@ static ir_value *interleaved(ir_region *region, ir_value *address, ir_value *pla
 static void lay_out_objects(ir_region *region) {
   okl_arena *arena = &region->unit->arena;
   okl_map listed = {0};
-  ir_each_within(value, &region->body) {
-    for (int i = 0; i < value->operand_count; ++i) {
+  ir_each_within (value, &region->body) {
+    for (int i = 0; i < value->operand_count && !region->refusal; ++i) {
       ir_value **address = &value->operands[i];
       ir_object *object = object_of(*address);
       if (!object || (object->escapes ? (*address)->kind != IR_OBJECT : !ir_is_access(value))) continue;
@@ -184,7 +184,7 @@ static void lay_out_objects(ir_region *region) {
 
 /* A bool is a mask in a register, but a byte in memory. */
 static void widen_bools(ir_region *region) {
-  ir_each_within(value, &region->body) {
+  ir_each_within (value, &region->body) {
     okl_ir_forward(value);
     if (!ir_is_access(value) || value->type != OKL_BOOL) continue;
     if (value->kind == IR_STORE) {

@@ -24,13 +24,13 @@ static interval product(interval a, interval b) {
   return (interval){lesser(lesser(p, q), lesser(r, s)), greater(greater(p, q), greater(r, s))};
 }
 
-bool okl_ir_multiplier(const ir_value *product_value, int side, int64_t *out) {
-  const ir_value *factor = product_value->operands[side];
+bool okl_ir_multiplier(const ir_value *binary, int side, int64_t *out) {
+  const ir_value *factor = binary->operands[side];
   if (!ir_is_uniform(factor) || ir_varies_by_row(factor) || factor->shape.low != factor->shape.high)
     return false;
   *out = factor->shape.low;
-  if (product_value->op == OKL_MULTIPLY) return true;
-  if (product_value->op != OKL_SHIFT_LEFT || side != 1 || *out < 0 || *out > 30) return false;
+  if (binary->op == OKL_MULTIPLY) return true;
+  if (binary->op != OKL_SHIFT_LEFT || side != 1 || *out < 0 || *out > 30) return false;
   *out = (int64_t)1 << *out;
   return true;
 }
@@ -126,4 +126,7 @@ void okl_ir_find_fingerprint(ir_value *value, bool fits) {
   polynomial result = fingerprint(value, exact);
   value->shape.fingerprint = result.variable;
   value->shape.constant = result.constant;
+  bool unseen = value->kind == IR_CALL || (value->kind == IR_PHI && !value->phi->carried);
+  for (int i = 0; i < value->operand_count; ++i) unseen |= value->operands[i]->shape.has_unseen_twins;
+  value->shape.has_unseen_twins = unseen;
 }

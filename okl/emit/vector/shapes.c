@@ -81,6 +81,9 @@ static void shape_operation(ir_value *value, bool fits) {
     shape->stride[axis] = uniform ? 0 : widens_a_wrap(value) ? IR_IRREGULAR : linear_stride(value, strides);
   }
   shape->may_wrap = wraps && !ir_is_uniform(value);
+  /* may_wrap speaks of lanes alone, and a few rows are enough to take a narrow type right round. */
+  if (wraps && okl_scalar_bytes(value->type) < 4 && ir_varies_by_row(value))
+    shape->stride[IR_ACROSS_ROWS] = IR_IRREGULAR;
   shape->likely_stride = guess_stride(value);
 }
 
@@ -159,7 +162,7 @@ static void note_store(analysis *pass, const ir_value *store) {
       region->constant_start && region->lane->shape.low == 0 && (region->constant_end || !pass->repeats);
   if (array && same_lanes && !ir_is_varying(stored) && !stored->shape.may_wrap && !store->is_pointer &&
       !okl_ir_is_masked(store) && !array->writer) {
-    *array = (okl_affine_array){region, ir_stride(stored)};
+    *array = (okl_affine_array){region, store->type, ir_stride(stored)};
     okl_push(&region->unit->arena, &pass->region->affine_arrays, array);
   }
 }
@@ -168,7 +171,8 @@ static void shape_load(analysis *pass, ir_value *load) {
   for (int axis = 0; axis < IR_AXES; ++axis)
     load->shape.stride[axis] = load->operands[0]->shape.stride[axis] ? IR_IRREGULAR : 0;
   const okl_affine_array *array = affine_array(pass, load);
-  if (array && array->writer) load->shape.stride[IR_ACROSS_LANES] = array->stride;
+  if (array && array->writer && array->type == load->type)
+    load->shape.stride[IR_ACROSS_LANES] = array->stride;
 }
 
 static void shape_leaves(const ir_value *value) {
@@ -214,11 +218,11 @@ void okl_ir_forget_affine_arrays(ir_region *region) {
 void okl_ir_find_shapes(ir_region *region, okl_survey *survey, bool repeats) {
   analysis pass = {.region = region, .survey = survey, .repeats = repeats, .changed = true};
   okl_ir_find_fingerprint(region->lane, true);
-  ir_each_within(value, &region->body) value->divergent = value->leaks = false;
+  ir_each_within (value, &region->body) value->divergent = value->leaks = false;
   for (int sweep = 0; pass.changed; ++sweep) {
     pass.changed = region->rows_part = false;
     pass.give_up = sweep >= MOST_SWEEPS;
     okl_ir_forget_affine_arrays(region);
-    ir_each_within(value, &region->body) shape_value(&pass, value);
+    ir_each_within (value, &region->body) shape_value(&pass, value);
   }
 }

@@ -49,8 +49,8 @@ static int speculation_cost(const ir_value *value) {
 
 static bool is_cheap(const ir_construct *choice) {
   int cost = 0;
-  ir_each(value, &choice->body) cost += speculation_cost(value);
-  ir_each(value, &choice->otherwise) cost += speculation_cost(value);
+  ir_each (value, &choice->body) cost += speculation_cost(value);
+  ir_each (value, &choice->otherwise) cost += speculation_cost(value);
   return cost <= MOST_SPECULATED;
 }
 
@@ -122,7 +122,7 @@ static void mark(okl_arena *arena, ir_values *pending, ir_value *value) {
 static void remove_dead_values(ir_region *region) {
   okl_arena *arena = &region->unit->arena;
   ir_values pending = {0};
-  ir_each_within(value, &region->body) {
+  ir_each_within (value, &region->body) {
     okl_ir_forward(value);
     value->live = false;
     if (ir_is_construct(value)) {
@@ -137,7 +137,7 @@ static void remove_dead_values(ir_region *region) {
     if (value->kind == IR_PHI)
       okl_each (set, &value->phi->sets) mark(arena, &pending, *set);
   }
-  ir_each_within(value, &region->body) {
+  ir_each_within (value, &region->body) {
     if (!value->live) okl_ir_remove(value);
     if (!ir_is_construct(value)) continue;
     keep_live(&value->construct->phis);

@@ -10,7 +10,7 @@ static bool ends_by_leaving(const ir_list *list, const ir_value *block) {
 /* Removes exits from `block` that only skip the rest of `list`, which is the last thing in it. */
 static void drop_exits(ir_list *list, ir_value *block, int depth) {
   if (depth == MOST_ADDED_DEPTH) return;
-  ir_each(value, list) {
+  ir_each (value, list) {
     if (value->kind != IR_IF || !value->next) continue;
     ir_construct *choice = value->construct;
     if (ends_by_leaving(&choice->body, block)) okl_ir_move(value->next, list->last, &choice->otherwise);
@@ -46,7 +46,7 @@ static bool straighten_value(ir_value *value) {
 }
 
 static bool straighten(ir_list *list) {
-  ir_each(value, list) {
+  ir_each (value, list) {
     if (straighten_value(value)) continue;
     for (ir_value *unreachable = value->next; unreachable; unreachable = unreachable->next)
       okl_ir_remove(unreachable);

@@ -79,7 +79,7 @@ static bool is_bookkeeping(const ir_value *value) {
 /* Vectors of doubles have half the lanes. That is the better trade unless doubles are rare. */
 static int choose_width(const ir_region *region, const okl_vector_unit *cpu) {
   int64_t wide = 0, narrow = 0;
-  ir_each_within(value, &region->body) {
+  ir_each_within (value, &region->body) {
     const ir_value *data = value->kind == IR_STORE ? value->operands[1] : value;
     if (value->kind > IR_STORE || value->serial || value->is_index || value->kind == IR_OFFSET ||
         data->type == OKL_BOOL || (value->kind != IR_STORE && !ir_is_varying(data)))
@@ -96,7 +96,8 @@ static int choose_width(const ir_region *region, const okl_vector_unit *cpu) {
 typedef struct loop_profile {
   int chains;       /* Vectors that each pass computes from those of the pass before. */
   int shared_loads; /* Vectors that every row would load alike. */
-  int gathers, size;
+  int gathers;
+  int size; /* Of the whole region, in vector instructions. */
   bool divergent;
 } loop_profile;
 
@@ -112,7 +113,7 @@ static bool moves_in(const ir_value *loop, const ir_value *value, int depth) {
 static loop_profile profile_loop(const ir_value *loop) {
   loop_profile profile = {.divergent = loop->divergent};
   okl_each (phi, &loop->construct->carried) profile.chains += ir_is_varying(*phi);
-  ir_each_within(value, &loop->construct->body) {
+  ir_each_within (value, &loop->construct->body) {
     profile.chains += value->kind == IR_STORE && okl_ir_is_private(value->operands[0]) &&
                       !moves_in(loop, value->operands[0], 0);
     profile.gathers += ir_is_access(value) && okl_ir_access_kind(value) >= IR_STRIDED &&
@@ -129,7 +130,7 @@ static loop_profile profile_region(const ir_region *region) {
   int64_t most = 0;
   int size = 0;
   bool has_calls = false;
-  ir_each_within(value, &region->body) {
+  ir_each_within (value, &region->body) {
     has_calls |= value->kind == IR_SERIAL || (is_library_math(value) && ir_is_varying(value));
     if (!ir_is_varying(value) && value->kind != IR_STORE) continue;
     size += ir_is_access(value) && okl_ir_access_kind(value) >= IR_STRIDED ? SCATTERED_SIZE : 1;
@@ -183,10 +184,10 @@ static void choose_gang(const ir_region *region, const okl_vector_unit *cpu, boo
 ir_strategy okl_ir_choose_strategy(const ir_region *region, bool rows_may_join, int64_t *stack_left) {
   const okl_vector_unit *cpu = &region->unit->request->vector;
   int width = cpu->bytes && !region->one_lane ? choose_width(region, cpu) : 1;
-  int64_t lanes = region->lane->shape.high - region->lane->shape.low + 1, storage = 0;
+  int64_t lanes = region->lane->shape.high - region->lane->shape.low + 1, storage = okl_ir_lane_bytes(region);
   int64_t filled = lanes < width ? lanes : width;
   int64_t scalar = 0, vector = 0, scalar_time = 0, vector_time = 0;
-  ir_each_within(value, &region->body) {
+  ir_each_within (value, &region->body) {
     int64_t frequency = okl_ir_frequency(value, ASSUMED_TRIPS), worst = okl_ir_frequency(value, LONG_TRIPS);
     if (!is_bookkeeping(value)) {
       scalar += frequency * scalar_cost(value);
@@ -195,7 +196,6 @@ ir_strategy okl_ir_choose_strategy(const ir_region *region, bool rows_may_join, 
     scalar_time += worst * scalar_cost(value);
     vector_time += worst * vector_cost(value, cpu, width);
   }
-  okl_each (object, &region->objects) storage += (*object)->bytes;
 
   ir_strategy strategy = {.width = 1, .columns = 1, .rows = 1, .lane_cost = 16 * scalar_time};
   if (region->one_lane) strategy.reason = "only one lane runs";

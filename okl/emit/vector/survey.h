@@ -8,6 +8,7 @@
 /* A lane array that holds an affine function of the lane, so that one element tells all. */
 typedef struct okl_affine_array {
   const struct ir_region *writer; /* NULL if it is not one. */
+  okl_scalar type;                /* That it was stored as; a union may be read as another. */
   int64_t stride;
 } okl_affine_array;
 

@@ -115,7 +115,7 @@ bool okl_transpose_reads(okl_transposer *transposer, ir_region *region, int64_t 
   int64_t lanes = region->lane->shape.high - region->lane->shape.low + 1;
   OKL_LIST(column_read) reads = {0};
   okl_map reads_of = {0};
-  ir_each_within(value, &region->body) {
+  ir_each_within (value, &region->body) {
     column_read read;
     if (!match_read(transposer, value, uses, &read)) continue;
     okl_push(arena, &reads, read);

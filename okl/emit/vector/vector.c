@@ -97,7 +97,9 @@ static void plan_loop(okl_vectorizer *vectorizer, okl_node *loop, setting where)
   if (lanes == INT32_MAX) lanes = ASSUMED_COUNT;
   vectorizer->instructions += where.runs * (double)lanes * (double)planned->strategy.lane_cost / 16;
   /* A single lane is found without a loop over the others. */
-  bool finds_one_lane = region->one_lane && !region->refusal && unit->request->vector.bytes;
+  bool finds_one_lane = region->one_lane && !region->refusal && unit->request->vector.bytes &&
+                        okl_ir_lane_bytes(region) <= vectorizer->stack_left;
+  if (finds_one_lane) vectorizer->stack_left -= okl_ir_lane_bytes(region);
   if (planned->strategy.width > 1 || finds_one_lane)
     okl_map_put(&unit->arena, &vectorizer->loops, planned->strategy.rows > 1 ? where.rows : loop, planned);
 }
