@@ -22,6 +22,9 @@ typedef enum okl_scalar {
   OKL_SCALAR_COUNT
 } okl_scalar;
 
+/* After the integer promotions. */
+static inline okl_scalar okl_promoted(okl_scalar scalar) { return scalar < OKL_I32 ? OKL_I32 : scalar; }
+
 /* An integer is extended to 64 bits by its own signedness, so on our little-endian targets the first
  * bytes of any value are its C representation. */
 typedef union okl_value {

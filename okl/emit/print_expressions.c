@@ -84,7 +84,7 @@ static okl_node *unconverted(okl_node *node) {
 
 static okl_scalar promoted(const okl_node *node) {
   bool narrow_field = node->kind == OKL_NODE_MEMBER && node->member->is_bit_field && node->member->bits < 32;
-  return narrow_field || node->type->scalar < OKL_I32 ? OKL_I32 : node->type->scalar;
+  return narrow_field ? OKL_I32 : okl_promoted(node->type->scalar);
 }
 
 /* The type in which C operates on two scalars: okl_scalar is in order of rank. */
@@ -131,16 +131,10 @@ static okl_node *unbraced(okl_node *node) {
 
 /* ---- Initialisers ---- */
 
-static bool find_named_value(okl_node *node, void *found) {
-  if (node->kind == OKL_NODE_VARIABLE || node->kind == OKL_NODE_BUILTIN) *(bool *)found = true;
-  return true;
-}
-
 /* Prints the value of an expression that is constant to us but not to C. */
 static bool add_folded(okl_printer *printer, okl_node *node) {
-  bool names_a_value = false;
+  bool names_a_value = okl_holds_kind(node, OKL_NODE_VARIABLE) || okl_holds_kind(node, OKL_NODE_BUILTIN);
   okl_value value;
-  okl_walk(node, find_named_value, &names_a_value);
   if (!names_a_value || node->type->kind != OKL_TYPE_SCALAR || !okl_fold_inexact(node, &value)) return false;
   okl_add(printer, okl_constant_text(printer, node->type->scalar, value));
   return true;

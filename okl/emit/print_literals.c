@@ -69,7 +69,7 @@ const char *okl_constant_node_text(okl_printer *printer, const okl_node *constan
   if (type->kind != OKL_TYPE_SCALAR)
     return okl_format(&printer->unit->arena, "((%s)0)", okl_declaration_text(printer, type, ""));
   if (has_portable_spelling(constant)) return constant->spelling;
-  return okl_constant_text(printer, type->scalar < OKL_I32 ? OKL_I32 : type->scalar, constant->value);
+  return okl_constant_text(printer, okl_promoted(type->scalar), constant->value);
 }
 
 const char *okl_string_text(okl_printer *printer, const char *bytes, size_t length) {

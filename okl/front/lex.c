@@ -3,6 +3,25 @@
 
 #include <string.h>
 
+const okl_infix okl_infix_of[UINT8_MAX + 1] = {[OKL_TOKEN_OR] = {1, 0},
+                                               [OKL_TOKEN_AND] = {2, 0},
+                                               ['|'] = {3, OKL_BIT_OR},
+                                               ['^'] = {4, OKL_BIT_XOR},
+                                               ['&'] = {5, OKL_BIT_AND},
+                                               [OKL_TOKEN_EQUAL] = {6, OKL_EQUAL},
+                                               [OKL_TOKEN_NOT_EQUAL] = {6, OKL_NOT_EQUAL},
+                                               ['<'] = {7, OKL_LESS},
+                                               [OKL_TOKEN_LESS_EQUAL] = {7, OKL_LESS_EQUAL},
+                                               ['>'] = {7, OKL_GREATER},
+                                               [OKL_TOKEN_GREATER_EQUAL] = {7, OKL_GREATER_EQUAL},
+                                               [OKL_TOKEN_SHIFT_LEFT] = {8, OKL_SHIFT_LEFT},
+                                               [OKL_TOKEN_SHIFT_RIGHT] = {8, OKL_SHIFT_RIGHT},
+                                               ['+'] = {9, OKL_ADD},
+                                               ['-'] = {9, OKL_SUBTRACT},
+                                               ['*'] = {10, OKL_MULTIPLY},
+                                               ['/'] = {10, OKL_DIVIDE},
+                                               ['%'] = {10, OKL_REMAINDER}};
+
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 static bool starts_name(char c) { return (unsigned)((c | 0x20) - 'a') < 26 || c == '_' || c == '$'; }
 static bool continues_name(char c) { return starts_name(c) || is_digit(c); }

@@ -55,6 +55,14 @@ typedef struct okl_token {
   okl_name *name; /* The spelling, for every kind. */
 } okl_token;
 
+/* What a token means between two operands. && and || have no `op`. */
+typedef struct okl_infix {
+  unsigned char precedence; /* 0 for a token that is no binary operator. */
+  unsigned char op;         /* An okl_operator. */
+} okl_infix;
+
+extern const okl_infix okl_infix_of[UINT8_MAX + 1]; /* By kind. */
+
 /* The comments between two tokens, with their delimiters, joined by newlines. Either may be NULL. */
 typedef struct okl_comments {
   const char *trailing; /* On the line of the token before. */

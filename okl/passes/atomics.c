@@ -12,22 +12,11 @@ static bool is_addressable_scalar(const okl_node *target) {
          !(target->kind == OKL_NODE_MEMBER && target->member->is_bit_field);
 }
 
-typedef struct mention {
-  const okl_node *target;
-  bool found;
-} mention;
-
-static bool find_mention(okl_node *node, void *context) {
-  mention *state = context;
-  if (node->kind == state->target->kind && okl_same_expression(node, state->target)) state->found = true;
-  return !state->found;
-}
+static bool is_alike(const okl_node *node, const void *other) { return okl_same_expression(node, other); }
 
 /* An update reads its operand first and on its own, which would be wrong for `x += x * y`. */
 static bool mentions(okl_node *operand, const okl_node *target) {
-  mention state = {.target = target};
-  okl_walk(operand, find_mention, &state);
-  return state.found;
+  return okl_search(operand, is_alike, target);
 }
 
 /* The operand of `operation` besides `target`, or NULL if `target` is not one. */
@@ -39,8 +28,7 @@ static okl_node *other_operand(okl_node *operation, const okl_node *target, bool
 }
 
 static bool is_extreme(const okl_node *node) {
-  return node->kind == OKL_NODE_BUILTIN &&
-         (node->builtin->kind == OKL_BUILTIN_MIN || node->builtin->kind == OKL_BUILTIN_MAX);
+  return okl_calls_builtin(node, OKL_BUILTIN_MIN) || okl_calls_builtin(node, OKL_BUILTIN_MAX);
 }
 
 bool okl_match_atomic_update(const okl_node *atomic, okl_atomic_update *out) {

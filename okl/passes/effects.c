@@ -48,11 +48,6 @@ static bool may_hold_pointer(const okl_type *type) {
   return type->kind == OKL_TYPE_POINTER || (type->kind == OKL_TYPE_RECORD && !type->record->is_vector);
 }
 
-static bool takes_address(const okl_node *node) {
-  return node->kind == OKL_NODE_ADDRESS ||
-         (node->kind == OKL_NODE_CAST && node->first_child->type->kind == OKL_TYPE_ARRAY);
-}
-
 static bool is_access_path(const okl_node *node) {
   return node->kind == OKL_NODE_VARIABLE || node->kind == OKL_NODE_MEMBER || node->kind == OKL_NODE_INDEX ||
          node->kind == OKL_NODE_DEREFERENCE;
@@ -103,7 +98,7 @@ static void add_locations(okl_effects *effects, okl_places *places, const okl_no
 
 static void add_pointees(okl_effects *effects, okl_places *places, const okl_node *value) {
   if (!value->type || !may_hold_pointer(value->type)) return;
-  if (takes_address(value)) {
+  if (okl_takes_address(value)) {
     add_locations(effects, places, value->first_child);
   } else if (value->kind == OKL_NODE_VARIABLE) {
     const okl_variable_use *use = okl_use_of(effects, value->symbol);
@@ -347,21 +342,21 @@ static void scan_call(scanner state, okl_node *call) {
                       phases[phase]);
     }
   }
-  bool is_math = call->kind == OKL_NODE_BUILTIN && call->builtin->kind == OKL_BUILTIN_MATH_OUT;
+  bool is_math = okl_calls_builtin(call, OKL_BUILTIN_MATH_OUT);
   unsigned memory = helper ? helper->memory : is_math ? 0 : OKL_READS | OKL_WRITES;
-  if (call->kind == OKL_NODE_BUILTIN && call->builtin->kind == OKL_BUILTIN_PRINTF) memory |= OKL_PRINTS;
+  if (okl_calls_builtin(call, OKL_BUILTIN_PRINTF)) memory |= OKL_PRINTS;
   if (memory & OKL_READS) report(&state, NULL, OKL_READS, call);
   if (memory & OKL_WRITES) report(&state, NULL, OKL_WRITES | (memory & OKL_PRINTS), call);
 }
 
 static void scan(scanner state, okl_node *node) {
   okl_node *first = node->first_child;
-  if (takes_address(node)) {
+  if (okl_takes_address(node)) {
     scan_address(state, first);
   } else if (is_access_path(node)) {
     scan_address(state, node);
     report_lvalue(state, node, OKL_READS, node);
-  } else if (node->kind == OKL_NODE_ASSIGN || node->kind == OKL_NODE_UPDATE) {
+  } else if (okl_is_store(node)) {
     scan_address(state, first);
     scan(state, first->next);
     if (node->kind == OKL_NODE_UPDATE) report_lvalue(state, first, OKL_READS, first);

@@ -18,14 +18,12 @@ typedef struct spreader {
 
 static bool is_exclusive(const okl_symbol *symbol) { return symbol->storage == OKL_STORAGE_EXCLUSIVE; }
 
-static okl_node *find_exclusive(okl_node *code) {
-  if (code->kind == OKL_NODE_VARIABLE) return is_exclusive(code->symbol) ? code : NULL;
-  okl_each_child (child, code) {
-    okl_node *found = find_exclusive(child);
-    if (found) return found;
-  }
-  return NULL;
+static bool names_exclusive(const okl_node *node, const void *unused) {
+  (void)unused;
+  return node->kind == OKL_NODE_VARIABLE && is_exclusive(node->symbol);
 }
+
+static okl_node *find_exclusive(okl_node *code) { return okl_search(code, names_exclusive, NULL); }
 
 typedef struct summary {
   bool reads_exclusive, writes_exclusive, writes_other;
@@ -92,7 +90,7 @@ static void end_lanes(spreader *state, rebuilt_block *block) {
 static void compute_once(spreader *state, rebuilt_block *block, okl_node *statement) {
   okl_unit *unit = state->unit;
   okl_node *store = statement->first_child;
-  bool is_store = store->kind == OKL_NODE_ASSIGN || store->kind == OKL_NODE_UPDATE;
+  bool is_store = okl_is_store(store);
   okl_node *value = is_store ? store->first_child->next : store;
   if (statement->kind == OKL_NODE_DECLARE) value = store;
   if ((!is_store && statement->kind != OKL_NODE_DECLARE) || value->type->kind == OKL_TYPE_ARRAY ||

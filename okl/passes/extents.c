@@ -225,17 +225,13 @@ static void limit_counter(okl_extents *extents, okl_node *loop) {
                okl_plus(unit, okl_as_integer(unit, OKL_I64, okl_clone(unit, loop->first_child)), -1)};
 }
 
-static bool names(const okl_node *node, const okl_symbol *variable) {
-  return node->kind == OKL_NODE_VARIABLE && node->symbol == variable;
-}
-
 /* For a FOR that declares a signed index which only its step writes. */
 static void limit_index(okl_extents *extents, okl_node *loop) {
   okl_unit *unit = extents->unit;
   okl_node *start = loop->first_child, *test = start->next, *step = test->next;
   if (start->kind != OKL_NODE_DECLARE || !start->first_child || step->kind != OKL_NODE_UPDATE) return;
   const okl_symbol *index = start->symbol;
-  if (!okl_is_integer_type(index->type) || !names(step->first_child, index) ||
+  if (!okl_is_integer_type(index->type) || !okl_is_variable(step->first_child, index) ||
       okl_use_of(extents->effects, index)->writes != 1)
     return;
   limits *known = limits_of(extents, index);
@@ -248,7 +244,8 @@ static void limit_index(okl_extents *extents, okl_node *loop) {
     else if (step->op == OKL_DIVIDE || step->op == OKL_SHIFT_RIGHT)
       known->most = okl_greater(unit, first, okl_make_integer(unit, OKL_I64, 0, first->location));
   }
-  if (test->kind != OKL_NODE_BINARY || test->op < OKL_LESS || !names(test->first_child, index)) return;
+  if (test->kind != OKL_NODE_BINARY || test->op < OKL_LESS || !okl_is_variable(test->first_child, index))
+    return;
   okl_node *bound = okl_as_integer(unit, OKL_I64, okl_clone(unit, test->first_child->next));
   if (test->op >= OKL_GREATER) known->least = okl_plus(unit, bound, test->op == OKL_GREATER);
   else known->most = okl_plus(unit, bound, -(test->op == OKL_LESS));

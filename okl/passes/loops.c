@@ -236,14 +236,9 @@ static okl_node *keep_start(lowering *state, okl_header *header) {
   return declaration;
 }
 
-static bool names_variable(const okl_node *expression) {
-  okl_each_child (child, expression)
-    if (names_variable(child)) return true;
-  return expression->kind == OKL_NODE_VARIABLE;
-}
-
 static void check_not_empty(okl_unit *unit, const okl_node *loop, const okl_header *header) {
-  if (okl_is_marked_parallel(loop) && !names_variable(header->start) && !names_variable(header->bound) &&
+  if (okl_is_marked_parallel(loop) && !okl_holds_kind(header->start, OKL_NODE_VARIABLE) &&
+      !okl_holds_kind(header->bound, OKL_NODE_VARIABLE) &&
       okl_is_integer(okl_range_of(unit, header, false).nonempty, 0))
     okl_report_invalid(unit, loop->location, "this parallel loop's range is always empty");
 }

@@ -11,11 +11,8 @@ static okl_node *as_written(okl_node *expression) {
 }
 
 static bool is_index(okl_node *expression, const okl_header *header) {
-  expression = okl_before_widening(as_written(expression));
-  return expression->kind == OKL_NODE_VARIABLE && expression->symbol == header->index;
+  return okl_is_variable(okl_before_widening(as_written(expression)), header->index);
 }
-
-static okl_scalar promoted(okl_scalar scalar) { return scalar < OKL_I32 ? OKL_I32 : scalar; }
 
 static bool refuse(okl_unit *unit, const okl_node *part, const okl_node *loop, const char *rule) {
   okl_error(unit, (part->kind == OKL_NODE_EMPTY ? loop : part)->location, "%s loop %s",
@@ -40,9 +37,8 @@ static bool read_start(okl_unit *unit, okl_node *loop, okl_header *header) {
 /* Leaves in the header what the step adds, or if `descending` subtracts. */
 static bool read_step(okl_unit *unit, okl_node *loop, okl_header *header) {
   okl_node *step = okl_child(loop, 2);
-  bool stores = step->kind == OKL_NODE_UPDATE || step->kind == OKL_NODE_ASSIGN;
   okl_node *operation = step->kind == OKL_NODE_ASSIGN ? as_written(step->first_child->next) : step;
-  if (stores && is_index(step->first_child, header) &&
+  if (okl_is_store(step) && is_index(step->first_child, header) &&
       (operation == step || operation->kind == OKL_NODE_BINARY) && operation->op <= OKL_SUBTRACT) {
     okl_node *left = operation->first_child, *right = left->next;
     header->descending = operation->op == OKL_SUBTRACT;
@@ -52,7 +48,7 @@ static bool read_step(okl_unit *unit, okl_node *loop, okl_header *header) {
   if (!header->stride) return refuse(unit, step, loop, "must step its index with ++, --, += or -=");
   if (!okl_is_integer_type(header->stride->type)) return refuse(unit, step, loop, "must step by an integer");
   header->stride = okl_clone(unit, header->stride);
-  header->stride = okl_as_integer(unit, promoted(header->stride->type->scalar), header->stride);
+  header->stride = okl_as_integer(unit, okl_promoted(header->stride->type->scalar), header->stride);
   return true;
 }
 
@@ -170,7 +166,7 @@ okl_range okl_range_of(okl_unit *unit, const okl_header *header, bool is_lanes) 
   cancel_common_terms(unit, &low, &high);
 
   /* From a negative end, the distance may not fit the type of the ends, unless it is also the count. */
-  okl_scalar scalar = high->type->scalar, index = promoted(header->index->type->scalar);
+  okl_scalar scalar = high->type->scalar, index = okl_promoted(header->index->type->scalar);
   bool is_unit = okl_is_integer(header->stride, 1);
   bool fits = !may_be_negative(low) || (is_unit && (is_lanes || index >= OKL_I64));
   if (!fits) scalar = distance_type(scalar);

@@ -18,8 +18,7 @@ static bool visit(okl_node *node, void *context) {
   if (node->kind == OKL_NODE_VARIABLE &&
       (node->symbol->storage == OKL_STORAGE_FUNCTION || node->symbol->storage == OKL_STORAGE_CONSTANT))
     reach(state, node->symbol);
-  if (node->kind == OKL_NODE_BUILTIN && node->builtin->kind == OKL_BUILTIN_VENDOR)
-    state->unit->calls_unknown_code = true;
+  if (okl_calls_builtin(node, OKL_BUILTIN_VENDOR)) state->unit->calls_unknown_code = true;
   if (node->kind == OKL_NODE_FOR && node->attributes && node->attributes->tile_size)
     okl_walk(node->attributes->tile_size, visit, state);
   return true;

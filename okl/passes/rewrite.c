@@ -37,7 +37,7 @@ okl_node *okl_make_counting_loop(okl_unit *unit, okl_symbol *counter, okl_node *
   okl_location at = count->location;
   const okl_type *type = okl_unqualified(unit, counter->type);
   counter->type = type;
-  okl_scalar promoted = type->scalar < OKL_I32 ? OKL_I32 : type->scalar;
+  okl_scalar promoted = okl_promoted(type->scalar);
   okl_node *start = okl_make_declaration(unit, counter, okl_make_integer(unit, type->scalar, 0, at));
   okl_node *condition = okl_make_binary(unit, OKL_LESS, okl_make_variable(unit, counter, at), count);
   okl_node *step = okl_node_new(unit, OKL_NODE_UPDATE, type, at, okl_make_variable(unit, counter, at),
@@ -160,13 +160,12 @@ void okl_lift_loop(okl_unit *unit, okl_node *body, okl_node *loop) {
   body->first_child = loop;
 }
 
+static bool is_among(const okl_node *node, const void *variables) {
+  return node->kind == OKL_NODE_VARIABLE && okl_map_get(variables, node->symbol);
+}
+
 okl_node *okl_find_mention(okl_node *code, const okl_map *variables) {
-  if (code->kind == OKL_NODE_VARIABLE) return okl_map_get(variables, code->symbol) ? code : NULL;
-  okl_each_child (child, code) {
-    okl_node *mention = okl_find_mention(child, variables);
-    if (mention) return mention;
-  }
-  return NULL;
+  return okl_search(code, is_among, variables);
 }
 
 bool okl_holds_statement(const okl_node *code, okl_node_kind kind) {

@@ -8,16 +8,28 @@ void okl_walk(okl_node *node, okl_visitor *visit, void *context) {
   okl_each_child (child, node) okl_walk(child, visit, context);
 }
 
+okl_node *okl_search(const okl_node *node, okl_test *test, const void *context) {
+  if (test(node, context)) return (okl_node *)node;
+  okl_each_child (child, node) {
+    okl_node *found = okl_search(child, test, context);
+    if (found) return found;
+  }
+  return NULL;
+}
+
+static bool is_of_kind(const okl_node *node, const void *kind) {
+  return node->kind == *(const okl_node_kind *)kind;
+}
+
+bool okl_holds_kind(const okl_node *node, okl_node_kind kind) { return okl_search(node, is_of_kind, &kind); }
+
 okl_symbol *okl_variable_of(const okl_node *lvalue) {
   switch (lvalue->kind) {
   case OKL_NODE_VARIABLE: return lvalue->symbol->type->kind == OKL_TYPE_REFERENCE ? NULL : lvalue->symbol;
   case OKL_NODE_MEMBER: return okl_variable_of(lvalue->first_child);
   case OKL_NODE_INDEX:
-  case OKL_NODE_DEREFERENCE: {
-    const okl_node *pointer = lvalue->first_child;
-    bool is_array = pointer->kind == OKL_NODE_CAST && pointer->first_child->type->kind == OKL_TYPE_ARRAY;
-    return is_array ? okl_variable_of(pointer->first_child) : NULL;
-  }
+  case OKL_NODE_DEREFERENCE:
+    return okl_is_array_decay(lvalue->first_child) ? okl_variable_of(lvalue->first_child->first_child) : NULL;
   default: return NULL;
   }
 }
@@ -29,17 +41,13 @@ static okl_symbol *callee_of(const okl_node *call) {
   return is_direct ? callee->symbol : NULL;
 }
 
-static bool is_store(const okl_node *node) {
-  return node->kind == OKL_NODE_ASSIGN || node->kind == OKL_NODE_UPDATE;
-}
-
 static bool is_impure_call(const okl_node *node) {
   if (node->kind == OKL_NODE_BUILTIN) return !okl_is_pure_builtin(node->builtin);
   return node->kind == OKL_NODE_CALL && !(callee_of(node) && callee_of(node)->is_pure);
 }
 
 bool okl_has_side_effects(const okl_node *expression) {
-  if (is_store(expression) || is_impure_call(expression)) return true;
+  if (okl_is_store(expression) || is_impure_call(expression)) return true;
   okl_each_child (child, expression)
     if (okl_has_side_effects(child)) return true;
   return false;
@@ -62,7 +70,7 @@ static void mark_impure(purity *state, okl_symbol *function) {
 static bool find_effects(okl_node *node, void *context) {
   purity *state = context;
   if (is_impure_call(node) || node->kind == OKL_NODE_BARRIER ||
-      (is_store(node) && !okl_variable_of(node->first_child))) {
+      (okl_is_store(node) && !okl_variable_of(node->first_child))) {
     mark_impure(state, state->function);
   } else if (node->kind == OKL_NODE_CALL) {
     symbol_list *callers = okl_map_record(state->arena, &state->callers, callee_of(node), sizeof *callers);

@@ -175,6 +175,27 @@ static inline okl_node *okl_child(const okl_node *node, int position) {
  * rewrite the node that it is given. */
 typedef bool okl_visitor(okl_node *node, void *context);
 void okl_walk(okl_node *node, okl_visitor *visit, void *context);
+/* The first node, in the order of okl_walk, that passes `test`; or NULL. */
+typedef bool okl_test(const okl_node *node, const void *context);
+okl_node *okl_search(const okl_node *node, okl_test *test, const void *context);
+/* Whether `node` or anything within it is of that kind. */
+bool okl_holds_kind(const okl_node *node, okl_node_kind kind);
+
+static inline bool okl_is_store(const okl_node *node) {
+  return node->kind == OKL_NODE_ASSIGN || node->kind == OKL_NODE_UPDATE;
+}
+static inline bool okl_is_array_decay(const okl_node *node) {
+  return node->kind == OKL_NODE_CAST && node->first_child->type->kind == OKL_TYPE_ARRAY;
+}
+static inline bool okl_takes_address(const okl_node *node) {
+  return node->kind == OKL_NODE_ADDRESS || okl_is_array_decay(node);
+}
+static inline bool okl_is_variable(const okl_node *node, const okl_symbol *variable) {
+  return node->kind == OKL_NODE_VARIABLE && node->symbol == variable;
+}
+static inline bool okl_calls_builtin(const okl_node *node, okl_builtin_kind kind) {
+  return node->kind == OKL_NODE_BUILTIN && node->builtin->kind == kind;
+}
 
 /* Whether evaluating the expression may store, print or call code that does. */
 bool okl_has_side_effects(const okl_node *expression);

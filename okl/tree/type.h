@@ -38,6 +38,7 @@ typedef struct okl_record {
   OKL_LIST(okl_member) members;
   int64_t bytes, alignment;
   bool has_const_member; /* At any depth, so that it cannot be assigned whole. */
+  bool has_pointer;      /* At any depth. */
   int depth;             /* Of its deepest member's type. */
 } okl_record;
 
@@ -92,6 +93,14 @@ static inline bool okl_is_integer_type(const okl_type *type) {
 }
 static inline bool okl_is_real_type(const okl_type *type) {
   return type->kind == OKL_TYPE_SCALAR && okl_is_real(type->scalar);
+}
+static inline bool okl_is_aggregate(const okl_type *type) {
+  return type->kind == OKL_TYPE_ARRAY || type->kind == OKL_TYPE_RECORD;
+}
+/* Whether it is a pointer, or has one as an element or member at any depth. */
+static inline bool okl_holds_pointer(const okl_type *type) {
+  type = okl_element_type(type);
+  return type->kind == OKL_TYPE_POINTER || (type->kind == OKL_TYPE_RECORD && type->record->has_pointer);
 }
 
 #endif

@@ -33,25 +33,18 @@ static okl_exclusion exclusion_of(const okl_printer *printer) {
 
 /* ---- Which statements need the lock ---- */
 
-static bool is_atomic_builtin(const okl_node *node) {
-  return node->kind == OKL_NODE_BUILTIN && node->builtin->kind == OKL_BUILTIN_ATOMIC;
-}
-
-static bool find_outside_access(okl_node *node, void *found) {
+static bool reaches_outside(const okl_node *node, const void *unused) {
+  (void)unused;
   bool accesses = node->kind == OKL_NODE_INDEX || node->kind == OKL_NODE_DEREFERENCE;
-  if ((accesses && !okl_variable_of(node)) || node->kind == OKL_NODE_CALL ||
-      (node->kind == OKL_NODE_BUILTIN && !okl_is_pure_builtin(node->builtin)))
-    *(bool *)found = true;
-  return !*(bool *)found;
+  return (accesses && !okl_variable_of(node)) || node->kind == OKL_NODE_CALL ||
+         (node->kind == OKL_NODE_BUILTIN && !okl_is_pure_builtin(node->builtin));
 }
 
 /* Whether an @atomic statement concerns the block's own variables alone. */
 static bool is_private(okl_node *atomic) {
   okl_atomic_update update;
   if (okl_match_atomic_update(atomic, &update)) return okl_variable_of(update.target) != NULL;
-  bool reaches_outside = false;
-  okl_walk(atomic, find_outside_access, &reaches_outside);
-  return !reaches_outside;
+  return !okl_search(atomic, reaches_outside, NULL);
 }
 
 static bool find_critical_section(okl_node *node, void *found) {
@@ -68,16 +61,12 @@ okl_exclusion okl_exclusion_for(okl_unit *unit, okl_node *code) {
   return has_critical_section ? OKL_LOCKED : OKL_LOCK_FREE;
 }
 
-static bool find_atomic(okl_node *node, void *found) {
-  if (node->kind == OKL_NODE_ATOMIC || is_atomic_builtin(node)) *(bool *)found = true;
-  return true;
+static bool is_atomic(const okl_node *node, const void *unused) {
+  (void)unused;
+  return node->kind == OKL_NODE_ATOMIC || okl_calls_builtin(node, OKL_BUILTIN_ATOMIC);
 }
 
-bool okl_has_atomics(okl_node *code) {
-  bool found = false;
-  okl_walk(code, find_atomic, &found);
-  return found;
-}
+bool okl_has_atomics(okl_node *code) { return okl_search(code, is_atomic, NULL); }
 
 static bool lock_atomic(okl_node *node, void *unit) {
   if (node->kind != OKL_NODE_ATOMIC) return !node->type;

@@ -26,10 +26,6 @@ typedef struct lowering {
   bool in_section;
 } lowering;
 
-static bool is_atomic_builtin(const okl_node *node) {
-  return node->kind == OKL_NODE_BUILTIN && node->builtin->kind == OKL_BUILTIN_ATOMIC;
-}
-
 static bool is_private(const okl_symbol *variable) {
   return variable && variable->storage != OKL_STORAGE_SHARED;
 }
@@ -85,8 +81,8 @@ static bool find_contents(okl_node *node, void *context) {
   lowering *state = context;
   const contents *callee = contents_of(state, node);
   okl_atomic_update update;
-  state->found->has_atomics |=
-      node->kind == OKL_NODE_ATOMIC || is_atomic_builtin(node) || (callee && callee->has_atomics);
+  state->found->has_atomics |= node->kind == OKL_NODE_ATOMIC || okl_calls_builtin(node, OKL_BUILTIN_ATOMIC) ||
+                               (callee && callee->has_atomics);
   state->found->has_section |= node->kind == OKL_NODE_ATOMIC
                                    ? !okl_match_atomic_update(node, &update) && !is_separable(state, node)
                                    : callee && callee->has_section;
@@ -288,7 +284,7 @@ static void lower(lowering *state, okl_node *node) {
   for (okl_node *child = callee ? node->first_child->next : node->first_child; child; child = child->next)
     lower(state, child);
   if (callee && callee->takes_lock) pass_lock(state, node);
-  if (is_atomic_builtin(node)) lower_builtin(state, node);
+  if (okl_calls_builtin(node, OKL_BUILTIN_ATOMIC)) lower_builtin(state, node);
 }
 
 /* Helpers are printed once, so if their atomics take the lock for one nest, they do for all. */

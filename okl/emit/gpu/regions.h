@@ -23,9 +23,6 @@ okl_memory_map *okl_map_memory(okl_unit *unit, const okl_gpu_nest *nest);
 /* 0 for an access to constants, or to a lane's own variables. */
 okl_regions okl_regions_of(okl_memory_map *map, const okl_access *access);
 
-static inline bool okl_is_array_decay(const okl_node *node) {
-  return node->kind == OKL_NODE_CAST && node->first_child->type->kind == OKL_TYPE_ARRAY;
-}
 /* Whether an access goes through a call's argument, and so may touch anything that this points into. */
 static inline bool okl_is_by_call(const okl_access *access) {
   return access->node->kind == OKL_NODE_CALL || access->node->kind == OKL_NODE_BUILTIN;

@@ -268,28 +268,6 @@ static okl_node *parse_unary(okl_parser *parser) {
   return okl_check_height(parser, node);
 }
 
-/* By token. Those that are no binary operator have precedence 0. */
-static const struct {
-  unsigned char precedence, op;
-} binary_operators[UINT8_MAX + 1] = {[OKL_TOKEN_OR] = {1, 0},
-                                     [OKL_TOKEN_AND] = {2, 0},
-                                     ['|'] = {3, OKL_BIT_OR},
-                                     ['^'] = {4, OKL_BIT_XOR},
-                                     ['&'] = {5, OKL_BIT_AND},
-                                     [OKL_TOKEN_EQUAL] = {6, OKL_EQUAL},
-                                     [OKL_TOKEN_NOT_EQUAL] = {6, OKL_NOT_EQUAL},
-                                     ['<'] = {7, OKL_LESS},
-                                     [OKL_TOKEN_LESS_EQUAL] = {7, OKL_LESS_EQUAL},
-                                     ['>'] = {7, OKL_GREATER},
-                                     [OKL_TOKEN_GREATER_EQUAL] = {7, OKL_GREATER_EQUAL},
-                                     [OKL_TOKEN_SHIFT_LEFT] = {8, OKL_SHIFT_LEFT},
-                                     [OKL_TOKEN_SHIFT_RIGHT] = {8, OKL_SHIFT_RIGHT},
-                                     ['+'] = {9, OKL_ADD},
-                                     ['-'] = {9, OKL_SUBTRACT},
-                                     ['*'] = {10, OKL_MULTIPLY},
-                                     ['/'] = {10, OKL_DIVIDE},
-                                     ['%'] = {10, OKL_REMAINDER}};
-
 /* OCCA reads `(a; + b)` as `(a + b)`, and applications hold such sums. */
 static void skip_stray_semicolon(okl_parser *parser) {
   okl_token_kind next = okl_after(parser->token)->kind;
@@ -301,12 +279,12 @@ static void skip_stray_semicolon(okl_parser *parser) {
 static okl_node *parse_binary(okl_parser *parser, int precedence) {
   okl_node *left = parse_unary(parser);
   skip_stray_semicolon(parser);
-  while (binary_operators[parser->token->kind].precedence > precedence) {
+  while (okl_infix_of[parser->token->kind].precedence > precedence) {
     const okl_token *sign = okl_take(parser);
-    okl_node *right = parse_binary(parser, binary_operators[sign->kind].precedence);
+    okl_node *right = parse_binary(parser, okl_infix_of[sign->kind].precedence);
     if (sign->kind == OKL_TOKEN_AND) left = okl_check_logical(parser, OKL_NODE_AND, left, right);
     else if (sign->kind == OKL_TOKEN_OR) left = okl_check_logical(parser, OKL_NODE_OR, left, right);
-    else left = okl_check_binary(parser, binary_operators[sign->kind].op, left, right, sign->location);
+    else left = okl_check_binary(parser, okl_infix_of[sign->kind].op, left, right, sign->location);
     okl_check_height(parser, left);
   }
   return left;

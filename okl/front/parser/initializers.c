@@ -18,10 +18,6 @@ typedef struct part {
   int64_t cursor; /* The position that the next initialiser is for. */
 } part;
 
-static bool is_aggregate(const okl_type *type) {
-  return type->kind == OKL_TYPE_ARRAY || type->kind == OKL_TYPE_RECORD;
-}
-
 static bool is_union(const okl_type *type) { return type->record && type->record->is_union; }
 
 static int64_t capacity_of(const okl_type *type) {
@@ -150,7 +146,7 @@ static bool is_text(const okl_type *type) {
 
 /* Whether `value` is for all of an object of this type, rather than for its first part. */
 static bool gives_all(const okl_type *type, const okl_node *value) {
-  if (!is_aggregate(type) || okl_is_wrong(value)) return true;
+  if (!okl_is_aggregate(type) || okl_is_wrong(value)) return true;
   return type->record ? type->record == value->type->record : is_text(type) && value->kind == OKL_NODE_STRING;
 }
 
@@ -207,7 +203,7 @@ static void parse_braces(okl_parser *parser, part *braced) {
   braced->location = okl_take(parser)->location;
   if (braced->type->kind == OKL_TYPE_ERROR) {
     skip_list(parser);
-  } else if (is_aggregate(braced->type) && !(is_text(braced->type) && okl_at(parser, OKL_TOKEN_STRING))) {
+  } else if (okl_is_aggregate(braced->type) && !(is_text(braced->type) && okl_at(parser, OKL_TOKEN_STRING))) {
     parse_list(parser, braced);
   } else if (!okl_at(parser, '}')) {
     if (okl_at(parser, '{')) parse_braces(parser, braced);
@@ -222,7 +218,7 @@ static void parse_braces(okl_parser *parser, part *braced) {
 
 okl_node *okl_zero_initializer(okl_parser *parser, const okl_type *type, okl_location where) {
   okl_unit *unit = parser->unit;
-  if (is_aggregate(type)) {
+  if (okl_is_aggregate(type)) {
     okl_node *empty = okl_node_new(unit, OKL_NODE_INITIALIZER, okl_unqualified(unit, type), where, NULL);
     if (is_union(type)) empty->member = type->record->members.items;
     return empty;

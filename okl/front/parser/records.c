@@ -36,6 +36,7 @@ static void lay_out(okl_parser *parser, okl_record *record) {
     const okl_type *element = okl_element_type(member->type);
     const okl_record *inner = element->record;
     record->has_const_member |= element->qualifiers & OKL_CONST || (inner && inner->has_const_member);
+    record->has_pointer |= okl_holds_pointer(element);
     int depth = member->type->depth + (inner ? inner->depth : 0) + 1;
     if (depth > record->depth) record->depth = depth;
   }

@@ -129,35 +129,6 @@ static number unary(evaluator *self, bool is_live) {
   return kind == '!' ? truth(!result.value.u) : result;
 }
 
-typedef struct binary_operator {
-  int precedence; /* 0 for a token that is none. */
-  okl_operator op;
-} binary_operator;
-
-static binary_operator binary_operator_for(int kind) {
-  switch (kind) {
-  case OKL_TOKEN_OR: return (binary_operator){1, OKL_BIT_OR};
-  case OKL_TOKEN_AND: return (binary_operator){2, OKL_BIT_AND};
-  case '|': return (binary_operator){3, OKL_BIT_OR};
-  case '^': return (binary_operator){4, OKL_BIT_XOR};
-  case '&': return (binary_operator){5, OKL_BIT_AND};
-  case OKL_TOKEN_EQUAL: return (binary_operator){6, OKL_EQUAL};
-  case OKL_TOKEN_NOT_EQUAL: return (binary_operator){6, OKL_NOT_EQUAL};
-  case '<': return (binary_operator){7, OKL_LESS};
-  case '>': return (binary_operator){7, OKL_GREATER};
-  case OKL_TOKEN_LESS_EQUAL: return (binary_operator){7, OKL_LESS_EQUAL};
-  case OKL_TOKEN_GREATER_EQUAL: return (binary_operator){7, OKL_GREATER_EQUAL};
-  case OKL_TOKEN_SHIFT_LEFT: return (binary_operator){8, OKL_SHIFT_LEFT};
-  case OKL_TOKEN_SHIFT_RIGHT: return (binary_operator){8, OKL_SHIFT_RIGHT};
-  case '+': return (binary_operator){9, OKL_ADD};
-  case '-': return (binary_operator){9, OKL_SUBTRACT};
-  case '*': return (binary_operator){10, OKL_MULTIPLY};
-  case '/': return (binary_operator){10, OKL_DIVIDE};
-  case '%': return (binary_operator){10, OKL_REMAINDER};
-  default: return (binary_operator){0};
-  }
-}
-
 static bool operate(okl_operator op, number *left, number right) {
   if (op != OKL_SHIFT_LEFT && op != OKL_SHIFT_RIGHT) left->is_unsigned |= right.is_unsigned;
   okl_scalar scalar = left->is_unsigned ? OKL_U64 : OKL_I64;
@@ -168,7 +139,7 @@ static bool operate(okl_operator op, number *left, number right) {
 /* Reads operators that bind more tightly than `floor`. */
 static number binary(evaluator *self, int floor, bool is_live) {
   number left = unary(self, is_live);
-  for (binary_operator next; (next = binary_operator_for(self->token.kind)).precedence > floor;) {
+  for (okl_infix next; (next = okl_infix_of[self->token.kind]).precedence > floor;) {
     okl_token token = self->token;
     bool is_logical = token.kind == OKL_TOKEN_OR || token.kind == OKL_TOKEN_AND;
     bool is_decided = is_logical && (left.value.u != 0) == (token.kind == OKL_TOKEN_OR);

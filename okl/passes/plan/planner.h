@@ -48,10 +48,6 @@ static inline okl_host_symbol *okl_host_symbol_of(okl_planner *p, const okl_symb
   return okl_map_record(&p->unit->arena, &p->symbols, symbol, sizeof(okl_host_symbol));
 }
 
-static inline bool okl_is_aggregate(const okl_type *type) {
-  return type->kind == OKL_TYPE_ARRAY || type->kind == OKL_TYPE_RECORD;
-}
-
 #define OKL_NO_HOST_BIT_FIELDS "host code cannot use bit-fields; move this inside @outer"
 
 /* survey.c */

@@ -26,7 +26,6 @@ typedef struct survey {
   int nest_count, depth;
   origin *in_memory; /* Of all pointers that are themselves in arrays, structs or addressed variables. */
   OKL_LIST(pointer_use) uses;
-  okl_map plain_records; /* Those known to hold no pointer. */
 } survey;
 
 static origin *visit(survey *s, const okl_node *node);
@@ -98,20 +97,10 @@ static origin *visit_access(survey *s, const okl_node *lvalue) {
   return lvalue->type->kind == OKL_TYPE_POINTER ? s->in_memory : NULL;
 }
 
-static bool holds_pointer(survey *s, const okl_type *type) {
-  while (type->kind == OKL_TYPE_ARRAY) type = type->base;
-  if (type->kind != OKL_TYPE_RECORD) return type->kind == OKL_TYPE_POINTER;
-  if (okl_map_get(&s->plain_records, type->record)) return false;
-  okl_each (member, &type->record->members)
-    if (holds_pointer(s, member->type)) return true;
-  okl_map_put(&s->unit->arena, &s->plain_records, type->record, type);
-  return false;
-}
-
 static origin *visit_assignment(survey *s, const okl_node *node) {
   const okl_node *target = node->first_child;
   const okl_symbol *variable = okl_variable_of(target);
-  if (variable && (target->kind == OKL_NODE_VARIABLE || holds_pointer(s, target->type)))
+  if (variable && (target->kind == OKL_NODE_VARIABLE || okl_holds_pointer(target->type)))
     facts_of(s, variable)->written = true;
   return merge(visit_access(s, target), visit(s, target->next));
 }
@@ -197,7 +186,7 @@ static void capture(survey *s, okl_symbol *symbol, okl_location where) {
   if (host->origin) okl_push(&s->unit->arena, &s->uses, (pointer_use){host->origin, where, symbol});
   /* The plan's form of a pointer means nothing to a device, which gets an aggregate's bytes as they are. */
   bool as_passed = symbol->storage == OKL_STORAGE_PARAMETER && !host->written;
-  if (okl_is_aggregate(symbol->type) && !as_passed && holds_pointer(s, symbol->type))
+  if (okl_is_aggregate(symbol->type) && !as_passed && okl_holds_pointer(symbol->type))
     okl_error(s->unit, where, "'%s' holds pointers that host code sets; declare it inside the @outer loop",
               symbol->name->text);
 }
@@ -282,7 +271,7 @@ void okl_survey_host_code(okl_planner *p) {
   }
   okl_each (parameter, &kernel->parameters) {
     origin *held = facts_of(&s, *parameter)->origin;
-    if (holds_pointer(&s, (*parameter)->type)) merge(held ? held : s.in_memory, new_origin(&s, FROM_DEVICE));
+    if (okl_holds_pointer((*parameter)->type)) merge(held ? held : s.in_memory, new_origin(&s, FROM_DEVICE));
   }
   visit(&s, kernel->definition);
   okl_each (use, &s.uses) check_use(&s, use);
