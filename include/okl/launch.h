@@ -14,7 +14,6 @@ OKL_NUMBER(okl_arg_int8, int8_t, OKL_ARGUMENT_SIGNED, i)
 OKL_NUMBER(okl_arg_int16, int16_t, OKL_ARGUMENT_SIGNED, i)
 OKL_NUMBER(okl_arg_int32, int32_t, OKL_ARGUMENT_SIGNED, i)
 OKL_NUMBER(okl_arg_signed, int64_t, OKL_ARGUMENT_SIGNED, i)
-OKL_NUMBER(okl_arg_char, char, OKL_ARGUMENT_SIGNED, i)
 OKL_NUMBER(okl_arg_uint8, uint8_t, OKL_ARGUMENT_UNSIGNED, u)
 OKL_NUMBER(okl_arg_uint16, uint16_t, OKL_ARGUMENT_UNSIGNED, u)
 OKL_NUMBER(okl_arg_uint32, uint32_t, OKL_ARGUMENT_UNSIGNED, u)
@@ -23,6 +22,12 @@ OKL_NUMBER(okl_arg_float, float, OKL_ARGUMENT_REAL, real)
 OKL_NUMBER(okl_arg_real, double, OKL_ARGUMENT_REAL, real)
 #undef OKL_NUMBER
 
+/* A char is signed on some machines and unsigned on others, and keeps its value on both. */
+static inline okl_argument okl_arg_char(char value) {
+  okl_argument argument = okl_arg_signed(value);
+  argument.bytes = 1;
+  return argument;
+}
 static inline okl_argument okl_arg_memory(const okl_memory *value) {
   okl_argument argument = {OKL_ARGUMENT_MEMORY, 0, {0}};
   argument.as.memory = value;
