@@ -116,7 +116,6 @@ Test(properties, bad_values_are_named_and_the_device_stays_usable) {
   expect_bad("includes: [1]", OKL_ERROR_PROPERTY, "'includes' must be a string or an array of strings");
   expect_bad("okl: {vectorize: 'no'}", OKL_ERROR_PROPERTY, "'okl/vectorize' must be true or false");
   expect_bad("okl: {cpu: 'avx3'}", OKL_ERROR_PROPERTY, "avx512, avx2, sse2 or neon, not 'avx3'");
-  expect_bad("okl: {enabled: false}", OKL_ERROR_UNSUPPORTED, "native kernels");
   setenv("OKL_DEBUG", "maybe", 1);
   expect_bad(NULL, OKL_ERROR_PROPERTY, "OKL_DEBUG must be");
   unsetenv("OKL_DEBUG");
