@@ -6,6 +6,9 @@
 
 enum { MOST_RECURSION = 20000, STEPS_PER_TREE_LEVEL = 2 };
 
+/* Far past any block that would finish, yet times any stride it fits a long. */
+#define MOST_LANES (INT64_C(1) << 34)
+
 static bool fold(const ir_value *value, okl_value *out) {
   if (value->kind < IR_UNARY || value->kind > IR_CONVERT || value->is_pointer) return false;
   const ir_value *left = value->operands[0], *right = value->operands[value->operand_count - 1];
@@ -259,7 +262,8 @@ static ir_value *bind_counter(ir_lowering *lowering, const okl_node *inner, ir_k
   okl_value count;
   int64_t most = okl_fold(inner->first_child, &count) ? count.i : loop->most;
   counter->bounded = true;
-  counter->shape = (ir_shape){.low = 0, .high = (most < 0 || most > INT32_MAX ? INT32_MAX : most) - 1};
+  int64_t limit = counter->type == OKL_I32 ? INT32_MAX : counter->type == OKL_U32 ? UINT32_MAX : MOST_LANES;
+  counter->shape = (ir_shape){.low = 0, .high = (most < 0 || most > limit ? limit : most) - 1};
   counter->shape.stride[kind == IR_LANE ? IR_ACROSS_LANES : IR_ACROSS_ROWS] = 1;
   okl_lower_bind(lowering, lowering->frame, loop->counter, counter);
   return counter;

@@ -40,7 +40,7 @@ static bool narrow_by_comparison(ir_region *region, ir_value *choice, const ir_v
 
   int64_t bound = (int64_t)(right->shape.constant - left->shape.constant);
   if (left->shape.fingerprint - right->shape.fingerprint == region->lane->shape.fingerprint &&
-      bound > INT32_MIN && bound < INT32_MAX) {
+      bound > INT32_MIN && bound < INT32_MAX - 1) {
     bound_lanes(&region->lane->shape, op, bound);
     return true;
   }

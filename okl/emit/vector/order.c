@@ -97,8 +97,7 @@ static spans find_updates(ir_region *region) {
     span *update =
         okl_map_record(arena, &updates, address_key(address, address->shape.constant), sizeof *update);
     if (value->kind == IR_LOAD) {
-      /* A load after a store begins a new update, unless it may be of another element. */
-      if (!update->first || (update->last && !address->shape.has_unseen_twins)) *update = (span){value, NULL};
+      if (!update->first) update->first = value;
     } else if (update->first) {
       update->last = value;
       if (!value->serial || value->serial != update->first->serial) okl_push(arena, &found, *update);

@@ -94,7 +94,7 @@ static void plan_loop(okl_vectorizer *vectorizer, okl_node *loop, setting where)
   if (vectorizer->explanation) okl_ir_explain(region, planned->strategy, vectorizer->explanation);
 
   int64_t lanes = region->lane->shape.high - region->lane->shape.low + 1;
-  if (lanes == INT32_MAX) lanes = ASSUMED_COUNT;
+  if (lanes >= INT32_MAX) lanes = ASSUMED_COUNT;
   vectorizer->instructions += where.runs * (double)lanes * (double)planned->strategy.lane_cost / 16;
   /* A single lane is found without a loop over the others. */
   bool finds_one_lane = region->one_lane && !region->refusal && unit->request->vector.bytes &&
