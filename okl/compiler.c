@@ -59,6 +59,7 @@ static okl_program *select_kernels(okl_unit *unit, const okl_file *file) {
   okl_each (symbol, &file->symbols)
     if ((*symbol)->is_kernel && (!wanted || strcmp((*symbol)->name->text, wanted) == 0))
       okl_push(&unit->arena, &kernels, *symbol);
+  if (!wanted && !kernels.count) okl_warning(unit, (okl_location){0}, "the source defines no @kernel");
   return wanted && !kernels.count ? NULL : okl_find_reachable(unit, file, kernels.items, kernels.count);
 }
 

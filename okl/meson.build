@@ -102,6 +102,7 @@ compiler_sources = files(
   'passes/extents.c',
   'passes/flow.c',
   'passes/host.c',
+  'passes/host_pointers.c',
   'passes/host_variables.c',
   'passes/lanes.c',
   'passes/linear.c',

@@ -8,7 +8,7 @@
   "for (int b = 0; b < 1; ++b; @outer) for (int t = 0; t < 1; ++t; @inner) { " statement " }\n"
 
 static void expect_launch_failure(const char *source, int n, const char *place, const char *words) {
-  for_each_form (form) {
+  for_each_form(form) {
     okl_kernel *kernel = build_kernel(form->device, source, NULL);
     okl_memory *y = guarded_memory(form->device, OKL_INT32, 4, NULL);
     expect_error(okl_launch(kernel, n, y), OKL_ERROR_LAUNCH, words);
@@ -137,10 +137,24 @@ Test(host_code, device_memory_is_refused_at_the_access) {
                  "2", "device memory");
 }
 
-Test(host_code, host_pointers_cannot_reach_a_launch) {
-  expect_refused("@kernel void run(int *y) { int a[2] = {0}, *p = a;\n" ONCE("*y = *p;") "}",
+Test(host_code, a_launch_gets_pointers_to_tables_and_aggregates_of_pointers) {
+  expect_run("const int weights[2][2] = {{1, 2}, {3, 4}};\n"
+             "struct view { int *data; int stride; };\n"
+             "@kernel void run(int n, int *y) {\n"
+             "  for (int stage = 0; stage < 2;) {\n"
+             "    const int *row = weights[stage], *last = row + 1, *count = &n;\n"
+             "    const view out = {y + stage, n};\n"
+             "    ++stage;\n"
+             ONCE("out.data[0] = *row;") ONCE("out.data[out.stride] = *last * *count;")
+             "  }\n"
+             "}",
+             VALUE(2), OUT(int, 1, 3, 4, 8));
+}
+
+Test(host_code, host_pointers_that_change_cannot_reach_a_launch) {
+  expect_refused("@kernel void run(int *y) { int a[2] = {0}, *p = a; ++p;\n" ONCE("*y = *p;") "}",
                  "2", "'p' points at the host's storage");
-  expect_refused("@kernel void run(int *y) { int *both[2] = {y, y};\n" ONCE("*both[1] = 1;") "}",
+  expect_refused("@kernel void run(int *y) { int *both[2]; both[1] = y;\n" ONCE("*both[1] = 1;") "}",
                  "2", "'both' holds pointers");
 }
 
@@ -160,7 +174,7 @@ Test(host_code, failures_at_launch_name_their_line) {
                         0, ":2:", "step of zero");
   expect_launch_failure("@kernel void run(int n, int *y) { int a[2];\n  a[n] = 1;\n" ONCE("") "}",
                         2, ":2:", "outside the host code's own variables");
-  expect_launch_failure("@kernel void run(int n, int *y) { int a[2], *p = n ? y : a;\n" ONCE("*y = *p;") "}",
+  expect_launch_failure("@kernel void run(int n, int *y) { int a[2], *p; p = n ? y : a;\n" ONCE("*y = *p;") "}",
                         0, ":2:", "'p' does not point into device memory");
   expect_launch_failure("@kernel void run(int n, int *y) {\n  for (int b = 0; b < 1; ++b; @outer)\n"
                         "  for (int s = 0; s < n; ++s; @inner) for (int t = 0; t < n; ++t; @inner) y[t] = s;\n}",

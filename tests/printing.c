@@ -103,6 +103,23 @@ Test(printing, comments_stay_comments) {
   expect_contains(printed, "y[1] = 2; /* one */");
 }
 
+Test(printing, comments_on_types_and_at_the_end_of_a_block_are_kept) {
+  const char *printed = translate("Serial",
+                                  "// Working precision.\ntypedef float real;\n"
+                                  "// One cell.\ntypedef struct {\n  real mass; // In kilograms.\n} cell;\n"
+                                  "@kernel void run(cell *y) {\n"
+                                  "  for (int i = 0; i < 1; ++i; @tile(1, @outer, @inner)) {\n"
+                                  "    y[i].mass = 1;\n"
+                                  "    // y[i].mass = 2;\n"
+                                  "  }\n"
+                                  "}\n",
+                                  plain_c)
+                            ->source;
+  expect_contains(printed, "// Working precision.\ntypedef float real;");
+  expect_contains(printed, "// One cell.\nstruct cell {\n  // In kilograms.\n  real mass;");
+  expect_contains(printed, "y[i].mass = 1;\n    // y[i].mass = 2;\n");
+}
+
 Test(printing, keeps_the_users_spelling_and_adds_no_clutter) {
   const char *printed =
       translate("Serial",

@@ -47,6 +47,11 @@ Test(translate_command, output_compiles_and_runs_on_its_own) {
   shell(0, "gcc -Wall -Werror -fopenmp main.c -lm && ./a.out");
 }
 
+Test(translate_command, a_file_with_no_kernel_gets_a_warning) {
+  write_test_file("off.okl", "#if 0\n@kernel void run(void) {}\n#endif\n");
+  expect_contains(occa_translate(0, "off.okl 2>&1"), "warning: the source defines no @kernel");
+}
+
 Test(translate_command, properties_and_options_combine) {
   write_test_file("one/a.h", "#define A 100");
   write_test_file("two/b.h", "#define B 20");

@@ -66,7 +66,8 @@ const char *okl_comment_above(const okl_node *statement) {
 }
 
 static void add_trailing_comment(okl_printer *printer, const char *comment) {
-  if (*comment) printer->out.bytes[printer->out.length - 1] = ' ';
+  if (*comment == '\n') ++comment;
+  else if (*comment) printer->out.bytes[printer->out.length - 1] = ' ';
   add_comment(printer, comment);
 }
 

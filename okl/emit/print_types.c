@@ -98,7 +98,19 @@ static void add_declaration(okl_printer *printer, okl_text *text, const okl_type
   add_suffix(printer, text, type);
 }
 
-static void add_member(okl_printer *printer, okl_text *text, const okl_member *member) {
+static void add_comment(okl_printer *printer, const char *comment, int depth) {
+  if (!comment) return;
+  int start = printer->out.length, indent = printer->indent;
+  okl_add(printer, "\n"); /* A type may be met in the middle of a line. */
+  printer->indent = depth;
+  okl_print_comment(printer, comment);
+  printer->indent = indent;
+  okl_text_put(&printer->prelude, okl_take_output(printer, start) + 1);
+}
+
+static void add_member(okl_printer *printer, const okl_member *member) {
+  okl_text *text = &printer->prelude;
+  add_comment(printer, member->comment, 1);
   okl_text_put(text, "  ");
   add_declaration(printer, text, member->type,
                   member->is_bit_field && !member->name ? "" : okl_member_text(printer, member));
@@ -117,8 +129,10 @@ static void define_record(okl_printer *printer, const okl_record *record) {
   }
   okl_first_declaration(printer, record);
   okl_text *prelude = &printer->prelude;
-  okl_text_format(prelude, "\n%s {\n", record_text(printer, record));
-  okl_each (member, &record->members) add_member(printer, prelude, member);
+  okl_text_put(prelude, "\n");
+  add_comment(printer, record->comment, 0);
+  okl_text_format(prelude, "%s {\n", record_text(printer, record));
+  okl_each (member, &record->members) add_member(printer, member);
   if (record->alignment <= natural_alignment) okl_text_put(prelude, "};\n");
   else okl_text_format(prelude, "} __attribute__((aligned(%d)));\n", (int)record->alignment);
 }
@@ -136,6 +150,7 @@ static void require_alias(okl_printer *printer, const okl_alias *alias) {
   if (okl_map_get(&printer->names->declared, alias)) return;
   require(printer, alias->type, false);
   if (!okl_first_declaration(printer, alias)) return;
+  add_comment(printer, alias->comment, 0);
   okl_text_put(&printer->prelude, "typedef ");
   add_declaration(printer, &printer->prelude, alias->type, okl_alias_name(printer, alias));
   okl_text_put(&printer->prelude, ";\n");

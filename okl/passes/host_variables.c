@@ -23,9 +23,9 @@ static bool check_stays_inside(okl_unit *unit, const okl_region_use *use) {
   return !update && !variable->passes && !variable->is_pinned;
 }
 
-void okl_copy_host_variables(okl_unit *unit, okl_lowered_kernel *kernel) {
+void okl_copy_host_variables(okl_unit *unit, okl_effects *effects, okl_lowered_kernel *kernel) {
   okl_node *body = kernel->function->definition;
-  okl_flow flow = okl_trace_flow(unit, okl_effects_of(unit, body), body, OKL_NODE_OUTER);
+  okl_flow flow = okl_trace_flow(unit, effects, body, OKL_NODE_OUTER);
   okl_map refused = {0};
   okl_each (region, &flow.regions) {
     okl_each (use, &(*region)->uses) {

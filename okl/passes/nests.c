@@ -1,5 +1,6 @@
 /* Finds a kernel's launches, makes a grid of each, and gives each loop its axis. */
 #include "okl/passes/extents.h"
+#include "okl/passes/host_pointers.h"
 #include "okl/passes/host_variables.h"
 #include "okl/passes/rewrite.h"
 
@@ -172,5 +173,7 @@ static void find_roots(okl_unit *unit, okl_lowered_kernel *kernel, okl_node *nod
 void okl_find_nests(okl_unit *unit, okl_lowered_kernel *kernel) {
   find_roots(unit, kernel, kernel->function->definition);
   okl_each (nest, &kernel->nests) shape_nest(unit, *nest);
-  okl_copy_host_variables(unit, kernel);
+  okl_effects *effects = okl_effects_of(unit, kernel->function->definition);
+  okl_copy_host_variables(unit, effects, kernel);
+  okl_rebuild_host_pointers(unit, effects, kernel);
 }

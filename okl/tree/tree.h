@@ -153,8 +153,9 @@ struct okl_node {
     okl_loop *loop;
   };
   union {
-    const char *spelling;                /* Of a CONSTANT that the user wrote as a number, else NULL. */
-    const struct okl_comments *comments; /* Of a statement: above it, and after it on its last line. */
+    const char *spelling; /* Of a CONSTANT that the user wrote as a number, else NULL. */
+    const struct okl_comments
+        *comments; /* Of a statement: above it; and after it, to the end of its line or block. */
   };
 };
 

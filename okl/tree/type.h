@@ -26,6 +26,7 @@ typedef struct okl_member {
   const okl_type *type;
   int64_t offset; /* For a bit-field, of the aligned unit of its type that holds it. */
   okl_location location;
+  const char *comment;
   bool is_anonymous; /* A struct or union that the user left unnamed; the parser makes up its name. */
   bool is_bit_field;
   int first_bit, bits;
@@ -34,6 +35,7 @@ typedef struct okl_member {
 typedef struct okl_record {
   const okl_name *name; /* The tag, else its first typedef name, else NULL. */
   okl_location location;
+  const char *comment;
   bool is_union, is_vector, complete;
   OKL_LIST(okl_member) members;
   int64_t bytes, alignment;
@@ -65,6 +67,7 @@ typedef struct okl_alias {
   const okl_name *name;
   const okl_type *type;
   const struct okl_dim *dim; /* The parser's. */
+  const char *comment;
 } okl_alias;
 
 const okl_type *okl_error_type(void);

@@ -41,7 +41,8 @@ static void declare_typedef(okl_parser *parser, okl_declarator *declarator, okl_
     okl_declare_lengths(parser, okl_symbol_for(parser, declarator, OKL_STORAGE_LOCAL), block);
   } else if (type->kind != OKL_TYPE_REFERENCE) {
     okl_alias *alias = okl_arena_new(parser->arena, okl_alias);
-    *alias = (okl_alias){declarator->name, type, okl_finish_dim(parser, &declarator->attributes, type)};
+    *alias = (okl_alias){declarator->name, type, okl_finish_dim(parser, &declarator->attributes, type),
+                         declarator->comment};
     okl_type *named = okl_copy_type(parser->unit, type);
     named->alias = alias;
     okl_check_depth(parser, ++named->depth, declarator->location);
@@ -211,6 +212,7 @@ static void parse_declarators(okl_parser *parser, const okl_specifiers *specifie
     okl_declarator declarator;
     okl_parse_declarator(parser, specifiers, "a name", &declarator);
     if (!declarator.name) return;
+    declarator.comment = comment;
     bool has_body = declarator.type->kind == OKL_TYPE_FUNCTION && okl_at(parser, '{');
     okl_symbol *symbol = declare(parser, specifiers, &declarator, block);
     if (symbol && symbol->definition && comment) symbol->comment = comment;
@@ -228,12 +230,17 @@ void okl_parse_declaration(okl_parser *parser, const okl_attributes *attributes,
     parse_using(parser, block);
   } else {
     okl_specifiers specifiers = {.attributes = *attributes};
+    const char *comment = okl_comments_before(parser, first).leading;
     okl_parse_specifiers(parser, &specifiers);
+    if (!block && specifiers.type->record && parser->previous->kind == '}') {
+      specifiers.type->record->comment = comment;
+      comment = NULL;
+    }
     if (okl_at(parser, ';') || okl_lacks_semicolon(parser)) {
       okl_expect(parser, ';');
       okl_allow_attributes(parser, &specifiers.attributes, 0);
     } else {
-      parse_declarators(parser, &specifiers, okl_leading_comment(parser, first), block);
+      parse_declarators(parser, &specifiers, comment, block);
     }
   }
 }

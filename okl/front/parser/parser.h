@@ -277,6 +277,7 @@ typedef struct okl_declarator {
   const okl_type *type;
   okl_attributes attributes; /* With those of the specifiers. */
   okl_symbol **parameters;   /* If a function is declared by a parameter list. Unnamed ones have no name. */
+  const char *comment;       /* Above the declaration, if this is its first declarator. */
   unsigned in_brackets;      /* The qualifiers in `a[const 3]`. */
 } okl_declarator;
 
@@ -406,8 +407,10 @@ void okl_check_format(okl_parser *parser, okl_node_list arguments);
 
 /* Parses `{ ... }` into `block`, in the current scope. */
 void okl_parse_braced_statements(okl_parser *parser, okl_children *block);
-/* The comments on the lines above a token, or NULL. */
-const char *okl_leading_comment(const okl_parser *parser, const okl_token *token);
+/* The comments between a token and the one before it. */
+okl_comments okl_comments_before(const okl_parser *parser, const okl_token *token);
+/* Either may be NULL. */
+const char *okl_join_comments(okl_parser *parser, const char *first, const char *second);
 
 /* jumps.c */
 

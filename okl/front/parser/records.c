@@ -171,7 +171,12 @@ static void parse_members(okl_parser *parser, okl_record *record) {
   okl_descend(parser);
   while (!okl_at(parser, '}') && !okl_at(parser, OKL_TOKEN_END)) {
     const okl_token *start = parser->token;
+    int count = parsed.members.count;
     parse_member_declaration(parser, &parsed);
+    if (parsed.members.count > count)
+      parsed.members.items[count].comment =
+          okl_join_comments(parser, okl_comments_before(parser, start).leading,
+                            okl_comments_before(parser, parser->token).trailing);
     okl_recover(parser, start);
   }
   okl_ascend(parser);

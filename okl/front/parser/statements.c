@@ -206,12 +206,13 @@ static void parse_prefixes(okl_parser *parser, okl_attributes *attributes) {
     okl_warning(parser->unit, pragma->location, "ignoring this pragma, as no loop follows it");
 }
 
-static okl_comments comments_before(const okl_parser *parser, const okl_token *token) {
+okl_comments okl_comments_before(const okl_parser *parser, const okl_token *token) {
   return token->comment ? parser->comments[token->comment] : (okl_comments){0};
 }
 
-const char *okl_leading_comment(const okl_parser *parser, const okl_token *token) {
-  return comments_before(parser, token).leading;
+const char *okl_join_comments(okl_parser *parser, const char *first, const char *second) {
+  if (!first || !second) return first ? first : second;
+  return okl_format(parser->arena, "%s\n%s", first, second);
 }
 
 static void attach(okl_parser *parser, okl_node *statement, okl_comments comments) {
@@ -222,10 +223,9 @@ static void attach(okl_parser *parser, okl_node *statement, okl_comments comment
 /* The comments above the statement that begins at the cursor, with one that no statement has taken from
  * the end of the line before, as after a `{`. */
 static const char *take_leading_comment(okl_parser *parser) {
-  okl_comments comments = comments_before(parser, parser->token);
-  if (!comments.trailing || parser->commented == parser->token) return comments.leading;
-  return comments.leading ? okl_format(parser->arena, "%s\n%s", comments.trailing, comments.leading)
-                          : comments.trailing;
+  okl_comments comments = okl_comments_before(parser, parser->token);
+  return okl_join_comments(parser, parser->commented == parser->token ? NULL : comments.trailing,
+                           comments.leading);
 }
 
 /* Gives the nodes of one statement, from `first` on, the comments and the blank line around it. */
@@ -233,8 +233,11 @@ static void annotate(okl_parser *parser, okl_node *first, const okl_token *start
   if (start->flags & OKL_TOKEN_AFTER_BLANK_LINE) first->flags |= OKL_AFTER_BLANK_LINE;
   okl_node *last = first;
   while (last->next) last = last->next;
-  const char *trailing =
-      parser->commented == parser->token ? NULL : comments_before(parser, parser->token).trailing;
+  okl_comments after =
+      parser->commented == parser->token ? (okl_comments){0} : okl_comments_before(parser, parser->token);
+  const char *trailing = after.trailing;
+  if (after.leading && okl_at(parser, '}'))
+    trailing = okl_join_comments(parser, trailing ? trailing : "", after.leading);
   parser->commented = parser->token;
   attach(parser, first, (okl_comments){.leading = leading});
   attach(parser, last, (okl_comments){.trailing = trailing, .leading = last == first ? leading : NULL});

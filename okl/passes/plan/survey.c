@@ -187,7 +187,9 @@ static void capture(survey *s, okl_symbol *symbol, okl_location where) {
   /* The plan's form of a pointer means nothing to a device, which gets an aggregate's bytes as they are. */
   bool as_passed = symbol->storage == OKL_STORAGE_PARAMETER && !host->written;
   if (okl_is_aggregate(symbol->type) && !as_passed && okl_holds_pointer(symbol->type))
-    okl_error(s->unit, where, "'%s' holds pointers that host code sets; declare it inside the @outer loop",
+    okl_error(s->unit, where,
+              "'%s' holds pointers that host code assigns; give them in its initialiser, or declare it "
+              "inside the @outer loop",
               symbol->name->text);
 }
 
