@@ -231,3 +231,14 @@ Test(gpu_devices, a_native_kernel_takes_slices_and_follows_its_headers) {
     okl_memory_free(whole);
   }
 }
+
+Test(gpu_devices, a_program_may_end_with_a_launch_in_flight, .exit_code = 7) {
+  setenv("POCL_CACHE_DIR", test_path("pocl"), 1); /* So that PoCL is still compiling. */
+  okl_device *device = first_gpu()->device;
+  static okl_kernel *volatile kernel;
+  static okl_memory *volatile x;
+  kernel = build_kernel(device, shared_kernel(40000), NULL);
+  x = guarded_memory(device, OKL_INT32, 100, NULL);
+  assert_ok(okl_launch(kernel, x));
+  exit(7);
+}

@@ -1,6 +1,50 @@
 /* Streams and events on OpenCL: in-order queues, and markers in them. */
 #include "lib/backends/opencl/opencl.h"
 
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Programs often end with launches in flight. PoCL compiles those on its own threads, and would crash when
+ * exit takes its compiler apart. So our queues are listed, and finished before that. */
+typedef struct open_queue {
+  struct open_queue *next;
+  void *handle;
+} open_queue;
+
+static pthread_mutex_t queues_mutex = PTHREAD_MUTEX_INITIALIZER;
+static open_queue *queues;
+static pid_t owner; /* A forked child has none of the driver's threads to wait for. */
+
+/* glibc's call for destructors of thread_local objects. Those of the main thread are the first thing that
+ * exit runs, while a handler of atexit would come after the compiler's, which are registered later. */
+int at_thread_exit(void (*run)(void *), void *argument, void *in_library) __asm__("__cxa_thread_atexit_impl");
+
+static void finish_at_exit(void *unused) {
+  (void)unused;
+  if (getpid() != owner) return;
+  pthread_mutex_lock(&queues_mutex);
+  for (const open_queue *queue = queues; queue; queue = queue->next) okl_cl.clFinish(queue->handle);
+  pthread_mutex_unlock(&queues_mutex);
+}
+
+static void remember(open_queue *queue, void *handle) {
+  pthread_mutex_lock(&queues_mutex);
+  if (!owner && gettid() == getpid() && at_thread_exit(finish_at_exit, NULL, &owner) == 0) owner = getpid();
+  *queue = (open_queue){queues, handle};
+  queues = queue;
+  pthread_mutex_unlock(&queues_mutex);
+}
+
+static void forget(void *handle) {
+  pthread_mutex_lock(&queues_mutex);
+  open_queue **link = &queues;
+  while ((*link)->handle != handle) link = &(*link)->next;
+  open_queue *found = *link;
+  *link = found->next;
+  pthread_mutex_unlock(&queues_mutex);
+  free(found);
+}
+
 static okl_status check(int error, const char *what) {
   return error ? okl_blame_last_launch(okl_cl_fail(error, "%s", what)) : OKL_OK;
 }
@@ -9,12 +53,19 @@ static okl_status check(int error, const char *what) {
 okl_status okl_cl_create_stream(okl_device *device, bool nonblocking, void **handle) {
   (void)nonblocking;
   const okl_cl_device *state = device->state;
+  open_queue *link = malloc(sizeof *link);
+  if (!link) return okl_fail_no_memory();
   int error;
   *handle = okl_cl.clCreateCommandQueue(state->context, state->id, OKL_CL_QUEUE_PROFILING_ENABLE, &error);
+  if (error) free(link);
+  else remember(link, *handle);
   return check(error, "create a stream");
 }
 
-void okl_cl_release_stream(okl_queue queue) { okl_cl.clReleaseCommandQueue(queue.handle); }
+void okl_cl_release_stream(okl_queue queue) {
+  forget(queue.handle);
+  okl_cl.clReleaseCommandQueue(queue.handle);
+}
 
 okl_status okl_cl_finish(okl_queue queue) { return check(okl_cl.clFinish(queue.handle), "finish a stream"); }
 
