@@ -95,6 +95,7 @@ static __attribute__((noinline)) bool perform(const machine *m, const okl_step *
     else if (step->scalar == OKL_I32) printf(step->format, (int)left.i);
     else printf(step->format, (long long)left.i);
     break;
+  default: break;
   }
   return true;
 }

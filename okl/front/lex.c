@@ -92,7 +92,7 @@ static okl_token_kind scan_operator(const char *text, const char **end) {
   if (text[1] == ' ' || text[1] == '(' || continues_name(text[1])) return (okl_token_kind)*text;
   for (size_t i = 0; i < sizeof long_punctuators / sizeof *long_punctuators; ++i) {
     const char *spelling = long_punctuators[i].spelling;
-    if (spelling[0] != text[0] || strncmp(spelling, text, strlen(spelling))) continue;
+    if (spelling[0] != text[0] || strncmp(spelling, text, strlen(spelling)) != 0) continue;
     *end = text + strlen(spelling);
     return long_punctuators[i].kind;
   }

@@ -41,9 +41,9 @@ static number refuse_token(evaluator *self, const char *expected) {
                 okl_format(arena, "expected %s in #if, but found %s", expected, found));
 }
 
-static void expect(evaluator *self, char kind) {
+static void expect(evaluator *self, int kind) {
   if (self->token.kind == kind) advance(self);
-  else refuse_token(self, (char[]){'\'', kind, '\'', '\0'});
+  else refuse_token(self, (char[]){'\'', (char)kind, '\'', '\0'});
 }
 
 static number literal(evaluator *self) {

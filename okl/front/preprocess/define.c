@@ -152,13 +152,10 @@ static bool is_name_with_any_parameters(const char *text, size_t length) {
 /* Each definition is a text of its own, so nothing in its value can spill into other code. */
 void okl_define_macro(okl_preprocessor *pp, const char *path, const char *name, const char *value) {
   static const char directive[] = "#define ";
-  size_t name_length = strlen(name), value_length = strlen(value);
-  size_t name_at = sizeof directive - 1, value_at = name_at + name_length + 1;
-  char *line = okl_arena_alloc(&pp->unit->arena, value_at + value_length);
-  memcpy(line, directive, name_at);
-  memcpy(line + name_at, name, name_length);
-  line[value_at - 1] = ' ';
-  memcpy(line + value_at, value, value_length);
+  size_t name_at = sizeof directive - 1, name_length = strlen(name), value_length = strlen(value);
+  size_t value_at = name_at + name_length + 1;
+  char *line = okl_arena_alloc(&pp->unit->arena, value_at + value_length + 1);
+  stpcpy(stpcpy(stpcpy(stpcpy(line, directive), name), " "), value);
 
   okl_source *source = okl_load_text(pp, path, line, value_at + value_length);
   okl_lexer lexer = okl_lexer_for(pp->unit, source);

@@ -95,7 +95,8 @@ bool okl_is_standard_header(const char *name) {
 static const predefined *find(const predefined *table, size_t count, const okl_name *name) {
   if (name->length < 2 || (size_t)name->length >= sizeof table->name) return NULL;
   for (const predefined *entry = table; entry < table + count; ++entry) {
-    if (memcmp(entry->name, name->text, 2) || memcmp(entry->name, name->text, (size_t)name->length)) continue;
+    if (memcmp(entry->name, name->text, 2) != 0 || memcmp(entry->name, name->text, (size_t)name->length) != 0)
+      continue;
     if (!entry->name[name->length] || entry->name[name->length] == '(') return entry;
   }
   return NULL;

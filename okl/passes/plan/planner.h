@@ -98,7 +98,7 @@ static inline okl_scalar okl_host_scalar(const okl_type *type) {
 
 /* expression.c */
 
-okl_operand okl_plan_value(okl_planner *p, const okl_node *expression);
+okl_operand okl_plan_value(okl_planner *p, const okl_node *node);
 /* The values of `first` and its later siblings. */
 const okl_operand *okl_plan_values(okl_planner *p, const okl_node *first);
 okl_operand okl_plan_value_of(okl_planner *p, const okl_symbol *symbol, okl_location where);
