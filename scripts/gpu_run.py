@@ -12,7 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 PACK = Path(__file__).resolve().parent
@@ -21,6 +21,7 @@ SHARED = PACK / "shared"
 ELEMENT_BYTES = {"f32": 4, "i32": 4, "f64": 8}
 CASES_PER_JOB = 12
 KERNELS_PER_JOB = 50
+CHECKS_SHARE = 0.6  # Of the time, so that slow checks cannot starve the timings.
 
 Command = Sequence[str | Path]
 
@@ -40,7 +41,7 @@ class Session:
     options: argparse.Namespace
     scratch: Path
     pool: ThreadPoolExecutor
-    started: float = field(default_factory=time.monotonic)
+    deadline: float
 
     def environment(self, libraries: Sequence[Path]) -> dict[str, str]:
         folders = [*libraries, *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
@@ -57,7 +58,7 @@ class Session:
 
     def run(self, command: Command, libraries: Sequence[Path] = (PREFIX / "lib",)) -> Outcome:
         """Runs a command in the folder of the logs, and stops it and its children at the deadline."""
-        seconds = self.started + self.options.seconds - time.monotonic()
+        seconds = self.deadline - time.monotonic()
         if seconds <= 0:
             return Outcome(False, "FAIL: no time was left to start this\n")
         with subprocess.Popen(
@@ -211,7 +212,7 @@ def step_bench(session: Session) -> Outcome:
 
 def step_build(session: Session) -> Outcome:
     """the time to a first result beside OCCA, cold and warm"""
-    return compare(session, "build", sorted((SHARED / "bench/kernels").glob("*.okl"))[::4])
+    return compare(session, "build", sorted((SHARED / "bench/kernels").glob("*.okl")))
 
 
 def step_more(session: Session) -> Outcome:
@@ -282,9 +283,12 @@ def main() -> int:
     os.environ["PATH"] += f":{toolkit / 'bin'}"
     checks, timings = ([s for s in steps if name_of(s) in options.steps] for steps in (CHECKS, TIMINGS))
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
-        session = Session(options, Path(scratch), pool)
+        started = time.monotonic()
+        share = CHECKS_SHARE if timings else 1
+        session = Session(options, Path(scratch), pool, started + share * options.seconds)
         with ThreadPoolExecutor(len(CHECKS)) as starter:
             passed = list(starter.map(lambda step: perform(session, step), checks))
+        session.deadline = started + options.seconds
         passed += [perform(session, step) for step in timings]
     failed = [name_of(step) for step, is_good in zip(checks + timings, passed) if not is_good]
     print(
