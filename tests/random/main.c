@@ -45,11 +45,13 @@ typedef struct progress {
 
 static const char *folder; /* Also $RANDOM_KERNELS_FOLDER, for shell commands. */
 
-/* Each seed takes both forms, one in each mode, and its vectors take one of the shapes. */
+/* Each seed takes both forms, one in each mode, and its vectors take one of the shapes. The
+ * lane-by-lane form is plain C, so most seeds save the time of optimising it. */
 static int default_devices(okl_arena *arena, unsigned seed, const char **devices) {
   static const char *const modes[] = {"Serial", "OpenMP"};
   static const char *const shapes[] = {"native", "avx512", "native", "avx2", "avx512", "sse2", "native"};
-  devices[0] = okl_format(arena, "mode: '%s', kernel: {okl: {vectorize: false}}", modes[seed % 2]);
+  devices[0] = okl_format(arena, "mode: '%s', kernel: {okl: {vectorize: false, debug: %s}}", modes[seed % 2],
+                          seed / 2 % 4 ? "true" : "false");
   devices[1] = okl_format(arena, "mode: '%s', kernel: {okl: {vector_shape: '%s', vectorize_always: %s}}",
                           modes[1 - seed % 2], shapes[seed % (sizeof shapes / sizeof *shapes)],
                           seed % 5 < 3 ? "true" : "false");
