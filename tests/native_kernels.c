@@ -23,13 +23,6 @@ static okl_status build_file(okl_device *device, const char *path, const char *n
   return okl_kernel_from_file(device, path, name, format_text(NATIVE "%s", spellings_for(device)), out);
 }
 
-static okl_device *serial(void) {
-  for_each_device(device) {
-    if (strcmp(okl_device_describe(device).mode, "Serial") == 0) return device;
-  }
-  return NULL;
-}
-
 static void require_cpp(void) {
   if (!have_program("c++")) cr_skip_test("native kernels on a CPU need a C++ compiler");
 }
@@ -143,14 +136,14 @@ Test(native_kernels, a_file_is_compiled_once_whatever_its_path) {
                                                     "KERNEL one(int *x) { *x = V + FROM_COMMAND; }\n"
                                                     "KERNEL two(int *x) { *x = 2 * V; }\n");
   okl_kernel *one;
-  assert_ok(build_file(serial(), path, "one", &one));
+  assert_ok(build_file(serial_device(), path, "one", &one));
   const char *runs = shell(0, "wc -l < runs");
-  cr_expect_eq(result_of_file(serial(), path, "two"), 2);
+  cr_expect_eq(result_of_file(serial_device(), path, "two"), 2);
   cr_expect_eq(result_of(one), 11);
-  cr_expect_eq(result_of_file(serial(), path, "one"), 11);
+  cr_expect_eq(result_of_file(serial_device(), path, "one"), 11);
   cr_expect_str_eq(shell(0, "wc -l < runs"), runs);
   write_test_file("a $b; #c/value.h", "enum { V = 4 };\n");
-  cr_expect_eq(result_of_file(serial(), path, "two"), 8);
+  cr_expect_eq(result_of_file(serial_device(), path, "two"), 8);
 }
 
 Test(native_kernels, the_language_flags_and_injected_text_are_honoured) {
@@ -158,12 +151,12 @@ Test(native_kernels, the_language_flags_and_injected_text_are_honoured) {
   const char *properties =
       NATIVE "compiler_language: 'C', compiler_flags: '-O1 -DA=1 -DB=5 -Werror', "
              "defines: {A: 100, 'TWICE(v)': '2 * v'}, includes: ['math.h'], headers: ['enum { C = 10 };']";
-  cr_expect_eq(result_of(build_kernel(serial(), source, properties)), 218);
+  cr_expect_eq(result_of(build_kernel(serial_device(), source, properties)), 218);
 
   const char *threaded = "extern \"C\" void run(int *x) {\n#ifdef _OPENMP\n*x = 1;\n#endif\n}";
   for_each_device(device) {
     if (okl_device_describe(device).separate_memory) continue;
-    cr_expect_eq(result_of(build_kernel(device, threaded, NATIVE)), device != serial());
+    cr_expect_eq(result_of(build_kernel(device, threaded, NATIVE)), device != serial_device());
   }
 }
 
@@ -171,8 +164,8 @@ Test(native_kernels, kernels_share_no_static_data_and_leave_arithmetic_alone) {
   const char *source = "inline int &value() { static int v = V; return v; }\n"
                        "extern \"C\" void run(int *x) { *x = value()++; }";
   okl_kernel *first =
-      build_kernel(serial(), source, NATIVE "defines: {V: 1}, compiler_flags: '-O2 -ffast-math'");
-  cr_expect_eq(result_of(build_kernel(serial(), source, NATIVE "defines: {V: 20}")), 20);
+      build_kernel(serial_device(), source, NATIVE "defines: {V: 1}, compiler_flags: '-O2 -ffast-math'");
+  cr_expect_eq(result_of(build_kernel(serial_device(), source, NATIVE "defines: {V: 20}")), 20);
   cr_expect_eq(result_of(first), 1);
   volatile double smallest = DBL_MIN;
   cr_expect_gt(smallest / 2, 0);
@@ -186,9 +179,10 @@ Test(native_kernels, a_cpu_kernel_takes_up_to_256_arguments) {
     parameters = format_text("%sconst int &a%d, ", parameters, i);
     arguments[i] = okl_arg(i);
   }
-  okl_kernel *kernel = build_kernel(
-      serial(), format_text("extern \"C\" void run(%sint *x) { *x = a17 + a254; }", parameters), NATIVE);
-  okl_memory *x = filled_ints(serial(), 1, 0, NULL);
+  okl_kernel *kernel =
+      build_kernel(serial_device(),
+                   format_text("extern \"C\" void run(%sint *x) { *x = a17 + a254; }", parameters), NATIVE);
+  okl_memory *x = filled_ints(serial_device(), 1, 0, NULL);
   arguments[COUNT - 1] = okl_arg(x);
   assert_ok(okl_launch_array(kernel, COUNT, arguments));
   cr_expect_eq(count_other_than(x, 17 + 254), 0);
@@ -200,8 +194,9 @@ Test(native_kernels, a_cpu_kernel_takes_up_to_256_arguments) {
 Test(native_kernels, a_missing_function_or_compiler_is_named) {
   okl_kernel *kernel;
   const char *source = "#include <cstdio>\nvoid remove(int *x) { std::printf(\"%d\", *x); }";
-  expect_error(okl_kernel_from_string(serial(), source, "remove", NATIVE, &kernel), OKL_ERROR_SOURCE,
+  expect_error(okl_kernel_from_string(serial_device(), source, "remove", NATIVE, &kernel), OKL_ERROR_SOURCE,
                "no function 'remove'; in C++ it must be extern \"C\"");
-  expect_error(okl_kernel_from_string(serial(), source, "remove", NATIVE "compiler: 'no-such-c++'", &kernel),
-               OKL_ERROR_COMPILER, "cannot find the compiler 'no-such-c++' (OCCA_CXX");
+  expect_error(
+      okl_kernel_from_string(serial_device(), source, "remove", NATIVE "compiler: 'no-such-c++'", &kernel),
+      OKL_ERROR_COMPILER, "cannot find the compiler 'no-such-c++' (OCCA_CXX");
 }

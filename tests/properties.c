@@ -29,8 +29,8 @@ static int stored_by(okl_kernel *kernel) {
 
 static void expect_bad(const char *properties, okl_status status, const char *words) {
   okl_kernel *kernel;
-  expect_error(okl_kernel_from_string(test_forms()->device, STORE("int", "1"), "run", properties, &kernel),
-               status, words);
+  expect_error(okl_kernel_from_string(serial_device(), STORE("int", "1"), "run", properties, &kernel), status,
+               words);
   cr_expect_null(kernel);
 }
 

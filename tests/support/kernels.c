@@ -10,11 +10,13 @@ enum { MAX_FORMS = 16, MAX_ARGUMENTS = 64, MAX_LISTINGS = 256 };
 
 static test_form forms[MAX_FORMS + 1];
 static int form_count;
+static okl_device *serial;
 static okl_listing *listings[MAX_LISTINGS];
 static int listing_count;
 
 __attribute__((destructor)) static void free_shared_objects(void) {
   for (int i = 0; i < form_count; ++i) okl_device_free(forms[i].device);
+  okl_device_free(serial);
   for (int i = 0; i < listing_count; ++i) okl_listing_free(listings[i]);
 }
 
@@ -60,6 +62,11 @@ const test_form *test_forms(void) {
 }
 
 bool is_first_of_its_mode(const test_form *form) { return form->name && strstr(form->name, ", default"); }
+
+okl_device *serial_device(void) {
+  if (!serial) assert_ok(okl_device_open("mode: 'Serial', kernel: {okl: {warnings: false}}", &serial));
+  return serial;
+}
 
 void require_vector_form(void) {
   if (!have_vector_form()) cr_skip_test("the vector form needs the Clang plug-in or clang-22");

@@ -61,6 +61,9 @@ bool is_first_of_its_mode(const test_form *form);
   for (const test_form *name##_form = test_forms(); is_first_of_its_mode(name##_form); ++name##_form)        \
     for (okl_device *name = name##_form->device; name; name = NULL)
 
+/* For what only a CPU has, whatever TEST_MODES says. It is freed when the test ends. */
+okl_device *serial_device(void);
+
 /* Skips the test, visibly, where kernels can only take the lane-by-lane form. */
 void require_vector_form(void);
 
