@@ -61,7 +61,11 @@ const char *okl_constant_text(okl_printer *printer, okl_scalar scalar, okl_value
 static bool has_portable_spelling(const okl_node *constant) {
   const char *spelling = constant->spelling;
   if (!spelling || strchr(spelling, '\'')) return false;
-  return !okl_is_real_type(constant->type) || !strchr("lL", spelling[strlen(spelling) - 1]);
+  if (!okl_is_real_type(constant->type)) return true;
+  double value = constant->type->scalar == OKL_F32 ? constant->value.f32 : constant->value.f64;
+  bool is_out_of_range =
+      isinf(value) || (value == 0 && strpbrk(spelling, "123456789")); /* NVRTC refuses it. */
+  return !is_out_of_range && !strchr("lL", spelling[strlen(spelling) - 1]);
 }
 
 const char *okl_constant_node_text(okl_printer *printer, const okl_node *constant) {
