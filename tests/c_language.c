@@ -82,6 +82,7 @@ Test(c_language, enumerators_and_const_variables_are_constants) {
 }
 
 Test(c_language, unions_bit_fields_and_anonymous_members) {
+  leave_out("OpenCL");
   expect_values(
       "union word { float real; unsigned bits; };\n"
       "struct packet { int low : 3; unsigned : 2, high : 4; union { int id; struct { short a, b; }; }; };",
@@ -101,6 +102,7 @@ Test(c_language, records_are_copied_and_linked) {
 }
 
 Test(c_language, declarators_nest) {
+  leave_out("OpenCL");
   expect_values("typedef double row[2];\n"
                 "double halve(double x) { return x / 2; }\n"
                 "double negate(double x) { return -x; }\n"
@@ -122,6 +124,7 @@ Test(c_language, inner_scopes_hide_names_of_any_kind) {
 }
 
 Test(c_language, functions_may_be_used_before_their_bodies) {
+  leave_out("OpenCL");
   expect_values("int is_odd(int);\n"
                 "int is_even(int k) { return k ? is_odd(k - 1) : 1; }\n"
                 "int is_odd(int k) { return k ? is_even(k - 1) : 0; }\n"
@@ -195,6 +198,7 @@ Test(c_language, control_flow) {
 /* ---- Arrays of run-time size ---- */
 
 Test(c_language, run_time_sizes_are_fixed_at_the_declaration) {
+  leave_out(GPU_MODES);
   expect_values("",
                 "int m = n; double a[m], b[2][m][2]; m = 100;\n"
                 "for (int i = 0; i < n; ++i) a[i] = b[1][i][1] = i + 1;\n"

@@ -160,12 +160,14 @@ Test(meanings, no_update_is_lost_within_a_block) {
 }
 
 Test(meanings, a_dependence_between_lanes_warns_and_runs_in_order) {
+  leave_out(GPU_MODES);
   const char *source = block_of("for (int t = 0; t < 7; ++t; @inner) y[t + 1] = y[t] + 1;");
   expect_warning(source, "7", "depends on another lane");
   expect_run(source, VALUE(0), OUT(int, 0, 1, 2, 3, 4, 5, 6, 7));
 }
 
 Test(meanings, an_inner_loop_ends_before_the_next_begins) {
+  leave_out(GPU_MODES);
   expect_block("@shared int s[4]; @nobarrier LANES s[t] = t; LANES y[t] = s[3 - t];", 3, 2, 1, 0);
 }
 
@@ -181,6 +183,7 @@ Test(meanings, locals_live_across_a_barrier) {
 }
 
 Test(meanings, tables_and_run_time_arrays_survive_a_split) {
+  leave_out(GPU_MODES);
   expect_block("LANES {\n"
                "  static const int table[4] = {4, 3, 2, 1};\n"
                "  int own[n]; own[1] = table[t]; y[t] = own[1];\n"

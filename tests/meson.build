@@ -31,6 +31,7 @@ topics = [
   'gpu_devices',
   'gpu_driver',
   'gpu_headers',
+  'gpu_lowering',
   'host_code',
   'interop',
   'json',

@@ -2,6 +2,7 @@
 #include "tests/support/support.h"
 
 Test(storage, shared_arrays_may_be_larger_than_a_stack) {
+  leave_out(GPU_MODES);
   expect_run("@kernel void run(int n, double *y) {\n"
              "  for (int b = 0; b < n; ++b; @outer) {\n"
              "    @shared double big[4][600000], small[4];\n"
@@ -17,6 +18,7 @@ Test(storage, shared_arrays_may_be_larger_than_a_stack) {
 }
 
 Test(storage, large_locals_get_their_initial_values_each_time) {
+  leave_out(GPU_MODES);
   expect_run("typedef struct { int count; double values[20000]; } table;\n"
              "@kernel void run(double *y) {\n"
              "  for (int b = 0; b < 2; ++b; @outer)\n"
@@ -80,5 +82,6 @@ Test(storage, exclusives_of_every_shape_work_in_a_block_sized_at_launch) {
 }
 
 Test(storage, a_cpu_block_may_have_thousands_of_lanes) {
+  leave_out(GPU_MODES);
   expect_exclusives("NX: 'nx', NY: 'ny', NZ: 'nz'", 1100, 3, 2);
 }

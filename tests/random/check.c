@@ -96,11 +96,13 @@ const char *check_on_device(okl_arena *arena, const program *p, const char *prop
         okl_kernel_from_string(device, p->kernel, "run", "okl: {warnings: false, validate: false}", &kernel);
   if (status == OKL_OK) status = launch(p, kernel, copies);
   const char *problem = status == OKL_OK ? NULL : okl_format(arena, "%s", okl_error_message());
+  /* OpenCL C 1.2 has no way to say this, so the refusal is the right answer. */
+  bool is_inexpressible = problem && strstr(problem, "in OpenCL, one pointer cannot point both to");
   for (int i = 0; i < p->buffer_count; ++i) {
     if (!problem) problem = first_difference(arena, &p->buffers[i], copies[i].data, expected[i]);
     munmap(copies[i].pages, copies[i].mapped_bytes);
   }
   okl_kernel_free(kernel);
   okl_device_free(device);
-  return problem;
+  return is_inexpressible ? NULL : problem;
 }

@@ -31,7 +31,12 @@ const okl_listing *translate(const char *mode, const char *source, const char *p
 
 static bool have_vector_form(void) { return HAVE_CLANG_PLUGIN || have_program("clang-22"); }
 
+static const char *left_out = "";
+
+void leave_out(const char *modes) { left_out = modes; }
+
 bool is_tested(const char *mode) {
+  if (strstr(left_out, mode)) return false;
   const char *named = getenv("TEST_MODES");
   if (!named || !*named) return okl_device_count(mode) > 0;
   if (!strcasestr(named, mode)) return false;
@@ -57,6 +62,7 @@ const test_form *test_forms(void) {
     add_form("Serial", "shaped for AVX-512", "vector_shape: 'avx512'");
     add_form("Serial", "shaped for AVX2", "vector_shape: 'avx2'");
   }
+  if (!form_count && *left_out) cr_skip_test("this is not for %s", left_out);
   cr_assert_gt(form_count, 0, "TEST_MODES names no mode");
   return forms;
 }

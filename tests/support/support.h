@@ -55,6 +55,10 @@ typedef struct test_form {
 const test_form *test_forms(void);
 #define for_each_form(form) for (const test_form *form = test_forms(); form->name; ++form)
 
+/* Call first in a test of what these modes lack: it then has no forms of theirs. */
+void leave_out(const char *modes);
+#define GPU_MODES "CUDA HIP OpenCL"
+
 /* One device of each mode that is present: the first forms. */
 bool is_first_of_its_mode(const test_form *form);
 #define for_each_device(name)                                                                                \

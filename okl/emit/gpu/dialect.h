@@ -36,10 +36,10 @@ typedef struct okl_dialect {
   bool is_cplusplus;
   /* Pointers name the memory that they point to; nothing recurses, and no pointer leads to a function. */
   bool has_address_spaces;
+  bool lacks_bit_fields;
   const char *header;         /* For source that people build themselves. */
   const char *no_contraction; /* Left out under fast math. */
   const char *opening, *closing;
-  const char *bit_fields; /* What they need in the source, or NULL. */
 
   /* Specifiers. */
   const char *entry, *helper, *shared, *constant, *table;

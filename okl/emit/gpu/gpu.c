@@ -144,7 +144,6 @@ static void open_source(okl_printer *printer, const okl_gpu *gpu) {
   const okl_dialect *dialect = gpu->dialect;
   if (request->standalone) okl_text_put(&printer->prelude, dialect->header);
   if (!request->fast_math) okl_text_put(&printer->prelude, dialect->no_contraction);
-  if (gpu->has_bit_fields && dialect->bit_fields) okl_text_put(&printer->prelude, dialect->bit_fields);
   okl_text_put(&printer->prelude, dialect->opening);
 }
 

@@ -1,8 +1,10 @@
 /* Rewrites what is good C but not good C++, or not good OpenCL C. */
+#include "okl/emit/gpu/regions.h"
 #include "okl/emit/gpu/statements.h"
-#include "okl/emit/gpu/target.h"
 
 #include <string.h>
+
+enum { LONGEST_GAP = 65536 };
 
 typedef struct rewriter {
   okl_gpu *gpu;
@@ -31,17 +33,8 @@ static void rewrite_format(okl_unit *unit, okl_node *format) {
   format->type = okl_array_of(unit, format->type->base, text.length + 1);
 }
 
-/* ---- C++ ---- */
-
-static const okl_type *without(okl_unit *unit, const okl_type *type, unsigned qualifiers) {
-  return okl_qualified(unit, okl_unqualified(unit, type), okl_element_type(type)->qualifiers & ~qualifiers);
-}
-
-static okl_node *cast_to(okl_unit *unit, const okl_type *type, okl_node *operand) {
-  return okl_node_new(unit, OKL_NODE_CAST, type, operand->location, operand);
-}
-
-/* A compound literal is no object, so one that is used as such becomes `*(t = literal, &t)`. */
+/* In C++ a compound literal is no object, and in OpenCL it has no address space. So one that is used as an
+ * object becomes `*(t = literal, &t)`. */
 static void give_storage(rewriter *state, okl_node *lvalue) {
   okl_unit *unit = state->unit;
   okl_location at = lvalue->location;
@@ -50,7 +43,9 @@ static void give_storage(rewriter *state, okl_node *lvalue) {
   okl_node *value = lvalue->kind == OKL_NODE_LITERAL ? lvalue->first_child : okl_detach(unit, lvalue);
   okl_symbol *storage = okl_symbol_new(unit, "literal", okl_unqualified(unit, lvalue->type), at);
   if (state->in_constant) {
-    *storage = (okl_symbol){storage->name, lvalue->type, OKL_STORAGE_CONSTANT, at, .definition = value};
+    unsigned space = state->gpu->dialect->has_address_spaces ? OKL_IN_CONSTANT : 0;
+    *storage = (okl_symbol){storage->name, okl_qualified(unit, lvalue->type, space), OKL_STORAGE_CONSTANT, at,
+                            .definition = value};
     okl_push(&unit->arena, &state->gpu->constants, storage);
     okl_replace(lvalue, okl_make_variable(unit, storage, at));
     return;
@@ -72,6 +67,16 @@ static void give_storage(rewriter *state, okl_node *lvalue) {
   okl_replace(lvalue, object);
 }
 
+/* ---- C++ ---- */
+
+static const okl_type *without(okl_unit *unit, const okl_type *type, unsigned qualifiers) {
+  return okl_qualified(unit, okl_unqualified(unit, type), okl_element_type(type)->qualifiers & ~qualifiers);
+}
+
+static okl_node *cast_to(okl_unit *unit, const okl_type *type, okl_node *operand) {
+  return okl_node_new(unit, OKL_NODE_CAST, type, operand->location, operand);
+}
+
 /* A string cannot fill an array that has no room for its NUL. */
 static void spell_out_string(okl_unit *unit, okl_node *string, const okl_type *array) {
   if (string->kind != OKL_NODE_STRING || array->kind != OKL_TYPE_ARRAY ||
@@ -85,29 +90,20 @@ static void spell_out_string(okl_unit *unit, okl_node *string, const okl_type *a
   okl_replace(string, list);
 }
 
-static bool is_void_pointer(const okl_type *type) {
-  return okl_is_pointer_type(type) && type->base->kind == OKL_TYPE_VOID;
-}
-
-static void count_in_bytes(okl_unit *unit, okl_node *node) {
-  const okl_type *bytes = okl_pointer_to(unit, okl_scalar_type(OKL_I8));
-  okl_node *left = node->first_child;
-  if (node->kind == OKL_NODE_UPDATE) {
-    okl_node *address =
-        cast_to(unit, okl_pointer_to(unit, bytes), okl_make_address(unit, okl_detach(unit, left)));
-    okl_replace(left, okl_make_dereference(unit, address));
-    return;
-  }
-  okl_each_child (operand, node)
-    if (is_void_pointer(operand->type)) okl_replace(operand, cast_to(unit, bytes, okl_detach(unit, operand)));
-}
-
 /* A volatile struct cannot be copied. */
 static void drop_volatile(okl_unit *unit, okl_node *node) {
   if (!node->type || node->type->kind != OKL_TYPE_RECORD || !(node->type->qualifiers & OKL_VOLATILE)) return;
   const okl_type *plain = okl_pointer_to(unit, without(unit, node->type, OKL_VOLATILE));
   okl_replace(
       node, okl_make_dereference(unit, cast_to(unit, plain, okl_make_address(unit, okl_detach(unit, node)))));
+}
+
+/* The printer must spell out each element that is skipped, and NVRTC takes minutes over a million. */
+static void check_gap(const rewriter *state, const okl_node *gap, const okl_node *initializer) {
+  if (gap->kind == OKL_NODE_GAP && gap->next && gap->value.i > LONGEST_GAP)
+    okl_error(state->unit, initializer->location,
+              "in %s, an initialiser cannot skip more than %d elements; assign the later ones instead",
+              state->gpu->dialect->name, LONGEST_GAP);
 }
 
 static bool is_step_of_bool(const okl_node *node) {
@@ -122,22 +118,37 @@ static void rewrite_for_cplusplus(rewriter *state, okl_node *node) {
   if (kind == OKL_NODE_DECLARE && !first && node->symbol->storage != OKL_STORAGE_CONSTANT)
     node->symbol->type = without(unit, node->symbol->type, OKL_CONST);
   if (!first) return;
-  if (kind == OKL_NODE_ADDRESS || kind == OKL_NODE_ASSIGN || kind == OKL_NODE_UPDATE ||
-      (kind == OKL_NODE_CAST && first->type->kind == OKL_TYPE_ARRAY))
-    give_storage(state, first);
   if (kind == OKL_NODE_DECLARE) spell_out_string(unit, first, node->symbol->type);
   if (kind == OKL_NODE_INITIALIZER)
-    okl_each_child (element, node)
-      if (element->type) spell_out_string(unit, element, element->type);
+    okl_each_child (element, node) {
+      check_gap(state, element, node);
+      spell_out_string(unit, element, element->type);
+    }
   if (kind == OKL_NODE_EXPRESSION && is_step_of_bool(first)) first->flags &= ~(unsigned)OKL_POSTFIX;
   if (is_step_of_bool(node)) node->flags &= ~(unsigned)OKL_PREFIX;
   if (kind != OKL_NODE_MEMBER && kind != OKL_NODE_ADDRESS)
     okl_each_child (operand, node) drop_volatile(unit, operand);
-  if ((kind == OKL_NODE_BINARY || kind == OKL_NODE_UPDATE) && node->op <= OKL_SUBTRACT &&
-      is_void_pointer(first->type)) {
-    count_in_bytes(unit, node);
-    if (is_void_pointer(node->type)) okl_replace(node, cast_to(unit, node->type, okl_detach(unit, node)));
+}
+
+/* ---- OpenCL C ---- */
+
+static bool is_generic_pointer(const okl_unit *unit, const okl_type *type) {
+  return unit->request->generic_pointers && okl_is_pointer_type(type) &&
+         !(okl_element_type(type->base)->qualifiers & OKL_SPACES);
+}
+
+static void rewrite_for_opencl(okl_unit *unit, okl_node *node) {
+  okl_node *first = node->first_child;
+  if (node->kind == OKL_NODE_CONDITIONAL && okl_is_real_type(first->type)) {
+    okl_node *zero = okl_make_integer(unit, first->type->scalar, 0, first->location);
+    okl_replace(first, okl_make_binary(unit, OKL_NOT_EQUAL, okl_detach(unit, first), zero));
   }
+  /* Two pointers to different memories do not meet in the generic space by themselves. */
+  if (node->kind == OKL_NODE_CONDITIONAL ||
+      (node->kind == OKL_NODE_BINARY && okl_is_pointer_type(first->next->type)))
+    okl_each_child (operand, node)
+      if (is_generic_pointer(unit, operand->type))
+        okl_replace(operand, cast_to(unit, okl_unqualified(unit, operand->type), okl_detach(unit, operand)));
 }
 
 /* ---- No jump may enter the scope of a variable past its initialiser. Statements are numbered in order. ----
@@ -224,12 +235,11 @@ static void rewrite(rewriter *state, okl_node *node) {
     node->spelling = NULL;
   if (node->kind == OKL_NODE_BUILTIN && node->builtin->kind == OKL_BUILTIN_PRINTF)
     rewrite_format(unit, first);
-  if (state->gpu->dialect->is_cplusplus) {
-    rewrite_for_cplusplus(state, node);
-  } else if (node->kind == OKL_NODE_CONDITIONAL && okl_is_real_type(first->type)) {
-    okl_node *zero = okl_make_integer(unit, first->type->scalar, 0, first->location);
-    okl_replace(first, okl_make_binary(unit, OKL_NOT_EQUAL, okl_detach(unit, first), zero));
-  }
+  if (node->kind == OKL_NODE_ADDRESS || node->kind == OKL_NODE_ASSIGN || node->kind == OKL_NODE_UPDATE ||
+      okl_is_array_decay(node))
+    give_storage(state, first);
+  if (state->gpu->dialect->is_cplusplus) rewrite_for_cplusplus(state, node);
+  else rewrite_for_opencl(unit, node);
 }
 
 static void rewrite_body(okl_gpu *gpu, okl_node *body) {

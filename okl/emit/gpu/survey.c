@@ -62,7 +62,9 @@ static void reach_type(survey *state, const okl_type *type) {
     if (okl_element_type(member->type)->qualifiers & OKL_CONST)
       member->type = okl_qualified(unit, okl_unqualified(unit, member->type),
                                    okl_element_type(member->type)->qualifiers & ~(unsigned)OKL_CONST);
-    state->gpu->has_bit_fields |= member->is_bit_field;
+    if (member->is_bit_field && state->gpu->dialect->lacks_bit_fields)
+      okl_error(unit, member->location, "%s has no bit-fields; use masks and shifts",
+                state->gpu->dialect->name);
     leave_unaligned(state, member->type);
     reach_type(state, member->type);
   }

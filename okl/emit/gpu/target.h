@@ -30,7 +30,6 @@ typedef struct okl_gpu {
   okl_symbols constants;                                /* Likewise. */
   okl_symbol *lane_id[OKL_AXES], *lane_count[OKL_AXES]; /* Printed as the dialect spells them. */
   OKL_LIST(okl_record *) records;
-  bool has_bit_fields;
   /* While printing: */
   const okl_gpu_nest *current;
   int64_t table_bytes;
