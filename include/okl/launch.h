@@ -1,8 +1,6 @@
-/* okl_launch(kernel, ...), which makes a launch read like a call in C and in C++. Part of okl.h. */
+/* okl_launch(kernel, ...), which makes a launch read like a call in C and in C++. Include okl.h, not this. */
 #ifndef OKL_LAUNCH_H
 #define OKL_LAUNCH_H
-
-#include "okl.h"
 
 #define OKL_NUMBER(name, type, kind, member)                                                                 \
   static inline okl_argument name(type value) {                                                              \
