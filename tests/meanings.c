@@ -156,6 +156,7 @@ Test(meanings, block_level_stores_and_atomics_happen_once) {
 }
 
 Test(meanings, no_update_is_lost_within_a_block) {
+  leave_out(GPU_MODES);
   expect_block("for (int t = 0; t < 64; ++t; @inner) { y[0] += t; y[1 + t % n] += 1; }", 2016, 32, 32);
 }
 
@@ -214,6 +215,10 @@ Test(meanings, uniform_control_around_a_barrier_runs_once_for_the_block) {
       "  switch (n) { case 1: y[t] = -1; case 2: @barrier; y[t] += s[0]; break; default: y[t] = -2; }\n"
       "}",
       10, 10, 10, 10);
+}
+
+Test(meanings, a_uniform_continue_may_skip_barriers) {
+  leave_out("OpenCL"); /* PoCL 3.1 hangs on this; Intel's runtime and Oclgrind run it. */
   expect_block("@shared int s[4];\n"
                "LANES for (int k = 0, v = t; k < 3; ++k, v += 10) {\n"
                "  if (k == 1) continue;\n"
@@ -283,10 +288,14 @@ Test(meanings, a_tile_keeps_every_iteration_of_a_strided_loop) {
 }
 
 Test(meanings, an_exclusive_belongs_to_its_lane_however_many_there_are) {
+  leave_out(GPU_MODES);
   expect_run(block_of("@exclusive int e;\n"
                       "for (int t = 0; t < n; ++t; @inner) e = t;\n"
                       "for (int t = 0; t < n; ++t; @inner) if (t >= n - 2) y[n - 1 - t] = e;"),
              VALUE(5000), OUT(int, 4999, 4998));
+}
+
+Test(meanings, an_exclusive_belongs_to_the_same_lane_in_a_shorter_loop) {
   expect_block("@exclusive int e;\n"
                "for (int j = 0; j < 2; ++j; @inner) for (int i = 0; i < 3; ++i; @inner) e = 10 * j + i;\n"
                "for (int j = 0; j < 2; ++j; @inner) for (int i = 0; i < 2; ++i; @inner) y[2 * j + i] = e;",

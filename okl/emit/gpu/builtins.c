@@ -23,6 +23,8 @@ const char *okl_gpu_builtin_name(okl_printer *printer, const okl_builtin *builti
   switch (builtin->kind) {
   case OKL_BUILTIN_ABS:
     if (is_real) return library_name(printer, "fabs", scalar);
+    if (gpu->dialect->integer_abs)
+      return okl_spell(printer->unit, gpu->dialect->integer_abs, okl_scalar_text(scalar));
     break;
   case OKL_BUILTIN_MIN:
   case OKL_BUILTIN_MAX: /* The hardware's differ only in which of two zeros they return. */

@@ -103,6 +103,7 @@ static const okl_dialect opencl = {
     .full_barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
     .fence = "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
     .float_suffix = "",
+    .integer_abs = "($1)abs",
     .sincos = "*$2 = sincos($1, $3)",
     .substitutes = opencl_substitutes,
     .words = {{"uint", "int", OPENCL_ATOMICS("atomic_"), NULL, "as_float", "as_uint", NULL},

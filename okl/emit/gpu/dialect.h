@@ -55,6 +55,7 @@ typedef struct okl_dialect {
   const char *fence;                  /* Orders a lane's accesses as other blocks see them. */
 
   const char *float_suffix;          /* Of math functions. */
+  const char *integer_abs;           /* For the type `$1`; NULL to use our own. */
   const char *sincos;                /* Stores the sine and cosine of `$1` through `$2` and `$3`. */
   const okl_substitute *substitutes; /* Ends with a NULL name. */
 
