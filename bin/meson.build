@@ -5,4 +5,4 @@ command_settings = {
   'install_rpath': bin_rpath,
 }
 occa_translate = executable('occa-translate', 'occa-translate.c', 'options.c', kwargs: command_settings)
-okl_command = executable('okl', 'okl.c', 'options.c', kwargs: command_settings)
+okl_command = executable('okl', 'okl.c', 'cache.c', 'options.c', kwargs: command_settings)

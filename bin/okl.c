@@ -1,4 +1,5 @@
-/* okl: tells what this machine offers, and compiles kernels ahead of time. */
+/* okl: tells what this machine offers, compiles kernels ahead of time, and looks after the cache. */
+#include "bin/cache.h"
 #include "bin/options.h"
 
 #include <errno.h>
@@ -53,12 +54,12 @@ static bool print_mode(const char *mode) {
 
 static bool info(const request *asked) {
   (void)asked;
-  char *cache;
+  char *folder;
   okl_device *device;
   printf("libokl %s\n", okl_version());
-  okl_status status = okl_get_cache_folder(&cache);
-  printf("  cache     %s\n", status == OKL_OK ? cache : okl_error_message());
-  free(cache);
+  okl_status status = okl_get_cache_folder(&folder);
+  printf("  cache     %s\n", status == OKL_OK ? folder : okl_error_message());
+  free(folder);
   status = okl_device_open(NULL, &device);
   printf("  default   %s\n", status == OKL_OK ? okl_device_describe(device).mode : okl_error_message());
   okl_device_free(device);
@@ -78,7 +79,7 @@ static const struct {
   const char *topic, *names;
 } variables[] = {
     {"Devices and settings", "OKL_MODE OCCA_CONFIG OCCA_MEM_BYTE_ALIGN"},
-    {"Files", "OCCA_CACHE_DIR OCCA_KERNEL_PATH OCCA_INCLUDE_PATH TMPDIR"},
+    {"Files", "OCCA_CACHE_DIR OKL_CACHE_LAYERS OKL_CACHE_LIMIT OCCA_KERNEL_PATH OCCA_INCLUDE_PATH TMPDIR"},
     {"Messages", "OCCA_VERBOSE OCCA_COLOR_ENABLED OKL_WARNINGS"},
     {"Kernels", "OKL_COMPILER OKL_CPU OKL_VECTORIZE OKL_FAST_MATH OKL_DEBUG OCCA_CXXFLAGS CXXFLAGS"},
     {"Native CPU kernels", "OCCA_COMPILER_LANGUAGE OCCA_CXX CXX OCCA_CC CC OCCA_CFLAGS CFLAGS "
@@ -106,7 +107,7 @@ static bool version(const request *asked) {
   return true;
 }
 
-/* ---- compile ---- */
+/* ---- compile, cache ---- */
 
 static bool compile_for_arch(const request *asked, okl_input input, const char *name) {
   const char *usual = strncmp(asked->arch, "sm_", 3) == 0   ? "CUDA"
@@ -153,6 +154,8 @@ static bool compile(const request *asked) {
   return compiled;
 }
 
+static bool cache(const request *asked) { return run_cache_action(asked->operands[0], asked->operands[1]); }
+
 /* ---- The table of commands, from which help and completion are made ---- */
 
 enum { OPTION_ARCH = 256, OPTION_OKL };
@@ -183,6 +186,8 @@ static const command commands[] = {
      "      --okl                  that of the language, not the library\n", version_options},
     {"compile", " FILE KERNEL...", "Compiles kernels into the cache, and prints their binaries' paths.", 2,
      INT32_MAX, compile, KERNEL_LETTERS "m:d:h", compile_help, compile_options},
+    {"cache", " ACTION", "Lists, shows, verifies or clears the cache's entries.", 1, 2, cache, "h",
+     CACHE_ACTIONS_HELP, no_options},
     {"autocomplete", " bash", "Prints the script that completes this command in a shell.", 1, 1, autocomplete,
      "h", "", no_options},
 };
@@ -193,7 +198,9 @@ static bool autocomplete(const request *asked) {
     return fail("completion is for bash, not '%s'", asked->operands[0]);
   fputs("_okl() {\n  local words\n  case $COMP_CWORD,${COMP_WORDS[1]},$3 in\n    1,*) words='--help", stdout);
   each_command(c) printf(" %s", c->name);
-  fputs("' ;;\n    *,autocomplete,*) words=bash ;;\n    *,-m | *,--mode) words='", stdout);
+  fputs("' ;;\n    *,autocomplete,*) words=bash ;;\n    2,cache,cache) words='" CACHE_ACTIONS
+        "' ;;\n    *,-m | *,--mode) words='",
+        stdout);
   for (int i = 0; okl_mode_at(i); ++i) printf(" %s", okl_mode_at(i));
   fputs("' ;;\n", stdout);
   each_command(c) {

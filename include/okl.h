@@ -351,10 +351,37 @@ typedef struct okl_parameter_info {
 OKL_API int okl_kernel_parameter_count(const okl_kernel *kernel);
 OKL_API okl_status okl_kernel_parameter(const okl_kernel *kernel, int index, okl_parameter_info *out);
 
+/* ---- The cache ---- */
+
 /* Makes `path` the cache folder, ahead of any environment variable; NULL undoes that. */
 OKL_API okl_status okl_set_cache_folder(const char *path);
 /* The one in force. Release *out with free. */
 OKL_API okl_status okl_get_cache_folder(char **out);
+
+/* What an entry tells of the build that made it. All are "" unless it is an intact kernel. */
+typedef struct okl_cache_notes {
+  const char *kernel, *file;
+  const char *command;  /* The compiler and its flags. */
+  const char *source;   /* What that compiled. */
+  const char *warnings; /* The translator's. */
+  const char *log;      /* What a compiler that runs as a program printed. */
+} okl_cache_notes;
+
+typedef struct okl_cache_item {
+  const char *key, *path;
+  size_t bytes;
+  int64_t last_use; /* In seconds since 1970; up to an hour early. */
+  bool is_intact, is_in_layer;
+  okl_cache_notes notes;
+} okl_cache_item;
+
+/* The item lasts until the visitor returns. */
+typedef void okl_cache_visitor(const okl_cache_item *item, void *context);
+/* Verifies and visits each entry whose key starts with `key`, or all if that is NULL: those of the cache
+ * folder and then of each read-only layer, the least recently used first. This does not count as a use. */
+OKL_API okl_status okl_cache_visit(const char *key, okl_cache_visitor *visitor, void *context);
+/* Removes libokl's files, and no others, from the cache folder. Programs that are running carry on. */
+OKL_API okl_status okl_cache_clear(void);
 
 /* ---- Translation, with no device ---- */
 

@@ -1,11 +1,17 @@
 /* The kernel cache, and the compilers that fill it. */
 #include "tests/support/support.h"
 
+#include <errno.h>
 #include <glob.h>
+#include <malloc.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static const char source[] = "@kernel void run(int *x) {\n"
@@ -110,6 +116,102 @@ Test(cache, kernels_run_when_it_cannot_be_written) {
   okl_kernel_free(second);
 }
 
+/* Puts the cache on a file system of its own, which only this test sees. Permissions would not stop root. */
+static void mount_cache(unsigned long flags, const char *options) {
+  mkdir(test_path("cache"), 0700);
+  if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
+      mount("tmpfs", test_path("cache"), "tmpfs", flags, format_text("mode=700,%s", options)) != 0)
+    cr_skip_test("cannot mount a file system: %s", strerror(errno));
+}
+
+static void unmount_cache(void) { cr_expect_eq(umount2(test_path("cache"), MNT_DETACH), 0); }
+
+static const char *mappings(void) { return shell(0, format_text("cat /proc/%d/maps", getpid())); }
+
+Test(cache, a_read_only_one_is_still_read) {
+  mount_cache(0, "size=1m");
+  const char *path = entry_of(1, "");
+  cr_assert_eq(mount(NULL, test_path("cache"), NULL, MS_REMOUNT | MS_RDONLY, NULL), 0);
+  cr_expect_str_eq(entry_of(1, ""), path);
+  cr_expect_str_empty(entry_of(2, ""));
+  unmount_cache();
+}
+
+Test(cache, kernels_run_when_it_is_full) {
+  mount_cache(0, "size=4k");
+  if (*shell(0, "head -c 4096 /dev/zero >cache/filler; (echo >cache/more) 2>&- && echo room; true")) {
+    unmount_cache();
+    cr_skip_test("this system's tmpfs ignores its size");
+  }
+  cr_expect_str_empty(entry_of(1, ""));
+  cr_expect_eq(count_files("cache/cache/*.tmp") + count_files("cache/cache/*.lock"), 0);
+  unmount_cache();
+}
+
+Test(cache, kernels_run_from_a_noexec_mount) {
+  mount_cache(MS_NOEXEC, "size=1m");
+  const char *path = entry_of(1, "");
+  okl_kernel *warm = build_storing(1, "");
+  cr_expect(stores(warm, 1) && *path);
+  cr_expect_not_null(strstr(mappings(), "memfd:okl-kernel"));
+  okl_kernel_free(warm);
+  unmount_cache();
+}
+
+/* Stands in for the C library's, so that a test can have a file system with no locks. */
+static int refused_locks = -1;
+int flock(int fd, int operation) {
+  if (refused_locks < 0) return (int)syscall(SYS_flock, fd, operation);
+  ++refused_locks;
+  errno = ENOLCK;
+  return -1;
+}
+
+Test(cache, it_works_without_locks) {
+  refused_locks = 0;
+  status_of(entry_of(1, ""));
+  cr_expect_gt(refused_locks, 0);
+  cr_expect_eq(count_files("cache/cache/*.lock"), 0);
+}
+
+Test(cache, loaded_kernels_outlive_a_clearing) {
+  okl_kernel *loaded = build_storing(1, "");
+  assert_ok(okl_cache_clear());
+  cr_expect_eq(count_files("cache/cache/*"), 0);
+  status_of(entry_of(2, ""));
+  cr_expect(stores(loaded, 1));
+  okl_kernel_free(loaded);
+}
+
+static size_t count_lines(const char *text) {
+  size_t count = 0;
+  for (; *text; ++text) count += *text == '\n';
+  return count;
+}
+
+static void run_cycles(int count) {
+  for (int i = 0; i < count; ++i) {
+    okl_kernel *kernel;
+    if (okl_kernel_from_string(device, source, "run", "defines: {N: 1}", &kernel) != OKL_OK ||
+        !stores(kernel, 1))
+      cr_assert_fail("cycle %d: %s", i, okl_error_message());
+    okl_kernel_free(kernel);
+  }
+}
+
+Test(cache, cycles_keep_memory_descriptors_and_mappings_flat) {
+  enum { CYCLES = 2000, SMALLEST_LEAK = 16, ALLOCATOR_MAPPINGS = 100 };
+  cr_assert_eq(symlink("/proc/self/fd", test_path("descriptors")), 0);
+  run_cycles(50);
+  size_t descriptors = count_files("descriptors/*"), mapped = count_lines(mappings()),
+         bytes = mallinfo2().uordblks;
+  run_cycles(CYCLES);
+  size_t later_bytes = mallinfo2().uordblks;
+  cr_expect_lt(later_bytes, bytes + CYCLES * SMALLEST_LEAK);
+  cr_expect_lt(count_lines(mappings()), mapped + ALLOCATOR_MAPPINGS);
+  cr_expect_eq(count_files("descriptors/*"), descriptors);
+}
+
 Test(cache, the_default_folder_is_private) {
   unsetenv("OCCA_CACHE_DIR");
   setenv("HOME", test_path("home"), 1);
@@ -142,7 +244,9 @@ static void *build_several(void *failure) {
   return NULL;
 }
 
-Test(cache, threads_may_build_the_same_kernels) {
+Test(cache, threads_that_want_the_same_kernels_share_the_compiles) {
+  setenv("OCCA_VERBOSE", "1", 1);
+  cr_assert_not_null(freopen(test_path("said"), "w", stderr));
   pthread_t threads[4];
   for (int i = 0; i < 4; ++i) cr_assert_eq(pthread_create(&threads[i], NULL, build_several, threads), 0);
   for (int i = 0; i < 4; ++i) {
@@ -151,6 +255,8 @@ Test(cache, threads_may_build_the_same_kernels) {
     cr_expect_null(failure);
   }
   cr_expect_eq(count_files("cache/cache/*.so*"), 4);
+  fflush(stderr);
+  cr_expect_str_eq(shell(0, "grep -c 'okl: compiling' said"), "4\n");
 }
 
 /* Returns properties that name a shell script as the compiler. */
@@ -171,6 +277,69 @@ Test(cache, an_external_compiler_runs_only_on_a_miss_and_leaves_nothing) {
   cr_expect_eq(status_of(test_path("runs")).st_size, runs);
   cr_expect_eq(count_files("my temporaries/*"), 0);
   cr_expect_str_neq(entry_of(1, "okl: {compiler: 'gcc'}"), path);
+}
+
+Test(cache, headers_paths_variables_and_projects_are_never_confused) {
+  const char *properties = "includes: ['v.h'], defines: {N: 'V'}";
+  write_test_file("one/v.h", "#define V 1\n");
+  write_test_file("two/v.h", "#define V 2\n");
+  /* Each step changes one thing. The kernels stay loaded, so that the process could confuse them too. */
+  const char *steps[][3] = {
+      {"one"}, {"two"}, {"two", "two/v.h", "#define V 3\n"}, {"two", "first/v.h", "#define V 4\n"}};
+  okl_kernel *kernels[COUNT_OF(steps)];
+  for (int i = 0; i < (int)COUNT_OF(steps); ++i) {
+    setenv("OCCA_INCLUDE_PATH", format_text("%s:%s", test_path("first"), test_path(steps[i][0])), 1);
+    if (steps[i][1]) write_test_file(steps[i][1], steps[i][2]);
+    kernels[i] = build_kernel(device, source, properties);
+    cr_expect(stores(kernels[i], i + 1), "step %d", i);
+  }
+  for (size_t i = 0; i < COUNT_OF(steps); ++i) okl_kernel_free(kernels[i]);
+}
+
+Test(cache, a_changed_compiler_or_cpu_has_its_own_entry) {
+  if (!have_program("gcc")) cr_skip_test("gcc is not installed");
+  const char *old = entry_of(1, script_compiler("exec gcc \"$@\""));
+  cr_expect_str_neq(entry_of(1, script_compiler("exec gcc -w \"$@\"")), old);
+#ifdef __x86_64__
+  cr_expect_str_neq(entry_of(1, "okl: {cpu: 'sse2'}"), entry_of(1, ""));
+#endif
+}
+
+static void expect_native(const char *path, const char *properties, int n) {
+  okl_kernel *kernel;
+  assert_ok(okl_kernel_from_file(device, path, "run",
+                                 format_text("okl: {enabled: false}, compiler_language: 'c', %s", properties),
+                                 &kernel));
+  cr_expect(stores(kernel, n), "%s should store %d", path, n);
+  okl_kernel_free(kernel);
+}
+
+Test(cache, native_kernels_of_two_projects_or_with_a_hidden_header_are_never_confused) {
+  if (!have_program("cc")) cr_skip_test("cc is not installed");
+  const char *text = "#include \"sub/outer.h\"\nvoid run(int *x) { *x = V; }\n";
+  const char *projects[] = {"one", "two"};
+  for (int i = 0; i < 2; ++i) {
+    write_test_file(format_text("%s/k.c", projects[i]), text);
+    write_test_file(format_text("%s/sub/outer.h", projects[i]), "#include \"v.h\"\n");
+    write_test_file(format_text("%s/v.h", projects[i]), format_text("#define V %d\n", i));
+    cr_assert_eq(chdir(test_path(projects[i])), 0);
+    expect_native("k.c", "", i);
+  }
+  write_test_file("two/sub/v.h", "#define V 5\n");
+  expect_native("k.c", "", 5);
+}
+
+Test(cache, shell_characters_stay_text) {
+  if (!have_program("cc")) cr_skip_test("cc is not installed");
+  const char *odd = "it's \"odd\"; $(touch ran) `touch ran`";
+  cr_assert_eq(chdir(test_path("")), 0);
+  const char *path =
+      write_test_file(format_text("%s/k.c", odd), "void run(int *x) { *x = sizeof A + sizeof B; }\n");
+  setenv("TMPDIR", test_path(odd), 1);
+  setenv("OCCA_CACHE_DIR", test_path(odd), 1);
+  setenv("OCCA_CFLAGS", "'-DB=\"$HOME; touch ran\"' -Wl,-soname,;touch${IFS}ran", 1);
+  expect_native(path, "defines: {A: '\"$(touch ran)\"'}", sizeof "$(touch ran)" + sizeof "$HOME; touch ran");
+  cr_expect_eq(count_files("ran"), 0);
 }
 
 Test(cache, an_external_clang_compiles_the_vector_form) {

@@ -25,6 +25,7 @@ topics = [
   'atomics',
   'c_language',
   'cache',
+  'cache_care',
   'devices',
   'examples',
   'gpu_compilers',

@@ -104,7 +104,7 @@ Test(okl_command, mistakes_are_named_and_exit_with_1) {
 }
 
 Test(okl_command, every_command_has_help_and_completion) {
-  const char *names[] = {"info", "modes", "env", "version", "compile", "autocomplete"};
+  const char *names[] = {"info", "modes", "env", "version", "compile", "cache", "autocomplete"};
   for (size_t i = 0; i < COUNT_OF(names); ++i) {
     expect_contains(okl(0, "--help"), format_text("\n  %s ", names[i]));
     expect_contains(okl(0, format_text("%s --help", names[i])), format_text("Usage: okl %s", names[i]));

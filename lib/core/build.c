@@ -5,6 +5,7 @@
 #include "lib/core/properties.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static okl_status layer_properties(okl_build *build) {
@@ -113,8 +114,28 @@ okl_status okl_run_build(okl_order order, okl_build_finisher *finish, void *out)
   okl_status status = run_steps(&build, finish, out);
   okl_translation_free(build.translation);
   okl_json_free(build.properties);
+  free(build.log.bytes);
   free(source.text.bytes);
   free(headers.text.bytes);
   okl_arena_free(&build.arena);
   return status;
+}
+
+okl_cache_notes okl_announce_compile(okl_build *build, const char *compiler, okl_words options) {
+  okl_text command = {.arena = &build->arena};
+  okl_text_put(&command, compiler);
+  okl_each (option, &options) okl_text_format(&command, " %s", *option);
+  okl_cache_notes notes = {.kernel = build->order.name,
+                           .file = build->request.path,
+                           .command = okl_text_string(&command),
+                           .source = build->is_native ? build->native_source : build->translation->source,
+                           .warnings = okl_text_string(&build->warnings)};
+  if (build->verbose) fprintf(stderr, "okl: compiling '%s': %s\n", notes.kernel, notes.command);
+  return notes;
+}
+
+void okl_announce_load(const okl_build *build, const char *path) {
+  if (build->verbose)
+    fprintf(stderr, "okl: loading '%s' from %s\n", build->order.name,
+            *path ? path : "memory, since it cannot be cached");
 }

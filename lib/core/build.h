@@ -43,11 +43,17 @@ struct okl_build {
   const okl_translation *translation;
   const char *native_source; /* Instead, of a native kernel: the injected text, a #line and the file. */
   okl_text warnings;
+  okl_bytes log; /* Of a compiler that succeeded. */
 };
 
 /* Makes a result of a translated build. It may take `properties` and `translation`, leaving NULL. */
 typedef okl_status okl_build_finisher(okl_build *build, void *out);
 okl_status okl_run_build(okl_order order, okl_build_finisher *finish, void *out);
+
+/* Reports a compile if the build is verbose, and returns its notes for the cache. */
+okl_cache_notes okl_announce_compile(okl_build *build, const char *compiler, okl_words options);
+/* Reports where the binary came from, if the build is verbose. `path` is "" for memory. */
+void okl_announce_load(const okl_build *build, const char *path);
 
 /* Fills build->request, but for the text and the target, from the properties. */
 okl_status okl_read_request(okl_build *build);

@@ -6,16 +6,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { PIPE_GUESS = 4096 };
 
 /* A regular file takes one read. Anything else, such as a pipe, is read to its end. */
-static int read_all(int descriptor, size_t limit, okl_bytes *out) {
-  struct stat status;
-  if (fstat(descriptor, &status) != 0) return errno;
-  size_t size = S_ISREG(status.st_mode) ? (size_t)status.st_size : 0, capacity = 0;
+static int read_all(int descriptor, size_t limit, okl_bytes *out, struct stat *status) {
+  if (fstat(descriptor, status) != 0) return errno;
+  size_t size = S_ISREG(status->st_mode) ? (size_t)status->st_size : 0, capacity = 0;
   if (size > limit) return EFBIG;
   for (ssize_t got = 1; got > 0 && !(size && out->length == size); out->length += (size_t)got) {
     if (out->length == capacity) {
@@ -33,10 +31,14 @@ static int read_all(int descriptor, size_t limit, okl_bytes *out) {
 }
 
 int okl_read_file(const char *path, size_t limit, okl_bytes *out) {
+  return okl_read_file_and_status(path, limit, out, &(struct stat){0});
+}
+
+int okl_read_file_and_status(const char *path, size_t limit, okl_bytes *out, struct stat *status) {
   *out = (okl_bytes){0};
   int descriptor = open(path, O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return errno;
-  int error = read_all(descriptor, limit, out);
+  int error = read_all(descriptor, limit, out, status);
   close(descriptor);
   if (error) {
     free(out->bytes);

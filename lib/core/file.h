@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/stat.h>
 
 /* The bytes come from malloc, and have a NUL after them. */
 typedef struct okl_bytes {
@@ -16,6 +17,7 @@ enum { OKL_TEXT_LIMIT = 64 << 20, OKL_BINARY_LIMIT = 1 << 30 };
 
 /* Fails with EFBIG for a file of more than `limit` bytes. On failure *out is empty. */
 int okl_read_file(const char *path, size_t limit, okl_bytes *out);
+int okl_read_file_and_status(const char *path, size_t limit, okl_bytes *out, struct stat *status);
 int okl_write_all(int descriptor, const void *bytes, size_t length);
 int okl_write_file(const char *path, const void *bytes, size_t length);
 

@@ -32,7 +32,8 @@ okl_status okl_read_config(okl_json **out) {
   *out = NULL;
   char root[PATH_MAX], usual[PATH_MAX];
   const char *path = okl_variable("OCCA_CONFIG");
-  if (!path && okl_cache_root(root) && okl_join_path(root, "config.json", usual) && access(usual, F_OK) == 0)
+  if (!path && okl_cache_root(root) && okl_join_path(root, "config.json", usual) &&
+      access(usual, F_OK) == 0 && okl_cache_trusts(root))
     path = usual;
   if (!path) return OKL_OK;
   okl_status status = okl_json_read(path, out);

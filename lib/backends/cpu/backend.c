@@ -99,7 +99,7 @@ static okl_status choose_target(okl_build *build) {
   return build->is_native ? okl_choose_native_target(build) : okl_cpu_choose_target(build);
 }
 
-static const char *binary_path(const okl_program *program) { return program->is_cached ? program->path : ""; }
+static const char *binary_path(const okl_program *program) { return program->path; }
 
 #define CPU_FUNCTIONS                                                                                        \
   .describe_device = describe_device, .describe_compiler = describe_compiler, .open = open_cpu,              \

@@ -81,8 +81,7 @@ struct okl_program {
   size_t references;
   okl_hash key;
   void *library;
-  bool is_cached;
-  char *path; /* Of its cache entry. */
+  char *path; /* Of its cache entry, or "". */
   okl_cpu_function *functions[];
 };
 

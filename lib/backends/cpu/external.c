@@ -3,16 +3,20 @@
 #include "lib/core/error.h"
 
 #include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { FIRST_CLANG_WITH_VECTORS = 22 };
+#define WORKSPACE "okl-build-"
+enum { FIRST_CLANG_WITH_VECTORS = 22, DAY = 24 * 3600 };
 static const char *const usual_compilers[] = {"clang-22", "cc", "gcc", "clang"};
 
 typedef struct workspace {
@@ -24,6 +28,7 @@ typedef struct job {
   okl_words flags;
   const char *source;
   bool is_cpp;
+  okl_bytes *log; /* Gets what the compiler printed, unless it is NULL. */
 } job;
 
 /* Returns 0 or an errno value. */
@@ -92,6 +97,38 @@ static okl_status read_headers(const workspace *space, okl_bytes *out) {
   return OKL_OK;
 }
 
+static void name_files(workspace *space, bool is_cpp) {
+  okl_join_path(space->folder, is_cpp ? "okl-kernel.cpp" : "okl-kernel.c", space->input);
+  okl_join_path(space->folder, "okl-kernel.so", space->output);
+  okl_join_path(space->folder, "okl-kernel.log", space->log);
+  okl_join_path(space->folder, "okl-kernel.d", space->rule);
+}
+
+static void remove_workspace(const workspace *space) {
+  const char *files[] = {space->input, space->output, space->log, space->rule};
+  for (size_t i = 0; i < sizeof files / sizeof *files; ++i) unlink(files[i]);
+  rmdir(space->folder);
+}
+
+/* Removes, once in a process, what killed builds of this user left long ago. `space` is scratch. */
+static void remove_abandoned(const char *temporary, workspace *space) {
+  static atomic_flag is_done = ATOMIC_FLAG_INIT;
+  DIR *folder = atomic_flag_test_and_set(&is_done) ? NULL : opendir(temporary);
+  if (!folder) return;
+  struct stat status;
+  for (const struct dirent *next; (next = readdir(folder));) {
+    if (fnmatch(WORKSPACE "??????", next->d_name, 0) != 0 ||
+        !okl_join_path(temporary, next->d_name, space->folder) || lstat(space->folder, &status) != 0 ||
+        !S_ISDIR(status.st_mode) || status.st_uid != geteuid() || time(NULL) - status.st_mtime < DAY)
+      continue;
+    for (int is_cpp = 0; is_cpp <= 1; ++is_cpp) {
+      name_files(space, is_cpp);
+      remove_workspace(space);
+    }
+  }
+  closedir(folder);
+}
+
 static void add_words(okl_arena *arena, okl_words *command, const char *const *words, int count) {
   for (int i = 0; i < count; ++i) okl_push(arena, command, words[i]);
 }
@@ -108,18 +145,18 @@ static okl_status run_compiler(okl_arena *arena, job work, okl_bytes *out, okl_b
   okl_push(arena, &command, NULL);
 
   const char *temporary = okl_variable("TMPDIR") ? okl_variable("TMPDIR") : P_tmpdir;
-  if (!okl_join_path(temporary, "okl-XXXXXX", space->folder) || !mkdtemp(space->folder))
+  remove_abandoned(temporary, space);
+  if (!okl_join_path(temporary, WORKSPACE "XXXXXX", space->folder) || !mkdtemp(space->folder))
     return okl_fail(OKL_ERROR_FILE, "cannot make a folder for the compiler in '%s' (TMPDIR): %s", temporary,
                     strerror(errno));
-  okl_join_path(space->folder, work.is_cpp ? "okl-kernel.cpp" : "okl-kernel.c", space->input);
-  okl_join_path(space->folder, "okl-kernel.so", space->output);
-  okl_join_path(space->folder, "okl-kernel.log", space->log);
-  okl_join_path(space->folder, "okl-kernel.d", space->rule);
+  name_files(space, work.is_cpp);
   okl_status status = run_in(space, command.items, work.source, out);
-  if (status == OKL_OK && headers && (status = read_headers(space, headers)) != OKL_OK) free(out->bytes);
-  const char *files[] = {space->input, space->output, space->log, space->rule};
-  for (size_t i = 0; i < sizeof files / sizeof *files; ++i) unlink(files[i]);
-  rmdir(space->folder);
+  if (status == OKL_OK && work.log) okl_read_file(space->log, OKL_TEXT_LIMIT, work.log);
+  if (status == OKL_OK && headers && (status = read_headers(space, headers)) != OKL_OK) {
+    free(out->bytes);
+    *out = (okl_bytes){0};
+  }
+  remove_workspace(space);
   return status;
 }
 
@@ -128,7 +165,7 @@ okl_status okl_compile_externally(okl_build *build, okl_words flags, okl_bytes *
   /* libm.so is a linker script, which adds libmvec if it is needed. */
   okl_split_words(&build->arena, "-Wl,-Bsymbolic,--as-needed -lm", &flags);
   job work = {&target->compiler, flags, build->is_native ? build->native_source : build->translation->source,
-              build->is_native && !okl_is_native_c(build)};
+              build->is_native && !okl_is_native_c(build), &build->log};
   return run_compiler(&build->arena, work, out, headers);
 }
 
@@ -145,18 +182,20 @@ static bool find_program(const char *name, char path[PATH_MAX], struct stat *sta
   return false;
 }
 
+static okl_status ask_version(okl_cache_job *cached, okl_bytes *answer) {
+  job work = {.compiler = cached->context, .source = "__clang_major__ __VERSION__\n"};
+  okl_split_words(cached->arena, "-E -P", &work.flags);
+  return run_compiler(cached->arena, work, answer, NULL);
+}
+
 /* Asks the compiler what it is. The answer is cached, so that a warm build starts no process. */
 static okl_status identify(okl_arena *arena, okl_cpu_compiler *compiler) {
-  okl_cache_entry entry;
+  okl_cache_job cached = {
+      .work = compiler->identity, .arena = arena, .context = compiler, .make = ask_version};
+  okl_cache_locate(compiler->identity, ".compiler", &cached.entry);
   okl_bytes answer;
-  okl_cache_locate(compiler->identity, ".compiler", &entry);
-  if (!okl_cache_read(&entry, &answer)) {
-    job work = {.compiler = compiler, .source = "__clang_major__ __VERSION__\n"};
-    okl_split_words(arena, "-E -P", &work.flags);
-    okl_status status = run_compiler(arena, work, &answer, NULL);
-    if (status != OKL_OK) return status;
-    okl_cache_write(&entry, answer);
-  }
+  okl_status status = okl_cache_obtain(&cached, &answer);
+  if (status != OKL_OK) return status;
   long clang_version = strtol(answer.bytes, NULL, 10);
   free(answer.bytes);
   compiler->toolchain = clang_version ? OKL_CLANG : OKL_GCC;

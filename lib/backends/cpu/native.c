@@ -104,17 +104,37 @@ static const char *name_in(const char *folder, const char *path) {
   return is_inside ? path + length + strspn(path + length, "/") : NULL;
 }
 
-/* A header counts with its namesakes in the other folders, since one that appears there may hide it. */
-static void add_files(okl_hash *key, okl_bytes names, okl_words folders) {
+/* What would hide one of the user's headers, if it appeared in `folder`. */
+static void add_namesakes(okl_hash *key, okl_bytes names, okl_words folders, const char *folder) {
   char namesake[PATH_MAX];
   each_name(path, names) {
-    add_contents(key, path);
     okl_each (home, &folders) {
       const char *name = name_in(*home, path);
-      okl_each (other, &folders) {
-        if (name && other != home && okl_join_path(*other, name, namesake)) add_contents(key, namesake);
-      }
+      if (name && strcmp(*home, folder) != 0 && okl_join_path(folder, name, namesake))
+        add_contents(key, namesake);
     }
+  }
+}
+
+/* Tells the folder of `path`, if it is a subfolder of the user's that no earlier name has shown. */
+static bool is_new_subfolder(okl_bytes names, okl_words folders, const char *path, char out[PATH_MAX]) {
+  bool is_below = false;
+  okl_each (home, &folders) is_below |= name_in(*home, path) && strchr(name_in(*home, path), '/');
+  size_t length = is_below ? (size_t)(strrchr(path, '/') - path) + 1 : 0;
+  if (!length || length >= PATH_MAX) return false;
+  for (const char *earlier = names.bytes; earlier < path; earlier += strlen(earlier) + 1)
+    if (strncmp(earlier, path, length) == 0 && !strchr(earlier + length, '/')) return false;
+  *(char *)mempcpy(out, path, length) = '\0';
+  return true;
+}
+
+/* An #include looks in the folders of the command, and beside the header that holds it. */
+static void add_files(okl_hash *key, okl_bytes names, okl_words folders) {
+  char subfolder[PATH_MAX];
+  okl_each (folder, &folders) add_namesakes(key, names, folders, *folder);
+  each_name(path, names) {
+    add_contents(key, path);
+    if (is_new_subfolder(names, folders, path, subfolder)) add_namesakes(key, names, folders, subfolder);
   }
 }
 
@@ -133,7 +153,7 @@ void okl_add_native_files(const okl_build *build, okl_hash *key) {
   okl_cache_entry entry;
   okl_bytes names;
   locate_names(key, &entry);
-  if (okl_cache_read(&entry, &names)) add_files(key, names, target->folders);
+  if (okl_cache_read(&entry, &names, (char[PATH_MAX]){0})) add_files(key, names, target->folders);
   free(names.bytes);
 }
 
@@ -149,7 +169,7 @@ okl_status okl_compile_native(okl_build *build, okl_hash *key, okl_bytes *out) {
   add_files(key, names, target->folders);
   /* The binary may hold the old text of a file that was edited meanwhile, so no other build may find it. */
   if (changed_since(names, start)) okl_hash_add(key, &start, sizeof start);
-  else okl_cache_write(&entry, names);
+  else okl_cache_write(&entry, names, &(okl_cache_notes){0}, (char[PATH_MAX]){0});
   free(names.bytes);
   return OKL_OK;
 }

@@ -31,10 +31,11 @@ static okl_hash make_key(okl_build *build) {
   return key;
 }
 
-static void locate(okl_build *build, okl_cache_entry *out) {
-  okl_hash key = make_key(build);
+static void locate(okl_cache_job *job) {
+  const okl_build *build = job->context;
+  okl_hash key = job->work;
   if (build->is_native) okl_add_native_files(build, &key);
-  okl_cache_locate(key, ".so", out);
+  okl_cache_locate(key, ".so", &job->entry);
 }
 
 /* Each OKL entry's symbol carries the key, so that no other object can be taken for this one. */
@@ -52,48 +53,46 @@ static okl_words name_symbols(okl_build *build, okl_hash key) {
   return symbols;
 }
 
-static void show_command(okl_build *build, okl_words flags) {
+static okl_cache_notes announce(okl_build *build, okl_words flags) {
   const okl_cpu_target *target = build->target;
-  okl_text command = {.arena = &build->arena};
-  okl_each (word, &target->compiler.words) okl_text_format(&command, " %s", *word);
-  okl_each (flag, &flags) okl_text_format(&command, " %s", *flag);
-  fprintf(stderr, "okl: compiling '%s': %s%s\n", build->order.name, target->compiler.path,
-          okl_text_string(&command));
+  okl_words options = {0};
+  okl_each (word, &target->compiler.words) okl_push(&build->arena, &options, *word);
+  okl_each (flag, &flags) okl_push(&build->arena, &options, *flag);
+  return okl_announce_compile(build, target->compiler.path, options);
 }
 
 /* Only compiling a native kernel shows which files it reads, so that moves its entry. */
-static okl_status compile(okl_build *build, okl_words symbols, okl_cache_entry *entry, okl_bytes *out) {
+static okl_status compile(okl_cache_job *job, okl_bytes *out) {
+  okl_build *build = job->context;
   const okl_cpu_target *target = build->target;
-  okl_words flags = target->flags;
+  okl_words flags = target->flags, symbols = name_symbols(build, job->work);
   for (int i = 0; !build->is_native && i < symbols.count; ++i)
     okl_push(&build->arena, &flags,
              okl_format(&build->arena, "-D%s=%s", build->translation->kernels->entries[i].symbol,
                         symbols.items[i]));
-  if (build->verbose) show_command(build, flags);
+  job->notes = announce(build, flags);
   if (target->compiler.toolchain == OKL_PLUGIN) return okl_compile_in_process(build, flags, out);
-  if (!build->is_native) return okl_compile_externally(build, flags, out, NULL);
-  okl_hash key = make_key(build);
-  okl_status status = okl_compile_native(build, &key, out);
-  okl_cache_locate(key, ".so", entry);
+  okl_hash key = job->work;
+  okl_status status = build->is_native ? okl_compile_native(build, &key, out)
+                                       : okl_compile_externally(build, flags, out, NULL);
+  okl_cache_locate(key, ".so", &job->entry);
+  job->notes.log = build->log.bytes;
   return status;
 }
 
-static okl_status read_or_compile(okl_build *build, okl_words symbols, okl_cache_entry *entry, okl_bytes *out,
-                                  bool *is_cached) {
-  if ((*is_cached = okl_cache_read(entry, out))) return OKL_OK;
-  okl_status status = compile(build, symbols, entry, out);
-  *is_cached = status == OKL_OK && okl_cache_write(entry, *out);
-  return status;
+static void plan(okl_build *build, okl_cache_job *job) {
+  *job = (okl_cache_job){
+      .work = make_key(build), .arena = &build->arena, .context = build, .make = compile, .relocate = locate};
+  locate(job);
 }
 
 okl_status okl_cpu_compile(okl_build *build, char path[PATH_MAX]) {
-  okl_cache_entry entry;
+  okl_cache_job job;
   okl_bytes binary;
-  bool is_cached;
-  locate(build, &entry);
-  okl_status status = read_or_compile(build, name_symbols(build, entry.key), &entry, &binary, &is_cached);
-  if (status == OKL_OK) free(binary.bytes);
-  stpcpy(path, is_cached ? entry.path : "");
+  plan(build, &job);
+  okl_status status = okl_cache_obtain(&job, &binary);
+  free(binary.bytes);
+  stpcpy(path, job.path);
   return status;
 }
 
@@ -144,7 +143,7 @@ static okl_status open_program(const okl_build *build, okl_program *program, okl
   /* An object that was linked with -ffast-math turns on flush-to-zero as it is loaded. */
   fenv_t arithmetic;
   fegetenv(&arithmetic);
-  if (program->is_cached) program->library = dlopen(program->path, RTLD_NOW | RTLD_LOCAL);
+  if (*program->path) program->library = dlopen(program->path, RTLD_NOW | RTLD_LOCAL);
   okl_status status = program->library ? OKL_OK : open_from_memory(build, binary, &program->library);
   fesetenv(&arithmetic);
   for (int i = 0; i < symbols.count && status == OKL_OK; ++i)
@@ -157,23 +156,22 @@ static void free_program(okl_program *program) {
   free(program);
 }
 
-/* The path counts: after the cache folder changes, a build must leave its entry in the new one. So does the
+/* The folder counts: after it changes, a build must leave its entry in the new one. So does the
  * name, since the native kernels of a file share one binary. */
 static okl_hash identify(const okl_build *build, const okl_cache_entry *entry) {
   okl_hash key = entry->key;
-  okl_hash_add_string(&key, entry->path);
+  okl_hash_add_string(&key, entry->root);
   okl_hash_add_string(&key, build->order.name);
   return key;
 }
 
-static okl_program *new_program(const okl_build *build, const okl_cache_entry *entry, int function_count,
-                                bool is_cached) {
+static okl_program *new_program(const okl_build *build, const okl_cache_job *job, int function_count) {
   size_t table_bytes = (size_t)function_count * sizeof(okl_cpu_function *);
-  okl_program *program = malloc(sizeof *program + table_bytes + strlen(entry->path) + 1);
+  okl_program *program = malloc(sizeof *program + table_bytes + strlen(job->path) + 1);
   if (!program) return NULL;
-  *program = (okl_program){.references = 1, .key = identify(build, entry), .is_cached = is_cached};
+  *program = (okl_program){.references = 1, .key = identify(build, &job->entry)};
   program->path = (char *)(program->functions + function_count);
-  stpcpy(program->path, entry->path);
+  stpcpy(program->path, job->path);
   return program;
 }
 
@@ -194,20 +192,17 @@ static void publish(okl_program *program) {
 }
 
 okl_status okl_cpu_load(okl_build *build, okl_program **out) {
-  okl_cache_entry entry;
-  locate(build, &entry);
-  if ((*out = share_loaded(identify(build, &entry)))) return OKL_OK;
+  okl_cache_job job;
+  plan(build, &job);
+  if ((*out = share_loaded(identify(build, &job.entry)))) return OKL_OK;
 
-  okl_words symbols = name_symbols(build, entry.key);
+  okl_words symbols = name_symbols(build, job.work);
   okl_bytes binary;
-  bool is_cached;
-  okl_status status = read_or_compile(build, symbols, &entry, &binary, &is_cached);
+  okl_status status = okl_cache_obtain(&job, &binary);
   if (status != OKL_OK) return status;
-  if (build->verbose)
-    fprintf(stderr, "okl: loading '%s' from %s\n", build->order.name,
-            is_cached ? entry.path : "memory, since the cache cannot be written");
+  okl_announce_load(build, job.path);
 
-  okl_program *program = new_program(build, &entry, symbols.count, is_cached);
+  okl_program *program = new_program(build, &job, symbols.count);
   status = program ? open_program(build, program, binary, symbols) : okl_fail_no_memory();
   free(binary.bytes);
   if (status == OKL_OK) publish(*out = program);

@@ -2,7 +2,6 @@
 #include "lib/backends/gpu/gpu.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 int okl_entry_count(const okl_build *build) {
@@ -21,7 +20,7 @@ static void locate_entry(const okl_gpu_job *job, okl_cache_entry *out) {
   if (build->native_source) is_complete = okl_hash_native_headers(build, &key);
   else okl_hash_add(&key, build->translation->source, build->translation->source_length);
   okl_cache_locate(key, job->suffix, out);
-  if (!is_complete) *out->path = '\0';
+  if (!is_complete) *out->name = '\0';
 }
 
 /* Line markers would make every edit above a kernel change its key, so they are printed only now. */
@@ -38,48 +37,43 @@ static void retry_with_line_markers(const okl_gpu_job *job, okl_bytes *log) {
   okl_translation_free(marked);
 }
 
-static void announce(const okl_gpu_job *job) {
-  okl_text options = {.arena = &job->build->arena};
-  okl_each (option, &job->options) okl_text_format(&options, " %s", *option);
-  fprintf(stderr, "okl: compiling '%s': %s%s\n", job->build->order.name, job->compiler,
-          okl_text_string(&options));
+static okl_status compile(okl_cache_job *cached, okl_bytes *out) {
+  const okl_gpu_job *job = cached->context;
+  okl_build *build = job->build;
+  cached->notes = okl_announce_compile(build, job->compiler, job->options);
+  okl_status status = job->compile(job, cached->notes.source, out);
+  if (status == OKL_OK) return status;
+  if (status == OKL_ERROR_SOURCE) {
+    retry_with_line_markers(job, out);
+    int length = (int)strlen(out->bytes);
+    while (length && isspace((unsigned char)out->bytes[length - 1])) --length;
+    status = okl_fail(OKL_ERROR_COMPILER, "%s cannot compile kernel '%s' of %s:\n%.*s", job->compiler,
+                      build->order.name, build->request.path, length, out->bytes);
+  }
+  free(out->bytes);
+  *out = (okl_bytes){0};
+  return status;
 }
 
-static okl_status compile(const okl_gpu_job *job, okl_bytes *out) {
-  const okl_build *build = job->build;
-  if (build->verbose) announce(job);
-  okl_status status =
-      job->compile(job, build->native_source ? build->native_source : build->translation->source, out);
-  if (status != OKL_ERROR_SOURCE) return status;
-  retry_with_line_markers(job, out);
-  int length = (int)strlen(out->bytes);
-  while (length && isspace((unsigned char)out->bytes[length - 1])) --length;
-  return okl_fail(OKL_ERROR_COMPILER, "%s cannot compile kernel '%s' of %s:\n%.*s", job->compiler,
-                  build->order.name, build->request.path, length, out->bytes);
-}
-
+/* Frees the binary. */
 static okl_status load(const okl_gpu_job *job, okl_bytes binary, okl_program *program) {
-  return job->load ? job->load(job, binary, program) : OKL_OK;
+  okl_status status = job->load ? job->load(job, binary, program) : OKL_OK;
+  free(binary.bytes);
+  return status;
 }
 
 okl_status okl_run_gpu_job(const okl_gpu_job *job, okl_program *program, char path[PATH_MAX]) {
-  okl_cache_entry entry;
-  locate_entry(job, &entry);
+  okl_cache_job cached = {.arena = &job->build->arena, .context = (void *)job, .make = compile};
+  locate_entry(job, &cached.entry);
+  cached.work = cached.entry.key;
   okl_bytes binary;
-  /* A driver may refuse a binary that it once made. That is a miss like any other. */
-  bool is_cached = okl_cache_read(&entry, &binary) && load(job, binary, program) == OKL_OK;
-  free(binary.bytes);
-  if (!is_cached) {
-    binary = (okl_bytes){0};
-    okl_status status = compile(job, &binary);
-    is_cached = status == OKL_OK && okl_cache_write(&entry, binary);
-    if (status == OKL_OK) status = load(job, binary, program);
-    free(binary.bytes);
-    if (status != OKL_OK) return status;
-  }
-  stpcpy(path, is_cached ? entry.path : "");
-  if (job->build->verbose)
-    fprintf(stderr, "okl: loading '%s' from %s\n", job->build->order.name,
-            is_cached ? path : "memory, since it cannot be cached");
+  okl_status status = okl_cache_obtain(&cached, &binary);
+  if (status == OKL_OK) status = load(job, binary, program);
+  /* A driver may refuse a binary that it once made. */
+  if (status != OKL_OK && !cached.was_made && (status = okl_cache_replace(&cached, &binary)) == OKL_OK)
+    status = load(job, binary, program);
+  if (status != OKL_OK) return status;
+  stpcpy(path, cached.path);
+  okl_announce_load(job->build, path);
   return OKL_OK;
 }
