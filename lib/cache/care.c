@@ -30,10 +30,11 @@ typedef struct inventory {
   size_t count, capacity;
 } inventory;
 
-static bool recognise(DIR *folder, const char *name, own_file *out) {
+static bool recognise(const char *root, const char *name, own_file *out) {
+  char path[PATH_MAX];
   struct stat status;
   const char *suffix = okl_parse_cache_name(name, &out->key);
-  if (!suffix || fstatat(dirfd(folder), name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode))
+  if (!suffix || !okl_cache_path(root, name, path) || lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
     return false;
   stpcpy(out->name, name);
   bool is_transient = strcmp(suffix, OKL_LOCK_SUFFIX) == 0 || strcmp(suffix, OKL_DRAFT_SUFFIX) == 0;
@@ -68,7 +69,7 @@ static int take_inventory(const char *root, inventory *out) {
   int error = 0;
   own_file file;
   for (const struct dirent *next; !error && (next = readdir(folder));)
-    if (recognise(folder, next->d_name, &file)) error = add_file(out, &file);
+    if (recognise(root, next->d_name, &file)) error = add_file(out, &file);
   closedir(folder);
   if (out->count) qsort(out->items, out->count, sizeof *out->items, compare_dates);
   return error;

@@ -131,7 +131,7 @@ int okl_create_cache_file(const okl_cache_entry *entry, okl_hash key, const char
   okl_name_cache_file(key, suffix, name);
   if (!*entry->name || !okl_cache_path(entry->root, name, path) || !okl_cache_trusts(entry->root)) return -1;
   flags |= O_CREAT | O_NOFOLLOW | O_CLOEXEC;
-  mode_t mode = entry->is_private ? 0700 : 0755;
+  mode_t mode = entry->is_private ? 0700 : 0775; /* The umask decides whether a group shares it. */
   int descriptor = open(path, flags, mode & 0666);
   if (descriptor < 0 && errno == ENOENT && make_folders(path, mode))
     descriptor = open(path, flags, mode & 0666);
