@@ -156,7 +156,8 @@ Test(native_kernels, the_language_flags_and_injected_text_are_honoured) {
   const char *threaded = "extern \"C\" void run(int *x) {\n#ifdef _OPENMP\n*x = 1;\n#endif\n}";
   for_each_device(device) {
     if (okl_device_describe(device).separate_memory) continue;
-    cr_expect_eq(result_of(build_kernel(device, threaded, NATIVE)), device != serial_device());
+    bool is_threaded = strcmp(okl_device_describe(device).mode, "OpenMP") == 0;
+    cr_expect_eq(result_of(build_kernel(device, threaded, NATIVE)), is_threaded);
   }
 }
 
