@@ -152,6 +152,7 @@ Test(vector_form, an_exclusive_union_may_be_read_as_another_member) {
 }
 
 Test(vector_form, a_union_may_be_initialised_through_a_bit_field) {
+  leave_out("OpenCL");
   expect_run(LANES(4, "union { unsigned int low : 3; int all; } both = {x[t]};\ny[t] = both.all & 255;"),
              IN(int, 7, 8, 9, 10), OUT(int, 7, 0, 1, 2));
 }

@@ -22,7 +22,10 @@ typedef enum precedence {
 } precedence;
 
 /* An initialiser spells out this many skipped elements, as C++ has no designator for them. */
-enum { LONGEST_SPELT_GAP = 64 };
+enum {
+  LONGEST_SPELT_GAP = 64,
+  TALLEST_AS_WRITTEN = 64 /* Needless parentheses go above this: some compilers take only 256 levels. */
+};
 
 static void add_operand(okl_printer *printer, okl_node *node, precedence least);
 
@@ -376,7 +379,8 @@ static void add_node(okl_printer *printer, okl_node *node) {
 static void add_operand(okl_printer *printer, okl_node *node, precedence least) {
   node = undecayed(node);
   precedence own = precedence_of(node);
-  bool parenthesized = own < least || ((node->flags & OKL_PARENTHESIZED) && own < POSTFIX);
+  bool as_written = (node->flags & OKL_PARENTHESIZED) && own < POSTFIX && node->height < TALLEST_AS_WRITTEN;
+  bool parenthesized = own < least || as_written;
   if (parenthesized) okl_add(printer, "(");
   if (!printer->hooks->expression || !printer->hooks->expression(printer, node)) add_node(printer, node);
   if (parenthesized) okl_add(printer, ")");
