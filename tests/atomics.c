@@ -16,7 +16,7 @@ Test(atomics, updates_work_for_every_arithmetic_type) {
   expect_run(for_each_index("", "double *d, float *f, int *k, unsigned long *u, short *s, unsigned char *c",
                             "@atomic d[i % 2] += 0.5; @atomic f[0] -= 1; @atomic k[0]++; @atomic --k[1];"
                             "@atomic u[0] += i; @atomic s[0] += 1; @atomic c[0] += 3;"),
-             VALUE(COUNT), OUT(double, COUNT / 4, COUNT / 4), OUT(float, -COUNT), OUT(int, COUNT, -COUNT),
+             VALUE(COUNT), OUT(double, COUNT / 4.0, COUNT / 4.0), OUT(float, -COUNT), OUT(int, COUNT, -COUNT),
              OUT(unsigned long, COUNT *(COUNT - 1UL) / 2), OUT(short, (short)COUNT),
              OUT(unsigned char, (unsigned char)(3 * COUNT)));
 }
@@ -83,5 +83,5 @@ Test(atomics, built_ins_return_the_old_value) {
                             "if (atomicCAS(k + 4, 0, 9) == 0) atomicAdd(k + 5, 1);"
                             "if (atomicExch(k + 6, 7) == 0) atomicXor(k + 7, 5);"),
              VALUE(COUNT), OUT(long, COUNT, COUNT *(COUNT - 1L) / 2, COUNT - 1, 7, 9, 1, 7, 5),
-             OUT(double, -COUNT / 2, 1 - COUNT));
+             OUT(double, -COUNT / 2.0, 1 - COUNT));
 }

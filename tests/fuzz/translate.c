@@ -1,4 +1,4 @@
-/* A libFuzzer target: any bytes give a translation or a message, in both CPU forms. */
+/* A libFuzzer target: any bytes give a translation or a message, in both CPU forms and for a GPU. */
 #include "okl/compiler.h"
 
 #include <errno.h>
@@ -9,7 +9,7 @@
 static int read_self(void *context, const char *name, const char *includer, okl_included *out) {
   (void)includer;
   const okl_request *request = context;
-  if (strcmp(name, request->path)) return ENOENT;
+  if (strcmp(name, request->path) != 0) return ENOENT;
   *out = (okl_included){request->path, request->text, request->length};
   return 0;
 }
@@ -45,6 +45,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
   request.vector = length % 2 ? avx512 : neon;
   request.standalone = false;
   request.explain = true;
+  translates(&request);
+
+  request.mode = length / 2 % 2 ? OKL_MODE_CUDA : OKL_MODE_OPENCL;
+  request.vector = (okl_vector_unit){0};
   translates(&request);
   return 0;
 }

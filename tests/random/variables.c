@@ -90,8 +90,9 @@ static expression shifted_to_an_end(generator *g, expression value, int length) 
   if (r.high - r.low >= length || !within(r, (range){-INT32_MAX / 2, INT32_MAX / 2})) return value;
   if (within(r, (range){0, length - 1}) && chance(g, 50)) return value;
   bool to_top = chance(g, 60);
-  if (chance(g, 20)) return operate(g, OKL_SUBTRACT, integer(g, to_top ? r.low + length - 1 : r.high), value);
-  int64_t shift = to_top ? length - 1 - r.high : -r.low;
+  if (chance(g, 20))
+    return operate(g, OKL_SUBTRACT, integer(g, (int64_t)(to_top ? r.low + length - 1 : r.high)), value);
+  int64_t shift = (int64_t)(to_top ? length - 1 - r.high : -r.low);
   return shift < 0 ? operate(g, OKL_SUBTRACT, value, integer(g, -shift))
                    : operate(g, OKL_ADD, value, integer(g, shift));
 }

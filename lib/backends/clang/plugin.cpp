@@ -134,7 +134,7 @@ bool compile(const okl_clang_job &job, llvm::SmallVectorImpl<char> &object, llvm
   if (!invocation) return false;
 
   auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
-  files->setCurrentWorkingDirectory("/");
+  if (files->setCurrentWorkingDirectory("/")) return false;
   files->addFile(source_name, 0, llvm::MemoryBuffer::getMemBuffer({job.source, job.source_length}));
 
   clang::CompilerInstance compiler(std::move(invocation));

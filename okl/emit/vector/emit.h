@@ -93,7 +93,7 @@ const char *okl_ir_blend(ir_emitter *emitter, ir_mask mask, int column, const ch
 /* Each prints one value, or all of a list. */
 void okl_ir_emit_operation(ir_emitter *emitter, const ir_value *value, ir_mask mask);
 void okl_ir_emit_call(ir_emitter *emitter, const ir_value *value);
-void okl_ir_emit_access(ir_emitter *emitter, const ir_value *access, ir_mask mask);
+void okl_ir_emit_access(ir_emitter *emitter, const ir_value *value, ir_mask mask);
 void okl_ir_emit_body(ir_emitter *emitter, ir_mask mask);
 /* Prints the storage of the lanes' own variables, for one gang. */
 void okl_ir_declare_objects(ir_emitter *emitter);
