@@ -86,6 +86,11 @@ Test(vector_form, only_the_call_that_cannot_be_inlined_runs_lane_by_lane) {
              OUT(int, -1, 51, 102, -1, 203, 253, -1, 353, 404, -1, 504));
 }
 
+Test(vector_form, an_initialiser_may_name_its_own_variable) {
+  expect_run(LANES(5, "const int own = x[t] > 0 ? x[t] : own;\ny[t] = own;"), IN(int, 1, 2, 3, 4, 5),
+             OUT(int, 1, 2, 3, 4, 5));
+}
+
 Test(vector_form, inactive_lanes_neither_divide_nor_convert) {
   expect_run(LANES(7, "if (t % 3 != 0 && 12 / (t % 3) > 6) y[t] = (int)(6.0 / (t % 3)) + 7L % (long)x[t];"),
              IN(int, 0, 4, 0, 0, 5, 0, 0), OUT(int, 0, 9, 0, 0, 8, 0, 0));

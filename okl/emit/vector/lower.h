@@ -42,6 +42,7 @@ ir_value *okl_lower_condition(ir_lowering *lowering, okl_node *node);
 ir_value *okl_lower_address(ir_lowering *lowering, okl_node *node); /* Of an lvalue, or of any record. */
 void okl_lower_discard(ir_lowering *lowering, okl_node *node);
 
+ir_value *okl_lower_undefined(ir_lowering *lowering, const okl_type *type);
 ir_value *okl_lower_convert(ir_lowering *lowering, ir_value *value, okl_scalar type);
 /* Returns a scalar result, the address of a record, or NULL. */
 ir_value *okl_lower_call(ir_lowering *lowering, okl_node *call);

@@ -1,7 +1,7 @@
 /* Lowers expressions to IR. */
 #include "okl/emit/vector/lower.h"
 
-static ir_value *undefined(ir_lowering *lowering, const okl_type *type) {
+ir_value *okl_lower_undefined(ir_lowering *lowering, const okl_type *type) {
   ir_value *value = okl_ir_new(lowering->region, IR_UNDEFINED, ir_scalar_of(type), NULL);
   value->is_pointer = type->kind != OKL_TYPE_SCALAR;
   return value;
@@ -143,7 +143,7 @@ static ir_value *lower_update(ir_lowering *lowering, okl_node *node) {
     ir_value *update = okl_ir_new(lowering->region, IR_ATOMIC, operand->type, address, operand);
     update->node = node;
     okl_lower_emit(lowering, update);
-    return undefined(lowering, node->type);
+    return okl_lower_undefined(lowering, node->type);
   }
   lowering->atomic = atomic;
   ir_value *before = okl_lower_load(lowering, address, target->type), *after;
@@ -226,7 +226,7 @@ static ir_value *lower_scalar(ir_lowering *lowering, okl_node *node) {
 }
 
 ir_value *okl_lower_value(ir_lowering *lowering, okl_node *node) {
-  if (!okl_lower_enter(lowering, node)) return undefined(lowering, node->type);
+  if (!okl_lower_enter(lowering, node)) return okl_lower_undefined(lowering, node->type);
   ir_value *value = lower_scalar(lowering, node);
   /* Comparisons are bools here and ints in C. */
   if (value && node->type->kind == OKL_TYPE_SCALAR)
@@ -270,7 +270,7 @@ static ir_value *lower_place(ir_lowering *lowering, okl_node *node) {
 }
 
 ir_value *okl_lower_address(ir_lowering *lowering, okl_node *node) {
-  if (!okl_lower_enter(lowering, node)) return undefined(lowering, okl_void_type());
+  if (!okl_lower_enter(lowering, node)) return okl_lower_undefined(lowering, okl_void_type());
   ir_value *address = lower_place(lowering, node);
   okl_lower_leave(lowering);
   return address;
@@ -288,7 +288,7 @@ static ir_value *lower_opaque_call(ir_lowering *lowering, okl_node *call, okl_no
   }
   if (passes_record) {
     okl_ir_refuse(lowering->region, call->location, "it passes a struct to a call that cannot be inlined");
-    return undefined(lowering, call->type);
+    return okl_lower_undefined(lowering, call->type);
   }
   bool pure = call->kind == OKL_NODE_BUILTIN && okl_is_pure_builtin(call->builtin);
   ir_value *value = okl_ir_from(lowering->region, pure ? IR_MATH : IR_CALL, ir_scalar_of(call->type),

@@ -125,6 +125,8 @@ void okl_lower_variable(ir_lowering *lowering, ir_frame *frame, okl_symbol *symb
   const okl_symbol_facts *facts = okl_facts_of(lowering->survey, symbol);
   if (initial && initial->kind != OKL_NODE_INITIALIZER && !ir_is_aggregate(symbol->type) && !facts->writes &&
       !facts->address_taken && !may_be_skipped) {
+    /* C lets an initialiser name its own variable. */
+    okl_lower_bind(lowering, frame, symbol, okl_lower_undefined(lowering, symbol->type));
     okl_lower_bind(lowering, frame, symbol, okl_lower_value(lowering, initial));
     return;
   }
