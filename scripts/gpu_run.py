@@ -37,7 +37,7 @@ class Outcome:
 
 
 @dataclass
-class Session:
+class Trial:
     options: argparse.Namespace
     scratch: Path
     pool: ThreadPoolExecutor
@@ -92,7 +92,7 @@ def packed(path: Path) -> Path:
     return path
 
 
-def case_commands(session: Session) -> list[Command]:
+def case_commands(trial: Trial) -> list[Command]:
     cases = sorted(packed(SHARED / "cases").glob("*/*.okl"))
     runner: Command = [
         sys.executable,
@@ -100,44 +100,42 @@ def case_commands(session: Session) -> list[Command]:
         "--prefix",
         PREFIX,
         "--modes",
-        session.options.mode,
+        trial.options.mode,
     ]
     jobs = -(-len(cases) // CASES_PER_JOB)
     return [[*runner, *cases[job::jobs]] for job in range(jobs)]
 
 
-def random_commands(session: Session, count: int) -> list[Command]:
-    program: Command = [PREFIX / "tests/random/random-kernels", "--device", f"mode: '{session.options.mode}'"]
+def random_commands(trial: Trial, count: int) -> list[Command]:
+    program: Command = [PREFIX / "tests/random/random-kernels", "--device", f"mode: '{trial.options.mode}'"]
     return [
         [*program, "--first", str(1 + done), "--count", str(min(KERNELS_PER_JOB, count - done))]
         for done in range(0, count, KERNELS_PER_JOB)
     ]
 
 
-def sanitized(session: Session, tool: str, commands: Sequence[Command]) -> Outcome:
+def sanitized(trial: Trial, tool: str, commands: Sequence[Command]) -> Outcome:
     sanitizer = shutil.which("compute-sanitizer")
-    if not sanitizer or session.options.mode != "CUDA":
+    if not sanitizer or trial.options.mode != "CUDA":
         raise Skipped("this needs CUDA and compute-sanitizer")
     wrapper = [sanitizer, "--tool", tool, "--target-processes", "all", "--error-exitcode", "1"]
-    outcome = session.run_all([[*wrapper, *command] for command in commands])
+    outcome = trial.run_all([[*wrapper, *command] for command in commands])
     faults = re.search(r"SUMMARY: [1-9]", outcome.output)
     return Outcome(outcome.passed and not faults, outcome.output)
 
 
-def compare(session: Session, what: str, kernels: Sequence[Path]) -> Outcome:
-    sides: Command = ["--ours", PREFIX, "--peer", packed(PACK / "occa"), "--mode", session.options.mode]
-    method = ["--rounds", str(session.options.rounds), "--seconds", "0.1"]
+def compare(trial: Trial, what: str, kernels: Sequence[Path]) -> Outcome:
+    sides: Command = ["--ours", PREFIX, "--peer", packed(PACK / "occa"), "--mode", trial.options.mode]
+    method = ["--rounds", str(trial.options.rounds), "--seconds", "0.1"]
     # Each side must find its own libocca, so neither is put on the loader's path.
-    return session.run(
-        [sys.executable, packed(SHARED / "bench/compare"), what, *sides, *method, *kernels], []
-    )
+    return trial.run([sys.executable, packed(SHARED / "bench/compare"), what, *sides, *method, *kernels], [])
 
 
-def compare_runs(session: Session, kernels: Sequence[Path]) -> Outcome:
+def compare_runs(trial: Trial, kernels: Sequence[Path]) -> Outcome:
     """A comparison ends at the first kernel that fails, so the kernels after that get another."""
-    outcome = compare(session, "run", kernels)
+    outcome = compare(trial, "run", kernels)
     rest = [kernel for kernel in kernels if f"\n{kernel.stem} large " not in outcome.output][1:]
-    return together([outcome, compare_runs(session, rest)]) if rest else outcome
+    return together([outcome, compare_runs(trial, rest)]) if rest else outcome
 
 
 def array_bytes(kernel: Path) -> int:
@@ -156,71 +154,71 @@ def roofline_table(timings: str, kernels: Sequence[Path], roofline: float) -> st
     return table
 
 
-def benchmark(session: Session, folder: Path) -> Outcome:
+def benchmark(trial: Trial, folder: Path) -> Outcome:
     kernels = sorted(packed(folder).glob("*.okl"))
-    timings = compare_runs(session, kernels)
-    bandwidth = session.run([PREFIX / "bench/bandwidth", session.options.mode])
+    timings = compare_runs(trial, kernels)
+    bandwidth = trial.run([PREFIX / "bench/bandwidth", trial.options.mode])
     roofline = re.search(r"^roofline (\S+)", bandwidth.output, re.MULTILINE)
     table = roofline_table(timings.output, kernels, float(roofline[1])) if roofline else ""
     return together([timings, bandwidth, Outcome(True, table)])
 
 
-def step_info(session: Session) -> Outcome:
+def step_info(trial: Trial) -> Outcome:
     """the devices and compilers"""
-    return session.run([PREFIX / "bin/okl", "info"])
+    return trial.run([PREFIX / "bin/okl", "info"])
 
 
-def step_tests(session: Session) -> Outcome:
+def step_tests(trial: Trial) -> Outcome:
     """the test suite"""
-    choice = ["--filter", session.options.filter] if session.options.filter else []
-    command: Command = [PREFIX / "tests/all-topics", f"--jobs={session.options.jobs}", *choice]
-    return session.run(command, [PREFIX / "lib", PACK / "test-libraries"])
+    choice = ["--filter", trial.options.filter] if trial.options.filter else []
+    command: Command = [PREFIX / "tests/all-topics", f"--jobs={trial.options.jobs}", *choice]
+    return trial.run(command, [PREFIX / "lib", PACK / "test-libraries"])
 
 
-def step_cases(session: Session) -> Outcome:
+def step_cases(trial: Trial) -> Outcome:
     """the shared cases"""
-    return session.run_all(case_commands(session))
+    return trial.run_all(case_commands(trial))
 
 
-def step_random(session: Session) -> Outcome:
+def step_random(trial: Trial) -> Outcome:
     """random kernels, bit for bit against plain C"""
-    return session.run_all(random_commands(session, session.options.kernels))
+    return trial.run_all(random_commands(trial, trial.options.kernels))
 
 
-def step_memcheck(session: Session) -> Outcome:
+def step_memcheck(trial: Trial) -> Outcome:
     """the shared cases and some random kernels, under compute-sanitizer"""
-    cases = case_commands(session) if (SHARED / "cases").exists() else []
-    return sanitized(session, "memcheck", [*random_commands(session, KERNELS_PER_JOB), *cases])
+    cases = case_commands(trial) if (SHARED / "cases").exists() else []
+    return sanitized(trial, "memcheck", [*random_commands(trial, KERNELS_PER_JOB), *cases])
 
 
-def step_racecheck(session: Session) -> Outcome:
+def step_racecheck(trial: Trial) -> Outcome:
     """the shared cases, under compute-sanitizer"""
-    return sanitized(session, "racecheck", case_commands(session))
+    return sanitized(trial, "racecheck", case_commands(trial))
 
 
-def step_launch(session: Session) -> Outcome:
+def step_launch(trial: Trial) -> Outcome:
     """the cost of a launch beside a bare cuLaunchKernel"""
-    if session.options.mode != "CUDA":
+    if trial.options.mode != "CUDA":
         raise Skipped("this needs CUDA")
-    return session.run([PREFIX / "bench/cuda-launch"])
+    return trial.run([PREFIX / "bench/cuda-launch"])
 
 
-def step_bench(session: Session) -> Outcome:
+def step_bench(trial: Trial) -> Outcome:
     """the shared benchmark beside OCCA, with shares of the memory roofline"""
-    return benchmark(session, SHARED / "bench/kernels")
+    return benchmark(trial, SHARED / "bench/kernels")
 
 
-def step_build(session: Session) -> Outcome:
+def step_build(trial: Trial) -> Outcome:
     """the time to a first result beside OCCA, cold and warm"""
-    return compare(session, "build", sorted((SHARED / "bench/kernels").glob("*.okl")))
+    return compare(trial, "build", sorted((SHARED / "bench/kernels").glob("*.okl")))
 
 
-def step_more(session: Session) -> Outcome:
+def step_more(trial: Trial) -> Outcome:
     """like bench, with the project's own kernels; only on request"""
-    return benchmark(session, PACK / "source/bench/kernels")
+    return benchmark(trial, PACK / "source/bench/kernels")
 
 
-Step = Callable[[Session], Outcome]
+Step = Callable[[Trial], Outcome]
 # Checks share the GPU. Each timing then has it to itself.
 CHECKS: list[Step] = [step_info, step_tests, step_cases, step_random, step_memcheck, step_racecheck]
 TIMINGS: list[Step] = [step_launch, step_bench, step_build, step_more]
@@ -230,17 +228,17 @@ def name_of(step: Step) -> str:
     return step.__name__.removeprefix("step_")
 
 
-def perform(session: Session, step: Step) -> bool:
+def perform(trial: Trial, step: Step) -> bool:
     """Runs a step, adds its output to its kind's log, and shows the end of it."""
     started = time.monotonic()
     try:
-        outcome = step(session)
+        outcome = step(trial)
         verdict = "passed" if outcome.passed else "FAILED"
     except Skipped as reason:
         outcome, verdict = Outcome(True, ""), f"skipped, as {reason},"
     heading = f"==== {name_of(step)}: {verdict} after {time.monotonic() - started:.0f} s\n"
     is_timing = step in TIMINGS
-    with (session.options.logs / ("timings.log" if is_timing else "checks.log")).open("a") as log:
+    with (trial.options.logs / ("timings.log" if is_timing else "checks.log")).open("a") as log:
         log.write(heading + outcome.output)
     shown = 50 if is_timing or step is step_info else 3 if outcome.passed else 15
     print(
@@ -285,11 +283,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
         started = time.monotonic()
         share = CHECKS_SHARE if timings else 1
-        session = Session(options, Path(scratch), pool, started + share * options.seconds)
+        trial = Trial(options, Path(scratch), pool, started + share * options.seconds)
         with ThreadPoolExecutor(len(CHECKS)) as starter:
-            passed = list(starter.map(lambda step: perform(session, step), checks))
-        session.deadline = started + options.seconds
-        passed += [perform(session, step) for step in timings]
+            passed = list(starter.map(lambda step: perform(trial, step), checks))
+        trial.deadline = started + options.seconds
+        passed += [perform(trial, step) for step in timings]
     failed = [name_of(step) for step, is_good in zip(checks + timings, passed) if not is_good]
     print(
         f"Failed: {', '.join(failed)}." if failed else "No step failed.", f"The logs are in {options.logs}."
