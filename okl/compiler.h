@@ -101,10 +101,11 @@ typedef enum okl_passing {
   OKL_PASS_BYTES   /* A struct, vector or array by value. okl_value.pointer points at it. */
 } okl_passing;
 
-/* A run of equal scalars within a flattened type. */
+/* A run of equal scalars within a flattened type, with no padding between them. */
 typedef struct okl_scalar_run {
   okl_scalar scalar;
   int64_t count;
+  int64_t offset; /* In bytes. */
 } okl_scalar_run;
 
 typedef struct okl_parameter {

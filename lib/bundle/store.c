@@ -4,10 +4,8 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 static okl_status refuse(const char *action, const char *path, int error) {
@@ -71,37 +69,11 @@ okl_status okl_read_bundle(const char *path, okl_records *set) {
 
 /* ---- Writing ---- */
 
-static int write_and_rename(const char *path, okl_bytes contents) {
-  char draft[PATH_MAX];
-  unsigned long long unique;
-  if (getrandom(&unique, sizeof unique, 0) < 0) return errno;
-  if (snprintf(draft, sizeof draft, "%s.%llx.draft", path, unique) >= PATH_MAX) return ENAMETOOLONG;
-  int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (descriptor < 0) return errno;
-  struct stat old;
-  if (stat(path, &old) == 0) fchmod(descriptor, old.st_mode & 0777);
-  int error = okl_write_all(descriptor, contents.bytes, contents.length);
-  if (!error && fsync(descriptor) != 0) error = errno;
-  if (close(descriptor) != 0 && !error) error = errno;
-  if (!error && rename(draft, path) != 0) error = errno;
-  if (error) unlink(draft);
-  return error;
-}
-
-/* A link stays a link, and a pipe or device is written to, not replaced. */
-static int replace_file(const char *path, okl_bytes contents) {
-  struct stat status;
-  char real[PATH_MAX];
-  if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-    return okl_write_file(path, contents.bytes, contents.length);
-  return write_and_rename(realpath(path, real) ? real : path, contents);
-}
-
 okl_status okl_write_bundle(const char *path, const okl_records *set) {
   okl_bytes contents;
   okl_status status = okl_encode_records(set, &contents);
   if (status != OKL_OK) return status;
-  int error = replace_file(path, contents);
+  int error = okl_replace_file(path, contents);
   free(contents.bytes);
   return error ? refuse("write", path, error) : OKL_OK;
 }
@@ -112,7 +84,7 @@ static int deposit(const char *folder, okl_bytes contents) {
   if (snprintf(path, sizeof path, "%s/%s" OKL_BUNDLE_SUFFIX, folder, digest.digits) >= PATH_MAX)
     return ENAMETOOLONG;
   if (access(path, F_OK) == 0) return 0;
-  return mkdir(folder, 0777) == 0 || errno == EEXIST ? write_and_rename(path, contents) : errno;
+  return mkdir(folder, 0777) == 0 || errno == EEXIST ? okl_replace_file(path, contents) : errno;
 }
 
 okl_status okl_deposit_bundle(const char *folder, const okl_records *set) {

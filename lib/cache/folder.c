@@ -130,17 +130,6 @@ void okl_cache_locate(okl_hash key, const char *suffix, okl_cache_entry *out) {
   okl_anchor_path(out->root);
 }
 
-/* Makes the missing folders above `path`, which it changes only for a moment. */
-static bool make_folders(char *path, mode_t mode) {
-  char *slash = strrchr(path, '/');
-  if (!slash || slash == path) return false;
-  *slash = '\0';
-  bool made = mkdir(path, mode) == 0 ||
-              (errno == ENOENT && make_folders(path, mode) && mkdir(path, mode) == 0) || errno == EEXIST;
-  *slash = '/';
-  return made;
-}
-
 int okl_create_cache_file(const okl_cache_entry *entry, okl_hash key, const char *suffix, int flags,
                           char path[PATH_MAX]) {
   char name[OKL_CACHE_NAME_SIZE];
@@ -149,7 +138,7 @@ int okl_create_cache_file(const okl_cache_entry *entry, okl_hash key, const char
   flags |= O_CREAT | O_NOFOLLOW | O_CLOEXEC;
   mode_t mode = entry->is_private ? 0700 : 0775; /* The umask decides whether a group shares it. */
   int descriptor = open(path, flags, mode & 0666);
-  if (descriptor < 0 && errno == ENOENT && make_folders(path, mode))
+  if (descriptor < 0 && errno == ENOENT && okl_make_folders(path, mode))
     descriptor = open(path, flags, mode & 0666);
   return descriptor;
 }

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 enum { PIPE_GUESS = 4096 };
@@ -65,6 +66,41 @@ int okl_write_file(const char *path, const void *bytes, size_t length) {
   if (descriptor < 0) return errno;
   int error = okl_write_all(descriptor, bytes, length);
   return close(descriptor) != 0 && !error ? errno : error;
+}
+
+static int write_and_rename(const char *path, okl_bytes contents) {
+  char draft[PATH_MAX];
+  unsigned long long unique;
+  if (getrandom(&unique, sizeof unique, 0) < 0) return errno;
+  if (snprintf(draft, sizeof draft, "%s.%llx.draft", path, unique) >= PATH_MAX) return ENAMETOOLONG;
+  int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor < 0) return errno;
+  struct stat old;
+  if (stat(path, &old) == 0) fchmod(descriptor, old.st_mode & 0777);
+  int error = okl_write_all(descriptor, contents.bytes, contents.length);
+  if (!error && fsync(descriptor) != 0) error = errno;
+  if (close(descriptor) != 0 && !error) error = errno;
+  if (!error && rename(draft, path) != 0) error = errno;
+  if (error) unlink(draft);
+  return error;
+}
+
+int okl_replace_file(const char *path, okl_bytes contents) {
+  struct stat status;
+  char real[PATH_MAX];
+  if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+    return okl_write_file(path, contents.bytes, contents.length);
+  return write_and_rename(realpath(path, real) ? real : path, contents);
+}
+
+bool okl_make_folders(char *path, mode_t mode) {
+  char *slash = strrchr(path, '/');
+  if (!slash || slash == path) return false;
+  *slash = '\0';
+  bool made = mkdir(path, mode) == 0 ||
+              (errno == ENOENT && okl_make_folders(path, mode) && mkdir(path, mode) == 0) || errno == EEXIST;
+  *slash = '/';
+  return made;
 }
 
 const char *okl_variable(const char *name) {

@@ -20,6 +20,11 @@ int okl_read_file(const char *path, size_t limit, okl_bytes *out);
 int okl_read_file_and_status(const char *path, size_t limit, okl_bytes *out, struct stat *status);
 int okl_write_all(int descriptor, const void *bytes, size_t length);
 int okl_write_file(const char *path, const void *bytes, size_t length);
+/* Readers see the old file or the new one, whole, even after a crash. A link stays a link, and a pipe or
+ * device is written to, not replaced. */
+int okl_replace_file(const char *path, okl_bytes contents);
+/* Makes the missing folders above `path`, which it changes only for a moment. Returns false if it cannot. */
+bool okl_make_folders(char *path, mode_t mode);
 
 /* Copies a path, expanding a leading occa://LIBRARY or ~, and each $NAME or ${NAME} that is set. A path that
  * exists as it is written stays so. Returns false if the result does not fit. */

@@ -12,36 +12,41 @@ typedef struct flattening {
   int64_t scalars;
 } flattening;
 
-static bool add_run(flattening *f, okl_scalar scalar, int64_t count) {
-  if (!f->run_count || f->runs[f->run_count - 1].scalar != scalar) {
+static bool continues(const okl_scalar_run *run, okl_scalar scalar, int64_t offset) {
+  return run->scalar == scalar && run->offset + run->count * okl_scalar_bytes(scalar) == offset;
+}
+
+static bool add_run(flattening *f, okl_scalar scalar, int64_t count, int64_t offset) {
+  if (!f->run_count || !continues(&f->runs[f->run_count - 1], scalar, offset)) {
     if (f->run_count == MAX_RUNS) return false;
-    f->runs[f->run_count++] = (okl_scalar_run){scalar, 0};
+    f->runs[f->run_count++] = (okl_scalar_run){scalar, 0, offset};
   }
   f->runs[f->run_count - 1].count += count;
   f->scalars += count;
   return true;
 }
 
-static bool flatten(flattening *f, const okl_type *type);
+static bool flatten(flattening *f, const okl_type *type, int64_t offset);
 
-static bool flatten_array(flattening *f, const okl_type *type) {
+static bool flatten_array(flattening *f, const okl_type *type, int64_t offset) {
   for (int64_t left = type->length; left > 0; --left) {
     int64_t before = f->scalars;
-    if (!flatten(f, type->base) || f->scalars == before) return false;
+    if (!flatten(f, type->base, offset) || f->scalars == before) return false;
+    offset += okl_size_of(type->base);
     int64_t per_element = f->scalars - before;
     const okl_scalar_run *last = &f->runs[f->run_count - 1];
-    if (last->count >= per_element) return add_run(f, last->scalar, (left - 1) * per_element);
+    if (last->count >= per_element) return add_run(f, last->scalar, (left - 1) * per_element, offset);
   }
   return false;
 }
 
-static bool flatten(flattening *f, const okl_type *type) {
+static bool flatten(flattening *f, const okl_type *type, int64_t offset) {
   if (++f->visits > MAX_VISITS) return false;
-  if (type->kind == OKL_TYPE_SCALAR) return add_run(f, type->scalar, 1);
-  if (type->kind == OKL_TYPE_ARRAY) return flatten_array(f, type);
+  if (type->kind == OKL_TYPE_SCALAR) return add_run(f, type->scalar, 1, offset);
+  if (type->kind == OKL_TYPE_ARRAY) return flatten_array(f, type, offset);
   if (type->kind != OKL_TYPE_RECORD || type->record->is_union) return false;
   okl_each (member, &type->record->members)
-    if (member->is_bit_field || !flatten(f, member->type)) return false;
+    if (member->is_bit_field || !flatten(f, member->type, offset + member->offset)) return false;
   return true;
 }
 
@@ -65,7 +70,7 @@ static okl_parameter describe(okl_unit *unit, const okl_symbol *symbol) {
       .read_only = is_memory && (element->qualifiers & OKL_CONST),
   };
   flattening f = {0};
-  if (flatten(&f, value) && f.run_count) {
+  if (flatten(&f, value, 0) && f.run_count) {
     parameter.runs = (void *)okl_arena_copy(unit->kept, f.runs, sizeof *f.runs * (size_t)f.run_count);
     parameter.run_count = f.run_count;
   }
