@@ -69,7 +69,11 @@ enum {
   OKL_INT64,
   OKL_UINT64,
   OKL_FLOAT,
-  OKL_DOUBLE
+  OKL_DOUBLE,
+  OKL_HALF,     /* IEEE 754's binary16: _Float16. */
+  OKL_BFLOAT16, /* The upper half of a float: __bf16. */
+  OKL_COMPLEX_FLOAT,
+  OKL_COMPLEX_DOUBLE
 };
 
 static inline okl_dtype okl_dtype_scalar(okl_dtype dtype) { return dtype & 0xff; }
@@ -80,6 +84,15 @@ static inline okl_dtype okl_tuple(okl_dtype dtype, uint32_t count) {
 }
 /* Returns 0 for a value that is no dtype. */
 OKL_API size_t okl_dtype_bytes(okl_dtype dtype);
+/* How a kernel spells its scalar: "unsigned int", "_Float16", "double _Complex". It is "byte" for OKL_BYTE,
+ * and NULL for a value that is no dtype. */
+OKL_API const char *okl_dtype_name(okl_dtype dtype);
+
+/* The bits of 16-bit floats, for hosts that lack the types. These round to nearest even, as kernels do. */
+OKL_API uint16_t okl_half_from_real(double real);
+OKL_API float okl_half_to_real(uint16_t bits);
+OKL_API uint16_t okl_bfloat16_from_real(double real);
+OKL_API float okl_bfloat16_to_real(uint16_t bits);
 
 /* ---- JSON: properties as values ----
  * A value that a call returns through `out` is a root, which the caller frees. The values inside it belong
@@ -430,7 +443,7 @@ typedef enum okl_argument_kind {
   OKL_ARGUMENT_UNSIGNED,
   OKL_ARGUMENT_REAL,
   OKL_ARGUMENT_MEMORY, /* NULL is a null pointer. */
-  OKL_ARGUMENT_BYTES,  /* A struct or vector, by value. */
+  OKL_ARGUMENT_BYTES,  /* A struct, vector or complex number, by value. */
   OKL_ARGUMENT_POINTER /* A bare pointer: NULL, or on a CPU any, if type_validation is false. */
 } okl_argument_kind;
 

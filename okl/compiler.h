@@ -3,7 +3,7 @@
 #ifndef OKL_COMPILER_H
 #define OKL_COMPILER_H
 
-#include "okl/value.h"
+#include "okl/number.h"
 
 #include <stddef.h>
 
@@ -72,6 +72,9 @@ typedef struct okl_request {
   int define_count;
   okl_strings includes, headers;
   const char *hash; /* The value of OKL_KERNEL_HASH. */
+  /* For a variant of `kernel`: the value of each of its @specialize parameters in turn. */
+  const okl_value *special_values;
+  int special_value_count;
 
   okl_include_reader *read_include;
   void *reader_context;
@@ -98,12 +101,12 @@ typedef struct okl_request {
 typedef enum okl_passing {
   OKL_PASS_SCALAR,
   OKL_PASS_MEMORY, /* A pointer to device memory. */
-  OKL_PASS_BYTES   /* A struct, vector or array by value. okl_value.pointer points at it. */
+  OKL_PASS_BYTES   /* A record or array by value. okl_value.pointer points at it. */
 } okl_passing;
 
-/* A run of equal scalars within a flattened type, with no padding between them. */
+/* A run of equal numbers within a flattened type, with no padding between them. */
 typedef struct okl_scalar_run {
-  okl_scalar scalar;
+  okl_number scalar;
   int64_t count;
   int64_t offset; /* In bytes. */
 } okl_scalar_run;
@@ -112,10 +115,11 @@ typedef struct okl_parameter {
   const char *name;
   const char *type_name; /* For messages: "const double *". */
   okl_passing passing;
-  okl_scalar scalar; /* OKL_PASS_SCALAR only. */
-  size_t bytes;      /* Of the value, or of a memory's element; 0 for void. */
-  size_t alignment;  /* Of a GPU entry's memory: what its address must be a multiple of, or 0. */
-  bool read_only;    /* A pointer to const. */
+  okl_scalar scalar;   /* OKL_PASS_SCALAR only. */
+  size_t bytes;        /* Of the value, or of a memory's element; 0 for void. */
+  size_t alignment;    /* Of a GPU entry's memory: what its address must be a multiple of, or 0. */
+  bool read_only;      /* A pointer to const. */
+  bool is_specialized; /* A kernel's @specialize parameter. */
   /* The value or element, flattened. No runs: any memory fits (void, unions, structs with pointers). */
   const okl_scalar_run *runs;
   int run_count;

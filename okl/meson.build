@@ -114,6 +114,7 @@ compiler_sources = files(
   'memo.c',
   'message.c',
   'name.c',
+  'number.c',
   'passes/atomics.c',
   'passes/barriers.c',
   'passes/contract.c',

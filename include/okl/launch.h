@@ -46,6 +46,14 @@ static inline okl_argument okl_arg_same(okl_argument argument) { return argument
 
 #ifdef __cplusplus
 
+/* A complex number is passed by address, so the argument lasts as long as `value`. The template takes
+ * std::complex and its likes, without their headers. */
+template <typename Complex, typename Part = typename Complex::value_type>
+auto okl_arg(const Complex &value) -> decltype(value.imag(), okl_argument()) {
+  static_assert(Part(0.5) > 0 && sizeof(Part) <= sizeof(double),
+                "a complex argument holds floats or doubles");
+  return okl_arg_bytes(&value, sizeof value);
+}
 inline okl_argument okl_arg(bool value) { return okl_arg_uint8(value); }
 inline okl_argument okl_arg(char value) { return okl_arg_char(value); }
 inline okl_argument okl_arg(signed char value) { return okl_arg_int8(value); }
@@ -82,13 +90,28 @@ template <typename... Values> okl_status okl_launch(const okl_kernel *kernel, co
 
 #else
 
+/* For the branch of okl_arg that a complex number does not take. */
+okl_argument okl_arg_unused(double _Complex value);
+
 /* These take a kernel and up to 64 arguments, evaluate each once, and return an okl_status. */
 #define okl_launch(...) okl_launch_sized(NULL, NULL, __VA_ARGS__)
 #define okl_launch_on(stream, ...) okl_launch_sized(stream, NULL, __VA_ARGS__)
 #define okl_launch_sized(stream, size, ...) OKL_LAUNCH(stream, size, OKL_COUNT(__VA_ARGS__), __VA_ARGS__, ~)
 
 /* clang-format off */
+/* A complex number is copied to an object that lasts to the end of the enclosing block. */
 #define okl_arg(value) _Generic((value), \
+  float _Complex: OKL_ARG_COMPLEX(float _Complex, value), \
+  double _Complex: OKL_ARG_COMPLEX(double _Complex, value), default: OKL_ARG_FUNCTION(value)(value))
+#define OKL_ARG_COMPLEX(type, value) \
+  okl_arg_bytes((const type[]){_Generic((value), type: (value), default: 0)}, sizeof(type))
+#ifdef __FLT16_MAX__
+#define OKL_ARG_HALF _Float16: okl_arg_float,
+#else
+#define OKL_ARG_HALF
+#endif
+#define OKL_ARG_FUNCTION(value) __extension__ _Generic((value), OKL_ARG_HALF \
+  float _Complex: okl_arg_unused, double _Complex: okl_arg_unused, \
   bool: okl_arg_uint8, char: okl_arg_char, \
   signed char: okl_arg_int8, unsigned char: okl_arg_uint8, \
   short: okl_arg_int16, unsigned short: okl_arg_uint16, \
@@ -97,7 +120,7 @@ template <typename... Values> okl_status okl_launch(const okl_kernel *kernel, co
   long long: okl_arg_signed, unsigned long long: okl_arg_unsigned, \
   float: okl_arg_float, double: okl_arg_real, long double: okl_arg_real, \
   okl_memory *: okl_arg_memory, const okl_memory *: okl_arg_memory, \
-  okl_argument: okl_arg_same, default: okl_arg_pointer)(value)
+  okl_argument: okl_arg_same, default: okl_arg_pointer)
 
 #define OKL_LAUNCH(...) OKL_LAUNCH_COUNTED(__VA_ARGS__)
 #define OKL_LAUNCH_COUNTED(stream, size, count, kernel, ...) \

@@ -5,28 +5,21 @@
 #include "okl.h"
 #include "okl/compiler.h"
 
-_Static_assert(OKL_BOOLEAN == OKL_BOOL + 1 && OKL_DOUBLE == OKL_F64 + 1, "dtypes follow okl_scalar");
+_Static_assert(OKL_BOOLEAN == OKL_BOOL + 1 && OKL_COMPLEX_DOUBLE == OKL_C64 + 1, "dtypes follow okl_number");
 
-static inline okl_dtype okl_dtype_of(okl_scalar scalar) { return (okl_dtype)scalar + 1; }
-/* Not for OKL_BYTE. */
-static inline okl_scalar okl_scalar_of(okl_dtype dtype) { return (okl_scalar)(okl_dtype_scalar(dtype) - 1); }
+static inline okl_dtype okl_dtype_of(okl_number number) { return (okl_dtype)number + 1; }
+/* Not for OKL_BYTE; and the second only up to OKL_DOUBLE. */
+static inline okl_number okl_number_of(okl_dtype dtype) { return (okl_number)okl_dtype_scalar(dtype) - 1; }
+static inline okl_scalar okl_scalar_of(okl_dtype dtype) { return (okl_scalar)okl_number_of(dtype); }
 
-static inline okl_scalar okl_without_sign(okl_scalar scalar) {
-  return okl_is_signed(scalar) ? (okl_scalar)(scalar + 1) : scalar;
-}
-
-/* Whether memory of `dtype` may be passed for a pointer: one flattened type must repeat the other. */
-static inline bool okl_dtype_fits(okl_dtype dtype, const okl_parameter *pointer) {
-  if (okl_dtype_scalar(dtype) == OKL_BYTE) return true;
-  size_t wanted = 0, given = okl_dtype_count(dtype);
-  for (int i = 0; i < pointer->run_count; ++i) {
-    if (okl_without_sign(pointer->runs[i].scalar) != okl_without_sign(okl_scalar_of(dtype))) return false;
-    wanted += (size_t)pointer->runs[i].count;
-  }
-  return given == 1 || wanted % given == 0 || given % wanted == 0;
-}
+/* Whether memory of `dtype` may be passed for a pointer: one flattened type must repeat the other. Signs do
+ * not count, and a complex number is two reals. */
+bool okl_dtype_fits(okl_dtype dtype, const okl_parameter *pointer);
 
 /* The type of a parameter's value or element, as okl_parameter_info gives it. */
 okl_dtype okl_parameter_dtype(const okl_parameter *parameter);
+
+/* Stores a real as a 16-bit float, or any number as a complex one. Returns false for any other pair. */
+bool okl_convert_argument(const okl_argument *argument, okl_dtype dtype, void *out);
 
 #endif

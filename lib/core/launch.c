@@ -60,16 +60,21 @@ static bool take_memory(const okl_kernel *kernel, const okl_parameter *parameter
   return !out->handle || (!kernel->check_types && !kernel->device->info.separate_memory);
 }
 
-static bool take_bytes(const okl_argument *argument, const okl_parameter *parameter, okl_value *out) {
-  out->pointer = (void *)argument->as.pointer;
-  return argument->kind == OKL_ARGUMENT_BYTES && argument->bytes == parameter->bytes && out->pointer;
+/* A number that has to be converted is kept in `room`, the buffer that only a memory would use. */
+static bool take_bytes(const okl_argument *argument, const okl_parameter *parameter, okl_buffer *room,
+                       okl_value *out) {
+  _Static_assert(sizeof *room >= 2 * sizeof(double), "any number fits");
+  bool is_alike = argument->kind == OKL_ARGUMENT_BYTES && argument->bytes == parameter->bytes;
+  out->pointer = is_alike ? (void *)argument->as.pointer : room;
+  return is_alike ? out->pointer != NULL
+                  : okl_convert_argument(argument, okl_parameter_dtype(parameter), room);
 }
 
 static __attribute__((noinline)) bool take(const okl_kernel *kernel, int index, const okl_argument *argument,
                                            okl_buffer *buffer, okl_value *out) {
   const okl_parameter *parameter = &kernel->signature.parameters[index];
   if (parameter->passing == OKL_PASS_SCALAR) return take_scalar(argument, parameter->scalar, out);
-  if (parameter->passing == OKL_PASS_BYTES) return take_bytes(argument, parameter, out);
+  if (parameter->passing == OKL_PASS_BYTES) return take_bytes(argument, parameter, buffer, out);
   bool taken = take_memory(kernel, parameter, argument, buffer);
   *out = buffer->handle ? okl_plan_pointer(index) : (okl_value){0};
   return taken;
@@ -116,8 +121,9 @@ static void describe_memory(const okl_device *device, const okl_memory *memory, 
              device->info.mode);
   else if (okl_dtype_scalar(memory->dtype) == OKL_BYTE) snprintf(out, DESCRIPTION_BYTES, "memory");
   else
-    snprintf(out, DESCRIPTION_BYTES, memory->dtype > OKL_DOUBLE ? "memory of %s[%zu]" : "memory of %s",
-             okl_scalar_name(okl_scalar_of(memory->dtype)), okl_dtype_count(memory->dtype));
+    snprintf(out, DESCRIPTION_BYTES,
+             okl_dtype_count(memory->dtype) > 1 ? "memory of %s[%zu]" : "memory of %s",
+             okl_dtype_name(memory->dtype), okl_dtype_count(memory->dtype));
 }
 
 static void describe(const okl_device *device, const okl_argument *argument, char out[DESCRIPTION_BYTES]) {

@@ -73,6 +73,7 @@ static const char *name_of(okl_dtype dtype) {
 
 const char *okl_occa_dtype_spelling(okl_dtype dtype) {
   if (okl_dtype_scalar(dtype) == OKL_BYTE) return "void";
+  if (okl_dtype_scalar(dtype) > OKL_DOUBLE) return okl_dtype_name(dtype);
   return name_of(dtype) ? name_of(dtype) : name_of(okl_dtype_scalar(dtype));
 }
 

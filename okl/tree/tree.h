@@ -32,6 +32,7 @@ typedef struct okl_symbol {
   const okl_value *known_value;
   OKL_LIST(struct okl_symbol *) parameters; /* Of a function. */
   bool is_kernel;
+  bool is_specialized; /* A @specialize parameter. */
   bool is_made_shared; /* SHARED by our choice, so the user's own barriers need not cover it. */
   bool is_pure; /* A function that changes nothing but its own variables; see okl_find_pure_functions. */
   const struct okl_helper_effects *effects; /* Of a helper; kept here by okl/passes/effects.c. */

@@ -38,6 +38,7 @@ typedef struct okl_record {
   okl_location location;
   const char *comment;
   bool is_union, is_vector, complete;
+  okl_number number; /* The 16-bit float or complex number that it stands for, or 0. */
   OKL_LIST(okl_member) members;
   int64_t bytes, alignment;
   bool has_const_member; /* At any depth, so that it cannot be assigned whole. */
@@ -102,6 +103,12 @@ static inline bool okl_is_real_type(const okl_type *type) {
   return type->kind == OKL_TYPE_SCALAR && okl_is_real(type->scalar);
 }
 static inline bool okl_is_vector(const okl_type *type) { return type->record && type->record->is_vector; }
+static inline bool okl_is_complex(const okl_type *type) {
+  return type->record && okl_is_complex_number(type->record->number);
+}
+static inline bool okl_is_narrow(const okl_type *type) {
+  return type->record && okl_is_narrow_number(type->record->number);
+}
 static inline bool okl_is_aggregate(const okl_type *type) {
   return type->kind == OKL_TYPE_ARRAY || type->kind == OKL_TYPE_RECORD;
 }

@@ -12,11 +12,11 @@ typedef struct flattening {
   int64_t scalars;
 } flattening;
 
-static bool continues(const okl_scalar_run *run, okl_scalar scalar, int64_t offset) {
-  return run->scalar == scalar && run->offset + run->count * okl_scalar_bytes(scalar) == offset;
+static bool continues(const okl_scalar_run *run, okl_number scalar, int64_t offset) {
+  return run->scalar == scalar && run->offset + run->count * okl_number_bytes(scalar) == offset;
 }
 
-static bool add_run(flattening *f, okl_scalar scalar, int64_t count, int64_t offset) {
+static bool add_run(flattening *f, okl_number scalar, int64_t count, int64_t offset) {
   if (!f->run_count || !continues(&f->runs[f->run_count - 1], scalar, offset)) {
     if (f->run_count == MAX_RUNS) return false;
     f->runs[f->run_count++] = (okl_scalar_run){scalar, 0, offset};
@@ -45,6 +45,7 @@ static bool flatten(flattening *f, const okl_type *type, int64_t offset) {
   if (type->kind == OKL_TYPE_SCALAR) return add_run(f, type->scalar, 1, offset);
   if (type->kind == OKL_TYPE_ARRAY) return flatten_array(f, type, offset);
   if (type->kind != OKL_TYPE_RECORD || type->record->is_union) return false;
+  if (type->record->number) return add_run(f, type->record->number, 1, offset);
   okl_each (member, &type->record->members)
     if (member->is_bit_field || !flatten(f, member->type, offset + member->offset)) return false;
   return true;
@@ -68,6 +69,7 @@ static okl_parameter describe(okl_unit *unit, const okl_symbol *symbol) {
       .scalar = type->scalar,
       .bytes = (size_t)okl_size_of(value),
       .read_only = is_memory && (element->qualifiers & OKL_CONST),
+      .is_specialized = symbol->is_specialized,
   };
   flattening f = {0};
   if (flatten(&f, value, 0) && f.run_count) {
