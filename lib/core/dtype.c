@@ -21,8 +21,10 @@ float okl_bfloat16_to_real(uint16_t bits) { return okl_widen(bits, OKL_BF16); }
 
 /* As unsigned integers, or as the parts of complex numbers. */
 static okl_scalar_run simplified(okl_number number, int64_t count) {
-  if (okl_is_complex_number(number)) return (okl_scalar_run){.scalar = okl_part_of(number), .count = 2 * count};
-  return (okl_scalar_run){.scalar = number + (number < OKL_F32 && okl_is_signed((okl_scalar)number)), .count = count};
+  if (okl_is_complex_number(number))
+    return (okl_scalar_run){.scalar = okl_part_of(number), .count = 2 * count};
+  return (okl_scalar_run){.scalar = number + (number < OKL_F32 && okl_is_signed((okl_scalar)number)),
+                          .count = count};
 }
 
 bool okl_dtype_fits(okl_dtype dtype, const okl_parameter *pointer) {
