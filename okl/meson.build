@@ -142,6 +142,7 @@ compiler_sources = files(
   'passes/reachable.c',
   'passes/references.c',
   'passes/rewrite.c',
+  'passes/statements.c',
   'passes/steering.c',
   'passes/variables.c',
   'plan.c',

@@ -103,66 +103,15 @@ static bool touches_changing_memory(placer *state, okl_node *part) {
   return found.writes_memory || found.reads_changing_memory;
 }
 
-/* Returns a declaration that computes `value`, which becomes a use of that variable. */
-static okl_node *compute_before(okl_unit *unit, okl_node *value, const char *name) {
-  okl_symbol *variable = okl_symbol_new(unit, name, okl_unqualified(unit, value->type), value->location);
-  okl_node *declaration = okl_make_declaration(unit, variable, okl_detach(unit, value));
-  okl_replace(value, okl_make_variable(unit, variable, value->location));
-  return declaration;
-}
-
-/* Makes `statement` a BLOCK of `first`, which may have siblings, and then itself. */
-static void put_after(okl_unit *unit, okl_node *statement, okl_node *first) {
-  okl_node *block = okl_make_block(unit, (okl_sequence){first, NULL}, statement->location), *last = first;
-  while (last->next) last = last->next;
-  last->next = okl_detach(unit, statement);
-  last->next->comments = NULL;
-  okl_replace_statement(statement, block);
-}
-
-/* `{ holds = condition; if (!holds) break; }` */
-static okl_node *leave_unless(okl_unit *unit, okl_node *condition) {
-  okl_location at = condition->location;
-  if (condition->kind == OKL_NODE_EMPTY) return NULL;
-  okl_node *declaration = compute_before(unit, condition, "holds");
-  okl_node *leave =
-      okl_make_if(unit, okl_make_unary(unit, OKL_NOT, condition), okl_make_simple(unit, OKL_NODE_BREAK, at));
-  return okl_node_new(unit, OKL_NODE_BLOCK, NULL, at, declaration, leave);
-}
-
-/* Moves all of a loop's header to the top of its body, where a `continue` still meets it:
- *   start; for (int is_again = 0;; is_again = 1) { if (is_again) step; if (!condition) break; body } */
-static void open_loop(okl_unit *unit, okl_node *loop) {
-  okl_location at = loop->location;
-  okl_node *body = okl_detach(unit, okl_loop_body(loop)), *start = NULL, *again;
-  okl_node *test = leave_unless(unit, okl_detach(unit, okl_child(loop, 1)));
-  if (loop->kind == OKL_NODE_DO) {
-    again = test;
-    test = NULL;
-  } else {
-    start = okl_detach(unit, loop->first_child);
-    again = okl_detach(unit, okl_child(loop, 2));
-    if (again->kind != OKL_NODE_EMPTY)
-      again = okl_node_new(unit, OKL_NODE_EXPRESSION, NULL, again->location, again);
-  }
-  okl_node *flag = okl_declare_zero(unit, "is_again", okl_scalar_type(OKL_I32), at);
-  again = okl_make_if(unit, okl_make_variable(unit, flag->symbol, at), again);
-  okl_replace_statement(loop, okl_node_new(unit, OKL_NODE_FOR, NULL, at, flag,
-                                           okl_make_simple(unit, OKL_NODE_EMPTY, at),
-                                           okl_make_setting(unit, flag->symbol, 1, at)->first_child,
-                                           okl_node_new(unit, OKL_NODE_BLOCK, NULL, at, again, test, body)));
-  if (start) put_after(unit, loop, start->kind == OKL_NODE_BLOCK ? start->first_child : start);
-}
-
 static void clear_header(placer *state, okl_node *node) {
   bool is_loop = node->kind == OKL_NODE_FOR || node->kind == OKL_NODE_DO, must_move = false;
   if (is_loop) {
     okl_each_child (part, node)
       must_move |= part != okl_loop_body(node) && touches_changing_memory(state, part);
-    if (must_move) open_loop(state->unit, node);
+    if (must_move) okl_open_loop(state->unit, node);
   } else if (node->kind != OKL_NODE_BLOCK && touches_changing_memory(state, node->first_child)) {
     const char *name = node->kind == OKL_NODE_INNER ? "count" : "choice";
-    put_after(state->unit, node, compute_before(state->unit, node->first_child, name));
+    okl_put_after(state->unit, node, okl_compute_before(state->unit, node->first_child, name));
   }
 }
 

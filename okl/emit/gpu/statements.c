@@ -1,57 +1,5 @@
-/* Builds statements, and follows jumps. */
+/* Follows jumps. */
 #include "okl/emit/gpu/statements.h"
-
-okl_node *okl_make_simple(okl_unit *unit, okl_node_kind kind, okl_location at) {
-  return okl_node_new(unit, kind, NULL, at, NULL);
-}
-
-okl_node *okl_as_block(okl_unit *unit, okl_node *statement) {
-  if (statement->kind == OKL_NODE_BLOCK) return statement;
-  return okl_node_new(unit, OKL_NODE_BLOCK, NULL, statement->location, statement);
-}
-
-okl_node *okl_make_if(okl_unit *unit, okl_node *condition, okl_node *then) {
-  okl_location at = condition->location;
-  return okl_node_new(unit, OKL_NODE_IF, NULL, at, condition, okl_as_block(unit, then),
-                      okl_make_simple(unit, OKL_NODE_EMPTY, at));
-}
-
-okl_node *okl_make_and(okl_unit *unit, okl_node *left, okl_node *right) {
-  if (!left || !right) return left ? left : right;
-  return okl_node_new(unit, OKL_NODE_AND, okl_scalar_type(OKL_I32), left->location, left, right);
-}
-
-okl_node *okl_make_test(okl_unit *unit, okl_symbol *variable, okl_operator op, int64_t number,
-                        okl_location at) {
-  return okl_make_binary(unit, op, okl_make_variable(unit, variable, at),
-                         okl_make_integer(unit, variable->type->scalar, number, at));
-}
-
-okl_node *okl_make_setting(okl_unit *unit, okl_symbol *variable, int64_t number, okl_location at) {
-  return okl_make_assignment(unit, okl_make_variable(unit, variable, at),
-                             okl_make_integer(unit, variable->type->scalar, number, at));
-}
-
-okl_node *okl_declare_zero(okl_unit *unit, const char *name, const okl_type *type, okl_location at) {
-  return okl_make_declaration(unit, okl_symbol_new(unit, name, type, at),
-                              okl_make_integer(unit, type->scalar, 0, at));
-}
-
-void okl_replace_statement(okl_node *statement, okl_node *replacement) {
-  replacement->comments = statement->comments;
-  replacement->flags |= statement->flags & OKL_AFTER_BLANK_LINE;
-  okl_replace(statement, replacement);
-}
-
-okl_node *okl_insert_before(okl_unit *unit, okl_node *place, okl_node *statement) {
-  okl_node *moved = okl_detach(unit, place);
-  moved->next = place->next;
-  *place = *statement;
-  place->next = moved;
-  return moved;
-}
-
-/* ---- Jumps ---- */
 
 typedef struct jump_search {
   okl_unit *unit;
