@@ -1,7 +1,9 @@
-/* okl: tells what this machine offers, compiles kernels ahead of time, and looks after the cache. */
+/* okl: the table of commands, and those that tell what this machine offers or fill and clear the cache. */
 #include "bin/bundle.h"
 #include "bin/cache.h"
+#include "bin/check.h"
 #include "bin/options.h"
+#include "bin/run/run.h"
 #include "bin/translate.h"
 
 #include <errno.h>
@@ -9,8 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* One command line. */
 typedef struct request {
@@ -26,9 +26,10 @@ typedef struct request {
 typedef struct command {
   const char *name, *operands, *summary;
   int fewest_operands, most_operands;
-  bool (*run)(const request *asked); /* NULL for `translate`, which reads its own options. */
+  bool (*run)(const request *asked);
   const char *letters, *options_help;
   const struct option *options;
+  int (*main)(const char *name, int count, char **words); /* In place of `run`: it reads its own options. */
 } command;
 
 /* ---- info, modes, env, version ---- */
@@ -86,6 +87,7 @@ static const struct {
     {"Devices and settings", "OKL_MODE OCCA_CONFIG OCCA_MEM_BYTE_ALIGN"},
     {"Files", "OCCA_CACHE_DIR OKL_CACHE_LAYERS OKL_CACHE_LIMIT OCCA_KERNEL_PATH OCCA_INCLUDE_PATH TMPDIR"},
     {"Bundles", "OKL_BUNDLES OKL_RECORD"},
+    {"Tuning", "OKL_TUNE OKL_TUNE_FILE"},
     {"Messages", "OCCA_VERBOSE OCCA_COLOR_ENABLED OKL_WARNINGS"},
     {"Kernels", "OKL_COMPILER OKL_CPU OKL_VECTORIZE OKL_FAST_MATH OKL_DEBUG OCCA_CXXFLAGS CXXFLAGS"},
     {"Native CPU kernels", "OCCA_COMPILER_LANGUAGE OCCA_CXX CXX OCCA_CC CC OCCA_CFLAGS CFLAGS "
@@ -215,22 +217,28 @@ static bool autocomplete(const request *asked);
 
 static const command commands[] = {
     {"info", "", "Lists the devices and compilers, and why a back end is missing.", 0, 0, info, "h", "",
-     no_options},
-    {"modes", "", "Lists the modes that have a device here.", 0, 0, modes, "h", "", no_options},
+     .options = no_options},
+    {"modes", "", "Lists the modes that have a device here.", 0, 0, modes, "h", "", .options = no_options},
     {"env", "", "Lists the environment variables that are read, with their values.", 0, 0, env, "h", "",
-     no_options},
+     .options = no_options},
     {"version", "", "Prints the version.", 0, 0, version, "h",
-     "      --okl                  that of the language, not the library\n", version_options},
-    {"translate", .summary = "Prints the source that a file's kernels become.", .options = translate_options},
+     "      --okl                  that of the language, not the library\n", .options = version_options},
+    {"translate", .summary = "Prints the source that a file's kernels become.", .options = translate_options,
+     .main = run_translate},
+    {"check", .summary = "Prints the errors and warnings of files, for editors and CI.",
+     .options = check_options, .main = run_check},
+    {"run", .summary = "Launches a kernel on .npy files or generated data; times, compares and tunes it.",
+     .options = run_options, .main = run_kernel},
     {"compile", " FILE KERNEL...", "Compiles kernels into the cache, and prints their binaries' paths.", 2,
-     INT32_MAX, compile, KERNEL_LETTERS "m:d:h", compile_help, compile_options},
+     INT32_MAX, compile, KERNEL_LETTERS "m:d:h", compile_help, .options = compile_options},
     {"bundle", " ACTION FILE...", "Builds, lists or verifies a bundle of compiled kernels.", 2, INT32_MAX,
-     bundle, KERNEL_LETTERS "o:f:h", BUNDLE_HELP KERNEL_OPTIONS_HELP, bundle_long_options},
+     bundle, KERNEL_LETTERS "o:f:h", BUNDLE_HELP KERNEL_OPTIONS_HELP, .options = bundle_long_options},
     {"cache", " ACTION", "Lists, shows, verifies or clears the cache's entries.", 1, 2, cache, "h",
-     CACHE_ACTIONS_HELP, no_options},
-    {"clear", "", "Clears the cache, after asking.", 0, 0, clear, "alyh", clear_help, clear_options},
+     CACHE_ACTIONS_HELP, .options = no_options},
+    {"clear", "", "Clears the cache, after asking.", 0, 0, clear, "alyh", clear_help,
+     .options = clear_options},
     {"autocomplete", " bash", "Prints the script that completes this command in a shell.", 1, 1, autocomplete,
-     "h", "", no_options},
+     "h", "", .options = no_options},
 };
 #define each_command(c) for (const command *c = commands; c < commands + COUNT_OF(commands); ++c)
 
@@ -284,12 +292,13 @@ static bool apply_option(request *asked, int option, char *argument) {
   }
 }
 
+static int run_main(const command *c, int count, char **words) {
+  char name[2 * NAME_MAX];
+  snprintf(name, sizeof name, "%s %s", program_invocation_short_name, c->name);
+  return c->main(name, count, words);
+}
+
 static bool run(const command *c, int count, char **words, request *asked) {
-  if (!c->run) {
-    char name[NAME_MAX + sizeof " translate"];
-    snprintf(name, sizeof name, "%s %s", program_invocation_short_name, c->name);
-    return run_translate(name, count, words);
-  }
   if (!start_kernel_options(&asked->kernel, "") || !check(okl_json_new(OKL_JSON_OBJECT, &asked->device)))
     return false;
   for (int option; (option = getopt_long(count, words, c->letters, c->options, NULL)) != -1;)
@@ -302,22 +311,23 @@ static bool run(const command *c, int count, char **words, request *asked) {
   return settle_kernel_options(&asked->kernel) && c->run(asked);
 }
 
-static bool dispatch(int count, char **words, request *asked) {
-  if (count < 2) return print_overview(stderr);
+static int dispatch(int count, char **words, request *asked) {
+  if (count < 2) return exit_status(print_overview(stderr));
   const char *name = words[1];
-  if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) return print_overview(stdout);
-  if (strcmp(name, "--version") == 0) return version(asked);
+  if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) return exit_status(print_overview(stdout));
+  if (strcmp(name, "--version") == 0) return exit_status(version(asked));
   words[1] = program_invocation_short_name; /* For getopt's messages. */
   each_command(c) {
-    if (strcmp(name, c->name) == 0) return run(c, count - 1, words + 1, asked);
+    if (strcmp(name, c->name) == 0)
+      return c->main ? run_main(c, count - 1, words + 1) : exit_status(run(c, count - 1, words + 1, asked));
   }
-  return fail("there is no command '%s'; try '%s --help'", name, program_invocation_short_name);
+  return exit_status(fail("there is no command '%s'; try '%s --help'", name, program_invocation_short_name));
 }
 
 int main(int count, char **words) {
   request asked = {0};
-  bool succeeded = dispatch(count, words, &asked);
+  int status = dispatch(count, words, &asked);
   free_kernel_options(&asked.kernel);
   okl_json_free(asked.device);
-  return conclude(succeeded);
+  return conclude(status);
 }

@@ -27,23 +27,49 @@ bool check(okl_status status) {
   return false;
 }
 
-int conclude(bool succeeded) {
-  if (fflush(stdout) != 0 || ferror(stdout)) succeeded = fail("cannot write the output: %s", strerror(errno));
-  return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+int conclude(int status) {
+  if (fflush(stdout) == 0 && !ferror(stdout)) return status;
+  return exit_status(fail("cannot write the output: %s", strerror(errno)));
 }
 
 const char *mode_of_gpu(const char *arch) {
   return strncmp(arch, "sm_", 3) == 0 ? "CUDA" : strncmp(arch, "gfx", 3) == 0 ? "HIP" : NULL;
 }
 
+static void add_mode(mode_list *list, const char *mode) {
+  for (int i = 0; i < list->count; ++i)
+    if (list->names[i] == mode) return;
+  list->names[list->count++] = mode;
+}
+
+bool add_modes(mode_list *list, char *names, bool (*is_wanted)(const char *mode)) {
+  for (const char *name; (name = strsep(&names, ","));) {
+    bool is_all = strcasecmp(name, "all") == 0, is_known = is_all;
+    const char *mode;
+    for (int i = 0; i < MOST_MODES && (mode = okl_mode_at(i)); ++i) {
+      if (is_all ? is_wanted && !is_wanted(mode) : strcasecmp(name, mode) != 0) continue;
+      add_mode(list, mode);
+      is_known = true;
+    }
+    /* The library's message lists the modes. */
+    if (!is_known && okl_device_count(name) == 0) return fail("%s", okl_error_message());
+  }
+  return true;
+}
+
+char *split_assignment(char *text) {
+  char *sign = strchr(text, '=');
+  if (sign) *sign++ = '\0';
+  return sign;
+}
+
 static bool add_define(okl_json *properties, char *definition) {
-  char *value = definition + strcspn(definition, "=");
-  if (*value) *value++ = '\0';
+  const char *value = split_assignment(definition);
   if (!*definition || strchr(definition, '/'))
     return fail("'%s' is not a valid name for a define", definition);
   okl_json *defines;
   return check(okl_json_make(properties, "defines", &defines)) &&
-         check(okl_json_set_string(defines, definition, value));
+         check(okl_json_set_string(defines, definition, value ? value : ""));
 }
 
 static bool add_include_path(okl_json *properties, const char *folder) {

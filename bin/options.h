@@ -6,14 +6,31 @@
 #include "okl.h"
 
 #include <getopt.h>
+#include <stdlib.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 bool fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool check(okl_status status);
+static inline int exit_status(bool succeeded) { return succeeded ? EXIT_SUCCESS : EXIT_FAILURE; }
 /* Flushes standard output, and gives main's result. */
-int conclude(bool succeeded);
+int conclude(int status);
 
 /* "CUDA" for sm_90, "HIP" for gfx90a, and NULL for what names no GPU. */
 const char *mode_of_gpu(const char *arch);
+
+/* Modes in the order in which they were named, each once. */
+enum { MOST_MODES = 16 };
+typedef struct mode_list {
+  const char *names[MOST_MODES];
+  int count;
+} mode_list;
+/* Adds those of a comma-separated list, in which "all" is each for which `is_wanted` holds unless it is NULL.
+ */
+bool add_modes(mode_list *list, char *names, bool (*is_wanted)(const char *mode));
+
+/* Splits NAME=VALUE at the sign. Returns VALUE, or NULL if there is no sign. */
+char *split_assignment(char *text);
 
 /* Lays the JSON object `text`, the value of `option`, over `properties`. */
 bool add_properties(okl_json *properties, const char *option, const char *text);

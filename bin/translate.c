@@ -108,9 +108,9 @@ static bool run(const options *chosen) {
   return true;
 }
 
-bool run_translate(const char *name, int count, char **words) {
+int run_translate(const char *name, int count, char **words) {
   options chosen = {.command = name, .mode = "Serial"};
   bool succeeded = read_options(count, words, &chosen) && run(&chosen);
   free_kernel_options(&chosen.given);
-  return succeeded;
+  return exit_status(succeeded);
 }

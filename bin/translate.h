@@ -6,7 +6,7 @@
 
 extern const struct option translate_options[];
 
-/* Reads its own options, from words[1] on. `name` is what help calls the command. */
-bool run_translate(const char *name, int count, char **words);
+/* Reads its own options, from words[1] on. `name` is what help calls the command. Gives the exit status. */
+int run_translate(const char *name, int count, char **words);
 
 #endif

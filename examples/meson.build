@@ -1,6 +1,7 @@
 example_sources = {
   'poisson': ['poisson.c', 'hex_mesh.c'],
   'reduction': ['reduction.c'],
+  'transpose': ['transpose.c'],
   'vector_add': ['vector_add.c'],
   'wave': ['wave.c'],
 }

@@ -77,6 +77,13 @@ runtime_sources = files(
   'core/stream.c',
   'core/surroundings.c',
   'core/workers.c',
+  'tune/compare.c',
+  'tune/identity.c',
+  'tune/job.c',
+  'tune/results.c',
+  'tune/search.c',
+  'tune/trial.c',
+  'tune/tune.c',
 )
 
 dl = cc.find_library('dl')

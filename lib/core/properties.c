@@ -25,6 +25,8 @@ static const variable variables[] = {
     {"OKL_CPU", "kernel", "okl/cpu", false},
     {"OKL_DEBUG", "kernel", "okl/debug", true},
     {"OKL_FAST_MATH", "kernel", "okl/fast_math", true},
+    {"OKL_TUNE", "kernel", "tune/when", false},
+    {"OKL_TUNE_FILE", "kernel", "tune/file", false},
     {"OKL_VECTORIZE", "kernel", "okl/vectorize", true},
     {"OKL_WARNINGS", "kernel", "okl/warnings", true},
 };

@@ -37,7 +37,7 @@ static bool flatten_array(flattening *f, const okl_type *type, int64_t offset) {
     const okl_scalar_run *last = &f->runs[f->run_count - 1];
     if (last->count >= per_element) return add_run(f, last->scalar, (left - 1) * per_element, offset);
   }
-  return false;
+  return type->length > 0;
 }
 
 static bool flatten(flattening *f, const okl_type *type, int64_t offset) {

@@ -1,0 +1,2 @@
+" Recognises OKL kernels.
+autocmd BufNewFile,BufRead *.okl set filetype=okl
