@@ -77,6 +77,7 @@ runtime_sources = files(
   'core/stream.c',
   'core/surroundings.c',
   'core/workers.c',
+  'core/workspace.c',
   'tune/compare.c',
   'tune/identity.c',
   'tune/job.c',

@@ -189,6 +189,9 @@ typedef struct okl_signature {
   int parameter_count; /* At most OKL_MAX_PARAMETERS, as is each entry's. */
   const okl_entry *entries;
   int entry_count;
+  /* If not 0, the plan takes one more argument: a memory of this size, with any contents, that nothing else
+   * uses until the launch is done. */
+  size_t workspace_bytes;
   const okl_plan *plan; /* See okl/plan.h. */
 } okl_signature;
 

@@ -107,7 +107,7 @@ Test(meanings, an_update_from_outside_is_refused) {
                                         "{ const int old = s; s = old + t; }"};
   for (size_t i = 0; i < COUNT_OF(updates); ++i)
     expect_refused(block_of(format_text("int s = 0; LANES\n %s", updates[i])), "8",
-                   "@exclusive to keep a value per lane, or write a reduction");
+                   "@exclusive to keep a value per lane, or write @reduce");
 }
 
 Test(meanings, an_atomic_update_makes_one_variable_for_the_block) {

@@ -68,6 +68,7 @@ topics = [
   'printing',
   'properties',
   'random_kernels',
+  'reductions',
   'run_command',
   'source_errors',
   'storage',

@@ -4,6 +4,7 @@
 #include "lib/core/error.h"
 #include "lib/core/module.h"
 #include "lib/core/stream.h"
+#include "lib/core/workspace.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -248,6 +249,32 @@ static __attribute__((noinline)) okl_status launch_other(const okl_stream *strea
                   kernel->signature.name);
 }
 
+static inline okl_status run_plan(const okl_kernel *kernel, okl_call *call, const okl_value *values) {
+  const char *why;
+  int result = okl_plan_run(kernel->signature.plan, values, kernel->device->backend->launch, call, &why);
+  return result < 0 ? okl_fail(OKL_ERROR_LAUNCH, "%s", why) : (okl_status)result;
+}
+
+/* Adds the workspace as a last argument. */
+static __attribute__((noinline)) okl_status run_with_workspace(okl_stream *stream, const okl_kernel *kernel,
+                                                               okl_call *call, okl_buffer *buffers,
+                                                               okl_value *values) {
+  if (!stream) stream = kernel->device->stream;
+  okl_workspace *workspace;
+  okl_status status = okl_borrow_workspace(stream, kernel->signature.workspace_bytes, &workspace);
+  if (status != OKL_OK) return status;
+  int count = kernel->signature.parameter_count;
+  okl_argument arguments[count + 1];
+  for (int i = 0; i < count; ++i) arguments[i] = call->arguments[i];
+  arguments[count] = okl_arg(&workspace->memory);
+  buffers[count] = workspace->memory.buffer;
+  values[count] = okl_plan_pointer(count);
+  status =
+      run_plan(kernel, &(okl_call){stream->queue, call->program, call->entries, buffers, arguments}, values);
+  okl_return_workspace(workspace);
+  return status;
+}
+
 okl_status okl_launch_array_on(okl_stream *stream, const okl_launch_size *size, const okl_kernel *kernel,
                                int count, const okl_argument *arguments) {
   if (!kernel || (!arguments && count) || size || !kernel->translation ||
@@ -266,10 +293,8 @@ okl_status okl_launch_array_on(okl_stream *stream, const okl_launch_size *size, 
     if (!take_usual(kernel, i, &arguments[i], &buffers[i], &values[i]) &&
         !take(kernel, i, &arguments[i], &buffers[i], &values[i]))
       return refuse(kernel, i, &arguments[i]);
-
-  const char *why;
-  int result = okl_plan_run(signature->plan, values, kernel->device->backend->launch, &call, &why);
-  return result < 0 ? okl_fail(OKL_ERROR_LAUNCH, "%s", why) : (okl_status)result;
+  return signature->workspace_bytes ? run_with_workspace(stream, kernel, &call, buffers, values)
+                                    : run_plan(kernel, &call, values);
 }
 
 okl_status okl_launch_array(const okl_kernel *kernel, int count, const okl_argument *arguments) {

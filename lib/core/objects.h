@@ -39,6 +39,7 @@ struct okl_stream {
   okl_stream *next;
   okl_json *properties;
   bool is_wrapped;
+  _Atomic(struct okl_workspace *) workspaces;
   atomic_size_t references;
 };
 

@@ -2,6 +2,7 @@
 #include "lib/core/stream.h"
 
 #include "lib/core/error.h"
+#include "lib/core/workspace.h"
 
 #include <stdlib.h>
 
@@ -117,6 +118,7 @@ static void drop(okl_stream *stream) {
   while (*link != stream) link = &(*link)->next;
   *link = stream->next;
   pthread_rwlock_unlock(&device->streams_lock);
+  okl_free_workspaces(stream);
   if (!stream->is_wrapped) device->backend->release_stream(stream->queue);
   okl_json_free(stream->properties);
   free(stream);

@@ -364,7 +364,8 @@ static void scan(scanner state, okl_node *node) {
   } else if (node->kind == OKL_NODE_CALL || node->kind == OKL_NODE_BUILTIN) {
     scan_call(state, node);
   } else {
-    if (node->kind == OKL_NODE_ATOMIC) state.always |= OKL_ATOMICALLY;
+    if (node->kind == OKL_NODE_REDUCE) scan(state, okl_reduced_target(node));
+    if (node->kind == OKL_NODE_ATOMIC || node->kind == OKL_NODE_REDUCE) state.always |= OKL_ATOMICALLY;
     okl_each_child (child, node) {
       scan(state, child);
       if (node->kind == OKL_NODE_AND || node->kind == OKL_NODE_OR || node->kind == OKL_NODE_CONDITIONAL)

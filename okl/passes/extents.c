@@ -320,3 +320,15 @@ void okl_find_lane_counts(okl_extents *extents, okl_nest *nest) {
   for (int axis = 0; axis < 3; ++axis)
     nest->lanes[axis] = lanes_on(extents->unit, &extents->axes[axis], nest->root->location);
 }
+
+void okl_choose_lanes(okl_unit *unit, okl_nest *nest, int64_t wanted) {
+  int64_t spare = wanted, lanes;
+  for (int axis = 0; axis < 3; ++axis)
+    if (nest->lanes[axis])
+      spare = okl_integer_value(nest->lanes[axis], &lanes) && lanes > 0 ? spare / lanes : 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (nest->lanes[axis]) continue;
+    nest->lanes[axis] = okl_make_integer(unit, OKL_I32, spare ? spare : 1, nest->root->location);
+    spare = 0;
+  }
+}

@@ -14,5 +14,7 @@ okl_extents *okl_extents_new(okl_unit *unit, okl_effects *effects, okl_node *roo
 okl_node *okl_on_host(okl_extents *extents, okl_node *expression, bool is_guarded);
 /* Fills nest->lanes and each INNER's `most`, once axes are known. */
 void okl_find_lane_counts(okl_extents *extents, okl_nest *nest);
+/* Gives each axis that has no bound a constant size, so that the block has about `wanted` lanes in all. */
+void okl_choose_lanes(okl_unit *unit, okl_nest *nest, int64_t wanted);
 
 #endif

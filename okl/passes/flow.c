@@ -322,7 +322,7 @@ static void trace(tracer *state, okl_node *node) {
   default: {
     int start = ++state->now;
     trace_expression(state, node);
-    if (node->kind == OKL_NODE_ATOMIC) forget_since(state, start);
+    if (node->kind == OKL_NODE_ATOMIC || node->kind == OKL_NODE_REDUCE) forget_since(state, start);
   }
   }
 }

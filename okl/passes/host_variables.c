@@ -10,7 +10,7 @@ static bool check_stays_inside(okl_unit *unit, const okl_region_use *use) {
   if (update) {
     okl_error(unit, update->location,
               "'%s' is declared outside the @outer loop, so its blocks cannot update it; declare a variable "
-              "inside the loop, or accumulate in memory with @atomic",
+              "inside the loop, or accumulate in memory with @reduce or @atomic",
               name);
   } else if (variable->passes || variable->is_pinned) {
     okl_error(

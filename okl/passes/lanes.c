@@ -231,6 +231,7 @@ static void link(okl_lanes *lanes, okl_node *node) {
   case OKL_NODE_DECLARE: link_declaration(lanes, node); break;
   case OKL_NODE_EXPRESSION: link_expression(lanes, node->first_child); break;
   case OKL_NODE_ATOMIC: link_expression(lanes, node); break;
+  case OKL_NODE_REDUCE: link_expression(lanes, okl_reduced_target(node)->next); break;
   case OKL_NODE_IF:
   case OKL_NODE_SWITCH:
   case OKL_NODE_FOR:

@@ -24,7 +24,9 @@ typedef struct okl_nest {
 typedef struct okl_lowered_kernel {
   okl_symbol *function;
   OKL_LIST(okl_nest *) nests; /* In the order of the source. */
-  okl_signature *signature;   /* In unit->kept. */
+  okl_symbol *workspace;      /* The hidden parameter of okl_signature.workspace_bytes, or NULL. */
+  int64_t workspace_bytes;
+  okl_signature *signature; /* In unit->kept. */
 } okl_lowered_kernel;
 
 /* The kernels asked for, and all that they reach. */
@@ -65,6 +67,9 @@ void okl_split_at_barriers(okl_unit *unit, okl_nest *nest);
  * A SHARED may now be a scalar and have an initialiser, which is a block-level store where it stands; lanes
  * may store the same value in it at once. Code between @inner levels runs once per iteration of its level. */
 void okl_place_variables(okl_unit *unit, okl_nest *nest);
+/* Replaces each REDUCE with accumulators and FOLDs. A nest with a target for the whole launch gets a grid of
+ * runs of its blocks, and is followed by a new nest that combines their partials. */
+void okl_lower_reductions(okl_unit *unit, okl_lowered_kernel *kernel);
 /* Fills each nest's captures and entry, and kernel->signature with its plan. */
 void okl_plan_launches(okl_unit *unit, okl_lowered_kernel *kernel);
 

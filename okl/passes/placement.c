@@ -91,6 +91,20 @@ static void check_depth(checker *state, const okl_node *leaf, place within) {
   }
 }
 
+static void check_reduction(const checker *state, const okl_node *node, place at) {
+  okl_unit *unit = state->unit;
+  if (!state->function->is_kernel)
+    okl_error(unit, node->location, "@reduce must be in a @kernel, not in the helper '%s'",
+              state->function->name->text);
+  else if (!at.outer) okl_error(unit, node->location, "@reduce must be inside an @outer loop");
+  else if (at.is_atomic) okl_error(unit, node->location, "an @atomic statement cannot hold @reduce");
+  static const char *const parts[] = {"target", "function", "identity"};
+  const okl_node *expressions[] = {okl_reduced_target(node), okl_child(node, 1), okl_child(node, 2)};
+  for (int i = 0; i < 3; ++i)
+    if (okl_has_side_effects(expressions[i]))
+      okl_error(unit, expressions[i]->location, "the %s of @reduce must have no side effects", parts[i]);
+}
+
 static void check_node(checker *state, okl_node *node, place at) {
   if (node->type) {
     if (at.outer && !at.inner) okl_walk(node, check_block_level_use, state->unit);
@@ -99,6 +113,7 @@ static void check_node(checker *state, okl_node *node, place at) {
   bool is_parallel = okl_is_marked_parallel(node);
   if ((is_parallel || node->kind == OKL_NODE_BARRIER) && !check_surroundings(state, node, at)) return;
   if (node->kind == OKL_NODE_DECLARE) check_declaration(state->unit, node, at);
+  if (node->kind == OKL_NODE_REDUCE) check_reduction(state, node, at);
   if (!at.outer && !at.inner) state->first_leaf = NULL;
   if (is_parallel) at = enter_loop(state->unit, node, at);
   at.is_atomic |= node->kind == OKL_NODE_ATOMIC;

@@ -136,6 +136,7 @@ typedef struct jump_targets {
 static void relate(steering *state, okl_node *node, jump_targets targets) {
   switch (node->kind) {
   case OKL_NODE_INNER:
+  case OKL_NODE_REDUCE:
   case OKL_NODE_ATOMIC: return;
   case OKL_NODE_BARRIER: okl_push(&state->unit->arena, &state->barriers, node); break;
   case OKL_NODE_LABEL: okl_push(&state->unit->arena, &state->labels, node); break;

@@ -86,7 +86,7 @@ static void share(okl_symbol *symbol) {
 static void place_atomic(placer *state, const okl_flow_variable *variable) {
   if (variable->depth)
     okl_error(state->unit, variable->atomic_write->location,
-              "'%s' is declared between @inner loops; to update it atomically, declare it outside them",
+              "'%s' is declared between @inner loops; for @atomic or @reduce, declare it outside them",
               variable->symbol->name->text);
   share(variable->symbol);
 }
@@ -114,7 +114,7 @@ static void place(placer *state, const okl_flow_variable *variable) {
     okl_error(
         state->unit, variable->update->location,
         "each lane has its own '%s', so an @inner loop cannot update it from a value set outside; declare "
-        "it @exclusive to keep a value per lane, or write a reduction through @shared or @atomic",
+        "it @exclusive to keep a value per lane, or write @reduce before the update",
         symbol->name->text);
   } else if (variable->outside_read) {
     place_read_outside(state, variable);

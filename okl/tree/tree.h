@@ -90,6 +90,13 @@ typedef enum okl_node_kind {
   OKL_NODE_RETURN,  /* [value, if any] */
   OKL_NODE_BARRIER, /* @barrier */
   OKL_NODE_ATOMIC,  /* @atomic [statement] */
+  /* @reduce: `reduction` [statement, merge, identity]. The statement is `target = step`, where the step names
+   * the target as reduction->own. The merge combines `own` with `other`. okl_lower_reductions removes it. */
+  OKL_NODE_REDUCE,
+  /* At block level: `reduction` [DECLARE of `other`, statement]. The statement merges `other` into `own`, an
+   * EXCLUSIVE. Leaves the total of all lanes in lane 0's `own`; okl/passes/reduce/fold.h says in what order.
+   */
+  OKL_NODE_FOLD,
   /* Made from marked FORs by okl_lower_loops: `loop` [count, body], which runs the body with
    * loop->counter from 0 to count - 1. The count has no side effect, and may be zero or negative. */
   OKL_NODE_OUTER,
@@ -125,6 +132,8 @@ typedef struct okl_loop_attributes {
   int simd_length;
   int unroll;         /* The count of `#pragma unroll`: 0 without one, 1 for nounroll, or OKL_UNROLL_FULLY. */
   int64_t safe_lanes; /* If not 0, iterations this far apart must run in order, as with OpenMP's safelen. */
+  bool runs_blocks;   /* A plain loop of ours, whose trips are the user's blocks. */
+  int likely_trips;   /* Of a plain loop of ours, for guessing a launch's time; or 0. */
 } okl_loop_attributes;
 
 enum { OKL_UNROLL_FULLY = -1 };
@@ -135,6 +144,11 @@ typedef struct okl_loop {
   int64_t most; /* A constant upper bound on the count, or -1 if there is none. */
   const okl_loop_attributes *attributes;
 } okl_loop;
+
+typedef struct okl_reduction {
+  okl_symbol *own, *other; /* In a REDUCE they only hold a place, as CONSTANTs with no definition. */
+  bool is_ordered;         /* The merge may not commute. */
+} okl_reduction;
 
 struct okl_node {
   okl_node_kind kind;
@@ -154,6 +168,7 @@ struct okl_node {
     const char *string;              /* Its bytes; the type gives their number. */
     okl_loop_attributes *attributes; /* Of a FOR or DO; NULL if there are none. */
     okl_loop *loop;
+    const okl_reduction *reduction;
   };
   union {
     const char *spelling; /* Of a CONSTANT that the user wrote as a number, else NULL. */
@@ -196,6 +211,10 @@ static inline bool okl_takes_address(const okl_node *node) {
 }
 static inline bool okl_is_variable(const okl_node *node, const okl_symbol *variable) {
   return node->kind == OKL_NODE_VARIABLE && node->symbol == variable;
+}
+/* The target of a REDUCE. Its step comes next. */
+static inline okl_node *okl_reduced_target(const okl_node *reduce) {
+  return reduce->first_child->first_child->first_child;
 }
 static inline bool okl_calls_builtin(const okl_node *node, okl_builtin_kind kind) {
   return node->kind == OKL_NODE_BUILTIN && node->builtin->kind == kind;

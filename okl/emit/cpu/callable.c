@@ -1,6 +1,7 @@
 /* For source that people build themselves: a function with the kernel's own name and parameters, which does
  * what the launch plan and the run time do otherwise. */
 #include "okl/emit/cpu/target.h"
+#include "okl/passes/rewrite.h"
 
 static const char launcher_start[] =
     "(void (*entry)(const okl_value *, const okl_grid *, long, long, void *, long),\n"
@@ -114,12 +115,36 @@ void okl_print_launch(okl_printer *printer, const okl_nest *nest) {
   okl_print_line(printer, "}");
 }
 
+static const char device_workspace[] =
+    "\n/* Returns device memory, with any contents, that only this call's launches use. */\n"
+    "char *okl_workspace(long bytes);\n";
+
+/* On a CPU it is the caller's stack. */
+static void declare_workspace(okl_printer *printer, okl_lowered_kernel *kernel) {
+  okl_unit *unit = printer->unit;
+  okl_symbol *workspace = kernel->workspace;
+  okl_node *initial = NULL;
+  if (unit->request->launcher) {
+    if (okl_first_use(printer, "okl_workspace")) okl_text_put(&printer->prelude, device_workspace);
+    okl_symbol *call = okl_symbol_like(unit, workspace, "", workspace->type);
+    okl_respell_symbol(printer, call,
+                       okl_format(&unit->arena, "okl_workspace(%lld)", (long long)kernel->workspace_bytes));
+    initial = okl_make_variable(unit, call, call->location);
+  } else {
+    workspace->type =
+        okl_array_of(unit, okl_scalar_type(OKL_I64), kernel->workspace_bytes / (int64_t)sizeof(int64_t));
+  }
+  okl_node *declaration = okl_make_declaration(unit, workspace, initial);
+  okl_prepend(kernel->function->definition, (okl_sequence){declaration, declaration});
+}
+
 void okl_print_callable(okl_printer *printer, okl_lowered_kernel *kernel) {
   okl_cpu_target *target = printer->target;
   okl_each (nest, &kernel->nests) {
     okl_map_put(&printer->unit->arena, &target->nests, (*nest)->root, *nest);
     (*nest)->root->comments = NULL; /* They went with the block. */
   }
+  if (kernel->workspace) declare_workspace(printer, kernel);
   target->exclusion = OKL_ONE_THREAD;
   okl_print_function(printer, "", kernel->function);
 }

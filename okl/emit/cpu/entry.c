@@ -203,6 +203,7 @@ void okl_print_entry(okl_printer *printer, okl_nest *nest, okl_text *explanation
   okl_require_interface(printer);
   target->storage = okl_arena_new(&unit->arena, okl_block_storage);
   if (target->exclusion == OKL_LOCK_FREE) okl_defer_atomics(unit, nest, target->storage);
+  okl_lower_cpu_folds(unit, nest, target->storage);
   okl_make_lane_arrays(unit, nest, target->storage);
   target->vectorizer = okl_vectorizer_new(unit, nest, explanation);
   okl_place_in_scratch(unit, nest, target->storage);

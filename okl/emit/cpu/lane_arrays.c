@@ -77,13 +77,16 @@ static const okl_type *with_lanes_last(lowering *state, const okl_type *type) {
   return okl_array_of(state->unit, with_lanes_last(state, type->base), type->length);
 }
 
-static void require_strides(lowering *state, okl_location where) {
+void okl_point_at_lanes(okl_unit *unit, okl_block_storage *storage, okl_symbol *symbol,
+                        const okl_type *element, int64_t bytes) {
   static const char *const names[AXES] = {"row_lanes", "plane_lanes", "block_lanes"};
-  const okl_type *type = okl_qualified(state->unit, okl_scalar_type(OKL_I64), OKL_CONST);
-  for (int axis = 0; axis < AXES && !state->storage->strides[axis]; ++axis) {
-    state->storage->strides[axis] = okl_symbol_new(state->unit, names[axis], type, where);
-    state->storage->strides[axis]->storage = OKL_STORAGE_PARAMETER;
+  const okl_type *type = okl_qualified(unit, okl_scalar_type(OKL_I64), OKL_CONST);
+  for (int axis = 0; axis < AXES && !storage->strides[axis]; ++axis) {
+    storage->strides[axis] = okl_symbol_new(unit, names[axis], type, symbol->location);
+    storage->strides[axis]->storage = OKL_STORAGE_PARAMETER;
   }
+  symbol->type = okl_qualified(unit, okl_pointer_to(unit, element), OKL_CONST | OKL_RESTRICT);
+  *(int64_t *)okl_map_record(&unit->arena, &storage->per_lane_bytes, symbol, sizeof(int64_t)) = bytes;
 }
 
 static void check_size(lowering *state, const okl_symbol *symbol) {
@@ -113,11 +116,8 @@ static void declare(lowering *state, okl_symbol *symbol) {
     symbol->type = variable->in_one_piece ? lanes_of(state, type) : with_lanes_last(state, type);
     return;
   }
-  require_strides(state, symbol->location);
-  const okl_type *pointer = okl_pointer_to(unit, variable->in_one_piece ? type : okl_element_type(type));
-  symbol->type = okl_qualified(unit, pointer, OKL_CONST | OKL_RESTRICT);
-  *(int64_t *)okl_map_record(&unit->arena, &state->storage->per_lane_bytes, symbol, sizeof(int64_t)) =
-      okl_size_of(type);
+  okl_point_at_lanes(unit, state->storage, symbol, variable->in_one_piece ? type : okl_element_type(type),
+                     okl_size_of(type));
 }
 
 /* ---- Uses ---- */

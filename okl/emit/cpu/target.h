@@ -47,6 +47,11 @@ typedef struct okl_cpu_target {
   okl_map nests; /* While a callable kernel is printed: by their roots. */
 } okl_cpu_target;
 
+/* Turns each FOLD into loops, and its accumulator into an array with the lanes in one row. */
+void okl_lower_cpu_folds(okl_unit *unit, okl_nest *nest, okl_block_storage *storage);
+/* Makes `symbol` a pointer into scratch, where each lane of the block has `bytes` bytes of `element`s. */
+void okl_point_at_lanes(okl_unit *unit, okl_block_storage *storage, okl_symbol *symbol,
+                        const okl_type *element, int64_t bytes);
 /* Turns each exclusive into an array with an element for each lane. */
 void okl_make_lane_arrays(okl_unit *unit, okl_nest *nest, okl_block_storage *storage);
 /* Moves what a thread's stack may not hold to its scratch, and sizes that in nest->entry. */

@@ -1,7 +1,7 @@
 /* The steps of the GPU lowering in their order, and its hooks for the printer. */
-#include "okl/emit/gpu/statements.h"
 #include "okl/emit/gpu/target.h"
 #include "okl/passes/linear.h"
+#include "okl/passes/statements.h"
 
 #include <string.h>
 
@@ -67,6 +67,7 @@ static void lower(okl_gpu *gpu) {
     okl_run_effects_once(gpu, *nest);
     okl_place_barriers(gpu, *nest);
     okl_distribute_lanes(gpu, *nest);
+    okl_lower_gpu_folds(gpu, *nest);
   }
   if (gpu->dialect->has_address_spaces) okl_infer_address_spaces(gpu);
   okl_make_portable(gpu);

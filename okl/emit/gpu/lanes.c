@@ -1,25 +1,18 @@
 /* Replaces each @inner loop with what one lane does in it: its counter is the lane's number, and a guard
  * keeps out the lanes that it does not need. */
 #include "okl/passes/lanes.h"
-#include "okl/emit/gpu/statements.h"
 #include "okl/emit/gpu/target.h"
+#include "okl/passes/extents.h"
 #include "okl/passes/linear.h"
+#include "okl/passes/statements.h"
 
 /* A block with an unbounded axis gets about this many lanes in all. */
 enum { STRIDED_BLOCK_LANES = 128 };
 
 void okl_choose_gpu_lanes(okl_unit *unit, okl_nest *nest) {
   if (!okl_dialect_for(unit->request->mode)) return;
-  int64_t spare = STRIDED_BLOCK_LANES, lanes;
-  for (int axis = 0; axis < OKL_AXES; ++axis)
-    if (nest->lanes[axis])
-      spare = okl_integer_value(nest->lanes[axis], &lanes) && lanes > 0 ? spare / lanes : 0;
-  for (int axis = 0; axis < OKL_AXES; ++axis) {
-    if (nest->lanes[axis]) continue;
-    nest->is_strided[axis] = true;
-    nest->lanes[axis] = okl_make_integer(unit, OKL_I32, spare ? spare : 1, nest->root->location);
-    spare = 0;
-  }
+  for (int axis = 0; axis < OKL_AXES; ++axis) nest->is_strided[axis] = !nest->lanes[axis];
+  okl_choose_lanes(unit, nest, STRIDED_BLOCK_LANES);
 }
 
 unsigned okl_wide_axes(const okl_gpu_nest *nest) {

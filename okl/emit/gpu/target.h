@@ -49,6 +49,8 @@ void okl_run_effects_once(okl_gpu *gpu, okl_gpu_nest *nest);
 void okl_place_barriers(okl_gpu *gpu, okl_gpu_nest *nest);
 /* Replaces each INNER with one lane's part in it. */
 void okl_distribute_lanes(okl_gpu *gpu, okl_gpu_nest *nest);
+/* Replaces each FOLD with one lane's part in it. */
+void okl_lower_gpu_folds(okl_gpu *gpu, okl_gpu_nest *nest);
 /* Gives every pointer type its address space, and replaces `helpers` with a copy for each use. */
 void okl_infer_address_spaces(okl_gpu *gpu);
 /* Rewrites the C that the dialect lacks. */

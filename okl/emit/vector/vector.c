@@ -108,7 +108,8 @@ static void plan_statement(okl_vectorizer *vectorizer, okl_node *node, ir_settin
     okl_counted_loop counted;
     bool is_counted = node->kind == OKL_NODE_FOR && okl_count_loop(&vectorizer->survey, node, &counted);
     if (is_counted) bound_symbol(vectorizer, counted.index, counted.low, counted.high);
-    where.runs *= is_counted ? (double)counted.trips : ASSUMED_COUNT;
+    int likely = node->attributes ? node->attributes->likely_trips : 0;
+    where.runs *= is_counted ? (double)counted.trips : likely ? likely : ASSUMED_COUNT;
     where.repeats = true;
     /* Unrolling whole @inner loops is meant for a GPU's registers. Here it only overflows the decoded cache.
      */

@@ -99,6 +99,14 @@ static void parse_dim_order(okl_parser *parser, okl_attributes *attributes) {
   } while (okl_accept(parser, ','));
 }
 
+static void parse_identity(okl_parser *parser, okl_attributes *attributes) {
+  attributes->identity = parser->token;
+  while (!okl_at(parser, ')') && !okl_at(parser, ';') && !okl_at(parser, OKL_TOKEN_END)) {
+    if (okl_at(parser, '(')) okl_skip_brackets(parser);
+    else okl_take(parser);
+  }
+}
+
 static const struct {
   const char *name, *place;
   argument_parser *parse_arguments;
@@ -118,7 +126,8 @@ static const struct {
     [OKL_AT_DIM] = {"dim", "on a variable, parameter, member or typedef", parse_dim, true},
     [OKL_AT_DIM_ORDER] = {"dimOrder", "beside @dim", parse_dim_order, true},
     [OKL_AT_BARRIER] = {"barrier", "in a statement of its own: '@barrier();'", parse_barrier_name, false},
-    [OKL_AT_ATOMIC] = {"atomic", "before a statement that updates memory", NULL, false}};
+    [OKL_AT_ATOMIC] = {"atomic", "before a statement that updates memory", NULL, false},
+    [OKL_AT_REDUCE] = {"reduce", "before one update, such as 'total[0] += x[i];'", parse_identity, false}};
 
 static void report_misplaced(okl_parser *parser, const okl_attributes *attributes, okl_attribute which) {
   okl_reject(parser, attributes->written[which]->location, "@%s belongs %s", forms[which].name,
@@ -137,9 +146,11 @@ static void reject_unknown(okl_parser *parser, const okl_token *sign, const okl_
 /* The earlier attribute that `which` cannot go with, or OKL_ATTRIBUTE_COUNT. */
 static okl_attribute find_rival(const okl_attributes *attributes, okl_attribute which) {
   static const unsigned loop_marks = 1 << OKL_AT_OUTER | 1 << OKL_AT_INNER | 1 << OKL_AT_TILE;
+  static const unsigned updates = 1 << OKL_AT_ATOMIC | 1 << OKL_AT_REDUCE;
   unsigned self = 1U << which, rivals = forms[which].needs_arguments ? self : 0;
   if (self & loop_marks) rivals = loop_marks;
   if (self & OKL_STORAGE_ATTRIBUTES) rivals = OKL_STORAGE_ATTRIBUTES & ~self;
+  if (self & updates) rivals = updates & ~(1U << OKL_AT_ATOMIC & self);
   okl_attribute rival = 0;
   while (rival < OKL_ATTRIBUTE_COUNT && !(rivals >> rival & 1 && attributes->written[rival])) ++rival;
   return rival;

@@ -265,6 +265,7 @@ typedef enum okl_attribute {
   OKL_AT_DIM_ORDER,
   OKL_AT_BARRIER,
   OKL_AT_ATOMIC,
+  OKL_AT_REDUCE,
   OKL_ATTRIBUTE_COUNT
 } okl_attribute;
 
@@ -286,6 +287,7 @@ typedef struct okl_attributes {
   const okl_token *written[OKL_ATTRIBUTE_COUNT]; /* The `@` of each that is present. */
   okl_loop_attributes loop;
   okl_dim dim;
+  const okl_token *identity; /* Where that of @reduce begins. It is parsed once its type is known. */
 } okl_attributes;
 
 /* Adds the attributes at the cursor, if any. */
@@ -578,6 +580,12 @@ void okl_parse_braced_statements(okl_parser *parser, okl_children *block);
 okl_comments okl_comments_before(const okl_parser *parser, const okl_token *token);
 /* Either may be NULL. */
 const char *okl_join_comments(okl_parser *parser, const char *first, const char *second);
+
+/* reductions.c */
+
+/* Makes a REDUCE of an expression statement, whose first token is `start`. */
+okl_node *okl_check_reduction(okl_parser *parser, const okl_attributes *attributes, const okl_token *start,
+                              okl_node *statement);
 
 /* jumps.c */
 

@@ -235,14 +235,16 @@ static okl_node *parse_do(okl_parser *parser, const okl_attributes *attributes) 
 
 /* An expression or a barrier. Its attributes may also stand before the `;`. */
 static okl_node *parse_simple_statement(okl_parser *parser, okl_attributes *attributes) {
-  const okl_token *barrier = attributes->written[OKL_AT_BARRIER];
+  const okl_token *barrier = attributes->written[OKL_AT_BARRIER], *start = parser->token;
   okl_node *statement = barrier ? okl_node_new(parser->unit, OKL_NODE_BARRIER, NULL, barrier->location, NULL)
                                 : parse_expression_statement(parser);
   attributes->written[OKL_AT_BARRIER] = NULL;
   if (!(parser->token->flags & OKL_TOKEN_STARTS_LINE)) okl_parse_attributes(parser, attributes);
-  okl_allow_attributes(parser, attributes, statement->kind == OKL_NODE_EXPRESSION ? 1 << OKL_AT_ATOMIC : 0);
+  unsigned updates = 1 << OKL_AT_ATOMIC | 1 << OKL_AT_REDUCE;
+  okl_allow_attributes(parser, attributes, statement->kind == OKL_NODE_EXPRESSION ? updates : 0);
   okl_expect(parser, ';');
-  return statement;
+  return attributes->written[OKL_AT_REDUCE] ? okl_check_reduction(parser, attributes, start, statement)
+                                            : statement;
 }
 
 /* Any statement but a declaration. */

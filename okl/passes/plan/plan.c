@@ -238,6 +238,7 @@ static void receive_argument(okl_planner *p, const okl_symbol *parameter, int po
 static void compile_kernel(okl_planner *p, const okl_symbol *function) {
   p->where = function->location;
   for (int i = 0; i < function->parameters.count; ++i) receive_argument(p, function->parameters.items[i], i);
+  if (p->kernel->workspace) receive_argument(p, p->kernel->workspace, function->parameters.count);
   function_body(p, function, (okl_step){.opcode = OKL_STEP_END});
 }
 

@@ -111,6 +111,7 @@ void okl_describe_kernel(okl_unit *unit, okl_lowered_kernel *kernel) {
       .parameter_count = function->parameters.count,
       .entries = entries,
       .entry_count = kernel->nests.count,
+      .workspace_bytes = (size_t)kernel->workspace_bytes,
   };
   for (int i = 0; i < kernel->nests.count; ++i) {
     okl_nest *nest = kernel->nests.items[i];

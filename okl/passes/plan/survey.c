@@ -267,10 +267,13 @@ void okl_survey_host_code(okl_planner *p) {
   const okl_symbol *kernel = p->kernel->function;
   survey s = {.planner = p, .unit = p->unit, .function = kernel};
   s.in_memory = new_origin(&s, 0);
-  if (kernel->parameters.count > OKL_MAX_PARAMETERS) {
-    okl_error(p->unit, kernel->location, "a kernel can have at most %d parameters", OKL_MAX_PARAMETERS);
+  int most = OKL_MAX_PARAMETERS - (p->kernel->workspace != NULL);
+  if (kernel->parameters.count > most) {
+    okl_error(p->unit, kernel->location, "a kernel%s can have at most %d parameters",
+              p->kernel->workspace ? " with @reduce" : "", most);
     return;
   }
+  if (p->kernel->workspace) facts_of(&s, p->kernel->workspace);
   okl_each (parameter, &kernel->parameters) {
     origin *held = facts_of(&s, *parameter)->origin;
     if (okl_holds_pointer((*parameter)->type)) merge(held ? held : s.in_memory, new_origin(&s, FROM_DEVICE));

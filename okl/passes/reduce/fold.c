@@ -1,0 +1,79 @@
+/* The pieces that reductions and their folds are built from. */
+#include "okl/passes/reduce/fold.h"
+
+okl_node *okl_lanes_on(okl_unit *unit, const okl_nest *nest, int axis) {
+  okl_node *lanes = okl_clone(unit, nest->lanes[axis]);
+  return okl_as_integer(unit, OKL_I32,
+                        okl_greater(unit, lanes, okl_make_integer(unit, OKL_I32, 1, lanes->location)));
+}
+
+okl_node *okl_lanes_in_all(okl_unit *unit, const okl_nest *nest) {
+  okl_node *plane =
+      okl_arithmetic(unit, okl_lanes_on(unit, nest, 0), OKL_MULTIPLY, okl_lanes_on(unit, nest, 1));
+  return okl_arithmetic(unit, plane, OKL_MULTIPLY, okl_lanes_on(unit, nest, 2));
+}
+
+okl_node *okl_place_in_row(okl_unit *unit, const okl_nest *nest, okl_symbol *const counters[3],
+                           okl_scalar scalar) {
+  okl_node *place = okl_make_integer(unit, scalar, 0, nest->root->location);
+  for (int axis = 2; axis >= 0; --axis) {
+    okl_node *lanes = okl_lanes_on(unit, nest, axis);
+    if (okl_is_integer(lanes, 1)) continue;
+    if (!okl_is_integer(place, 0)) place = okl_arithmetic(unit, place, OKL_MULTIPLY, lanes);
+    if (counters[axis])
+      place = okl_arithmetic(unit, place, OKL_ADD, okl_value_of_symbol(unit, counters[axis]));
+  }
+  return place;
+}
+
+typedef struct application {
+  okl_unit *unit;
+  const okl_reduction *reduction;
+  const okl_node *own, *other;
+} application;
+
+static bool fill_place(okl_node *node, void *context) {
+  const application *with = context;
+  bool is_own = okl_is_variable(node, with->reduction->own);
+  if (!is_own && !okl_is_variable(node, with->reduction->other)) return true;
+  okl_replace(node, okl_clone(with->unit, is_own ? with->own : with->other));
+  return false;
+}
+
+okl_node *okl_applied(okl_unit *unit, const okl_reduction *reduction, const okl_node *code,
+                      const okl_node *own, const okl_node *other) {
+  okl_node *copy = okl_clone(unit, code);
+  okl_walk(copy, fill_place, &(application){unit, reduction, own, other});
+  return copy;
+}
+
+okl_symbol *okl_define_constant(okl_unit *unit, okl_sequence *code, const char *name, okl_node *value) {
+  okl_symbol *symbol =
+      okl_symbol_new(unit, name, okl_qualified(unit, value->type, OKL_CONST), value->location);
+  okl_append(code, okl_make_declaration(unit, symbol, value));
+  return symbol;
+}
+
+okl_node *okl_divide_up(okl_unit *unit, okl_node *value, okl_node *divisor) {
+  okl_node *raised = okl_plus(unit, okl_arithmetic(unit, value, OKL_ADD, okl_clone(unit, divisor)), -1);
+  return okl_arithmetic(unit, raised, OKL_DIVIDE, divisor);
+}
+
+okl_node *okl_make_lanes(okl_unit *unit, int axis, okl_node *count) {
+  static const okl_loop_attributes none;
+  okl_location at = count->location;
+  okl_loop loop = {okl_symbol_new(unit, "lane", okl_scalar_type(count->type->scalar), at), axis, -1, &none};
+  okl_integer_value(count, &loop.most);
+  return okl_make_parallel_loop(unit, OKL_NODE_INNER, loop, count, okl_make_simple(unit, OKL_NODE_BLOCK, at));
+}
+
+okl_node *okl_make_loop(okl_unit *unit, okl_symbol *index, okl_node *start, okl_operator op, okl_node *bound,
+                        okl_node *next, okl_sequence body) {
+  okl_location at = index->location;
+  return okl_node_new(unit, OKL_NODE_FOR, NULL, at,
+                      start ? okl_make_declaration(unit, index, start)
+                            : okl_make_simple(unit, OKL_NODE_EMPTY, at),
+                      okl_make_binary(unit, op, okl_value_of_symbol(unit, index), bound),
+                      okl_make_assignment(unit, okl_value_of_symbol(unit, index), next)->first_child,
+                      okl_make_block(unit, body, at));
+}

@@ -1,0 +1,46 @@
+/* The order in which a FOLD combines lanes. It is the same on every back end, and so are the bits.
+ *
+ * The lanes stand in one row, x fastest. At each level of a tree, lane t merges in the value of lane t + gap,
+ * if there is one. The gaps are powers of two:
+ *
+ *   ordered     1, 2, 4, ... for each t that is a multiple of twice the gap
+ *   otherwise   ..., 4, 2, 1 for each t below the gap, which suits vectors */
+#ifndef OKL_PASSES_REDUCE_FOLD_H
+#define OKL_PASSES_REDUCE_FOLD_H
+
+#include "okl/passes/linear.h"
+#include "okl/passes/passes.h"
+#include "okl/passes/statements.h"
+
+/* 0 for one lane. */
+static inline int64_t okl_widest_gap(int64_t lanes) {
+  return lanes > 1 ? (int64_t)1 << (63 - __builtin_clzll((uint64_t)lanes - 1)) : 0;
+}
+
+/* The block's size on one axis, and in all, as new int expressions. */
+okl_node *okl_lanes_on(okl_unit *unit, const okl_nest *nest, int axis);
+okl_node *okl_lanes_in_all(okl_unit *unit, const okl_nest *nest);
+/* A lane's place in the row, as a `scalar`. `counters` hold its place on each axis; NULL stands for 0. */
+okl_node *okl_place_in_row(okl_unit *unit, const okl_nest *nest, okl_symbol *const counters[3],
+                           okl_scalar scalar);
+
+/* A copy of `code` with copies of the lvalues `own` and `other` in the places of the reduction's symbols.
+ * `other` may be NULL if the code lacks it. */
+okl_node *okl_applied(okl_unit *unit, const okl_reduction *reduction, const okl_node *code,
+                      const okl_node *own, const okl_node *other);
+
+/* Appends the declaration of a new const variable. */
+okl_symbol *okl_define_constant(okl_unit *unit, okl_sequence *code, const char *name, okl_node *value);
+static inline okl_node *okl_value_of_symbol(okl_unit *unit, okl_symbol *symbol) {
+  return okl_make_variable(unit, symbol, symbol->location);
+}
+/* `(value + divisor - 1) / divisor` */
+okl_node *okl_divide_up(okl_unit *unit, okl_node *value, okl_node *divisor);
+/* An INNER of ours, with a new counter of the count's type and an empty body. */
+okl_node *okl_make_lanes(okl_unit *unit, int axis, okl_node *count);
+/* `for (index = start; index op bound; index = next) body`, where `next` may name the index. With no `start`,
+ * the index is declared already. */
+okl_node *okl_make_loop(okl_unit *unit, okl_symbol *index, okl_node *start, okl_operator op, okl_node *bound,
+                        okl_node *next, okl_sequence body);
+
+#endif

@@ -1,0 +1,49 @@
+/* What stays the same throughout a statement, and which of its accesses reach the same bytes. */
+#ifndef OKL_PASSES_REDUCE_PLACES_H
+#define OKL_PASSES_REDUCE_PLACES_H
+
+#include "okl/passes/effects.h"
+#include "okl/passes/linear.h"
+
+typedef struct okl_span {
+  const okl_symbol *root; /* The variable that holds it, or the pointer that leads to it; NULL if unknown. */
+  bool is_pointed_at;     /* The root is a pointer. */
+  okl_linear offset;      /* In bytes. */
+  int64_t bytes;          /* 0 if the offset or the size is unknown. */
+} okl_span;
+
+/* An access to global or shared memory. */
+typedef struct okl_memory_use {
+  const okl_node *lvalue; /* Or the argument of a call. */
+  okl_span span;
+  bool writes;
+} okl_memory_use;
+
+typedef struct okl_scope {
+  okl_unit *unit;
+  okl_effects *effects;
+  okl_node *code;
+  okl_map declared; /* From a variable or counter to the node that declares it. */
+  okl_map written;  /* Variables, and roots of spans. */
+  OKL_LIST(okl_memory_use) uses;
+} okl_scope;
+
+/* `effects` are those of the nest that holds `code`. */
+okl_scope *okl_study_scope(okl_unit *unit, okl_effects *effects, okl_node *code);
+
+/* A copy of an expression, with the values of variables in their places, so that code outside the scope may
+ * be able to evaluate it. With `is_place`, it is an lvalue whose address is wanted. */
+okl_node *okl_spelt_out(const okl_scope *scope, const okl_node *expression, bool is_place);
+/* The part of such a copy that may not be the same throughout the scope, or NULL. */
+const okl_node *okl_find_unsteady(const okl_scope *scope, const okl_node *expression, bool is_place);
+
+/* For an lvalue that is spelt out. */
+okl_span okl_span_of(okl_node *lvalue);
+
+typedef enum okl_overlap { OKL_APART, OKL_MAY_OVERLAP, OKL_OVERLAPPING, OKL_SAME_SPAN } okl_overlap;
+/* Different arguments count as apart. */
+okl_overlap okl_compare_spans(const okl_span *a, const okl_span *b);
+/* For two lvalues that are spelt out. */
+bool okl_is_same_object(okl_node *a, okl_node *b);
+
+#endif

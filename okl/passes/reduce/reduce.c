@@ -1,0 +1,255 @@
+/* Lowers @reduce. Each lane adds to an accumulator of its own. At the end of a scope the lanes are folded,
+ * and lane 0 merges their total into the target.
+ *
+ * For a target of the whole launch, a run of blocks does all that with a variable of its own, the carry, and
+ * stores that as its partial. A second nest of one block then reduces the partials into the real target. */
+#include "okl/passes/reduce/reduce.h"
+#include "okl/passes/reduce/places.h"
+
+enum { AXES = 3 };
+
+static okl_node *in_lanes(okl_node *lanes, okl_node *statement) {
+  okl_prepend(okl_loop_body(lanes), (okl_sequence){statement, statement});
+  return lanes;
+}
+
+static okl_node *in_first_lane(okl_unit *unit, int axis, okl_node *statement) {
+  return in_lanes(okl_make_lanes(unit, axis, okl_make_integer(unit, OKL_I32, 1, statement->location)),
+                  statement);
+}
+
+static okl_node *in_every_lane(okl_unit *unit, const okl_nest *nest, okl_node *statement) {
+  for (int axis = 0; axis < AXES; ++axis) {
+    okl_node *count = okl_lanes_on(unit, nest, axis);
+    count->location = statement->location;
+    if (!axis || !okl_is_integer(count, 1))
+      statement = in_lanes(okl_make_lanes(unit, axis, count), statement);
+  }
+  return statement;
+}
+
+/* `own = merge(own, other);` */
+static okl_node *make_merge(okl_unit *unit, const okl_total *total, const okl_node *own,
+                            const okl_node *other) {
+  return okl_make_assignment(unit, okl_clone(unit, own),
+                             okl_applied(unit, total->reduction, total->merge, own, other));
+}
+
+/* ---- A total that is still the identity leaves its target untouched. So a guard that keeps all lanes from a
+ * @reduce protects the target too, which may lie past the end of its array. ---- */
+
+static okl_node *compared(okl_unit *unit, const okl_node *left, okl_operator op, const okl_node *right) {
+  const okl_type *type = okl_scalar_type(okl_promoted(left->type->scalar));
+  return okl_make_binary(unit, op, okl_make_cast(unit, type, okl_clone(unit, left)),
+                         okl_make_cast(unit, type, okl_clone(unit, right)));
+}
+
+static okl_node *sign_of(okl_unit *unit, const okl_node *real) {
+  okl_node *call =
+      okl_node_new(unit, OKL_NODE_BUILTIN, okl_scalar_type(OKL_I32), real->location, okl_clone(unit, real));
+  call->builtin = okl_find_builtin("signbit");
+  return call;
+}
+
+static okl_node *either(okl_unit *unit, okl_node *left, okl_node *right) {
+  return okl_node_new(unit, OKL_NODE_OR, left->type, left->location, left, right);
+}
+
+/* Two NaNs are alike, and the two zeros are not. */
+static okl_node *scalars_differ(okl_unit *unit, const okl_node *a, const okl_node *b) {
+  okl_node *differ = compared(unit, a, OKL_NOT_EQUAL, b);
+  if (!okl_is_real_type(a->type)) return differ;
+  return okl_make_and(unit,
+                      either(unit, differ, compared(unit, sign_of(unit, a), OKL_NOT_EQUAL, sign_of(unit, b))),
+                      either(unit, compared(unit, a, OKL_EQUAL, a), compared(unit, b, OKL_EQUAL, b)));
+}
+
+static okl_node *member_of(okl_unit *unit, const okl_node *record, const okl_member *member) {
+  const okl_type *type = okl_qualified(unit, member->type, record->type->qualifiers);
+  okl_node *node = okl_node_new(unit, OKL_NODE_MEMBER, type, record->location, okl_clone(unit, record));
+  node->member = member;
+  return node;
+}
+
+/* Appends code that sets `flag` if two lvalues differ. */
+static void compare(okl_unit *unit, okl_sequence *code, okl_symbol *flag, okl_node *a, okl_node *b) {
+  okl_location at = a->location;
+  if (a->type->kind == OKL_TYPE_SCALAR) {
+    okl_append(code, okl_make_if(unit, scalars_differ(unit, a, b), okl_make_setting(unit, flag, 1, at)));
+  } else if (a->type->kind == OKL_TYPE_RECORD) {
+    okl_each (member, &a->type->record->members)
+      if (member->name) compare(unit, code, flag, member_of(unit, a, member), member_of(unit, b, member));
+  } else {
+    okl_symbol *entry = okl_symbol_new(unit, "entry", okl_scalar_type(OKL_I64), at);
+    okl_node *count = okl_make_integer(unit, OKL_I64, a->type->length, at);
+    okl_sequence body = {0};
+    compare(unit, &body, flag, okl_make_index(unit, a, okl_value_of_symbol(unit, entry)),
+            okl_make_index(unit, b, okl_value_of_symbol(unit, entry)));
+    okl_append(code, okl_make_counting_loop(unit, entry, count, okl_make_block(unit, body, at)));
+  }
+}
+
+static okl_node *make_delivery(okl_unit *unit, const okl_gathering *gathering) {
+  const okl_total *total = &gathering->total;
+  okl_node *gathered = okl_value_of_symbol(unit, gathering->accumulator);
+  okl_node *merge = make_merge(unit, total, total->target, gathered);
+  if (total->target->kind == OKL_NODE_VARIABLE) return merge;
+  okl_sequence code = {0};
+  okl_symbol *none = okl_define_constant(unit, &code, "identity", okl_clone(unit, total->identity));
+  okl_append(&code, okl_declare_zero(unit, "has_values", okl_scalar_type(OKL_I32), gathered->location));
+  okl_symbol *flag = code.last->symbol;
+  compare(unit, &code, flag, gathered, okl_value_of_symbol(unit, none));
+  okl_append(&code, okl_make_if(unit, okl_value_of_symbol(unit, flag), merge));
+  return okl_make_block(unit, code, gathered->location);
+}
+
+/* ---- Accumulators ---- */
+
+static okl_symbol *accumulator_for(okl_reducer *state, const okl_total *total, okl_node *scope) {
+  okl_each (known, &state->gatherings)
+    if (known->scope == scope && okl_is_same_object(known->total.target, total->target))
+      return known->accumulator;
+  const okl_symbol *own = total->reduction->own;
+  okl_symbol *accumulator = okl_symbol_new(state->unit, "gathered", own->type, own->location);
+  accumulator->storage = OKL_STORAGE_EXCLUSIVE;
+  okl_push(&state->unit->arena, &state->gatherings, (okl_gathering){*total, scope, accumulator});
+  return accumulator;
+}
+
+static okl_node *make_fold(okl_unit *unit, const okl_gathering *gathering) {
+  okl_symbol *own = gathering->accumulator, *other = okl_symbol_new(unit, "other", own->type, own->location);
+  okl_reduction *reduction = okl_arena_new(&unit->arena, okl_reduction);
+  *reduction = (okl_reduction){own, other, gathering->total.reduction->is_ordered};
+  okl_node *fold = okl_node_new(
+      unit, OKL_NODE_FOLD, NULL, own->location, okl_make_declaration(unit, other, NULL),
+      make_merge(unit, &gathering->total, okl_value_of_symbol(unit, own), okl_value_of_symbol(unit, other)));
+  fold->reduction = reduction;
+  return fold;
+}
+
+/* Puts each scope between the start and the end of its accumulators. */
+static void surround_scopes(okl_reducer *state) {
+  okl_unit *unit = state->unit;
+  okl_sequence declarations = {0};
+  okl_each (gathering, &state->gatherings) {
+    okl_symbol *accumulator = gathering->accumulator;
+    okl_node *start = okl_make_assignment(unit, okl_value_of_symbol(unit, accumulator),
+                                          okl_clone(unit, gathering->total.identity));
+    okl_node *scope = gathering->scope;
+    okl_append(&declarations, okl_make_declaration(unit, accumulator, NULL));
+    okl_replace(scope, okl_node_new(unit, OKL_NODE_BLOCK, NULL, scope->location,
+                                    in_every_lane(unit, state->nest, start), okl_detach(unit, scope),
+                                    make_fold(unit, gathering),
+                                    in_first_lane(unit, 0, make_delivery(unit, gathering))));
+  }
+  okl_prepend(state->nest->block, declarations);
+}
+
+/* Between two @inner levels the value is computed where it stands, and the first lane below takes it. */
+static okl_node *gather_between_levels(okl_unit *unit, const okl_site *site, const okl_total *total,
+                                       const okl_node *own) {
+  okl_sequence code = {0};
+  okl_node *none = okl_value_of_symbol(
+      unit, okl_define_constant(unit, &code, "identity", okl_clone(unit, total->identity)));
+  okl_node *step = okl_applied(unit, total->reduction, okl_reduced_target(site->statement)->next, none, NULL);
+  okl_node *value = okl_value_of_symbol(unit, okl_define_constant(unit, &code, "value", step));
+  okl_append(&code, in_first_lane(unit, __builtin_ctz(~site->axes), make_merge(unit, total, own, value)));
+  return okl_make_block(unit, code, own->location);
+}
+
+static void lower_site(okl_reducer *state, const okl_site *site, okl_node *run_loop) {
+  okl_unit *unit = state->unit;
+  okl_total total = site->total;
+  okl_node *scope = site->scope, *own = okl_reduced_target(site->statement), *step = own->next;
+  if (site->carry) {
+    total.target = own = okl_value_of_symbol(unit, site->carry);
+    scope = total.reduction->is_ordered ? site->lanes : run_loop;
+  }
+  if (site->lanes)
+    own = okl_make_variable(unit, accumulator_for(state, &total, scope), site->statement->location);
+  okl_replace_statement(site->statement,
+                        site->lanes && !site->is_innermost
+                            ? gather_between_levels(unit, site, &total, own)
+                            : okl_make_assignment(unit, okl_clone(unit, own),
+                                                  okl_applied(unit, total.reduction, step, own, NULL)));
+}
+
+/* ---- The second nest ---- */
+
+/* Each lane takes a stretch of the partials if their order counts, and else every so manyth. */
+static okl_node *gather_partials(okl_reducer *second, const okl_runs *runs, const okl_total *total,
+                                 int64_t offset) {
+  okl_unit *unit = second->unit;
+  okl_node *width = okl_lanes_on(unit, second->nest, 0), *all = okl_value_of_symbol(unit, runs->count);
+  okl_node *lanes =
+      okl_make_lanes(unit, 0,
+                     okl_as_integer(unit, OKL_I32,
+                                    okl_lesser(unit, okl_as_integer(unit, OKL_I64, okl_clone(unit, width)),
+                                               okl_clone(unit, all))));
+  okl_integer_value(width, &lanes->loop->most);
+  okl_sequence code = {0}, body = {0};
+  okl_node *start = okl_as_integer(unit, OKL_I64, okl_value_of_symbol(unit, lanes->loop->counter));
+  int64_t stride = lanes->loop->most;
+  if (total->reduction->is_ordered) {
+    okl_symbol *length =
+        okl_define_constant(unit, &code, "length", okl_divide_up(unit, okl_clone(unit, all), width));
+    start = okl_arithmetic(unit, start, OKL_MULTIPLY, okl_value_of_symbol(unit, length));
+    all = okl_lesser(
+        unit, okl_arithmetic(unit, okl_clone(unit, start), OKL_ADD, okl_value_of_symbol(unit, length)), all);
+    stride = 1;
+  }
+  okl_symbol *run = okl_symbol_like(unit, runs->run, "", runs->run->type),
+             *accumulator = accumulator_for(second, total, lanes);
+  okl_append(&body, make_merge(unit, total, okl_value_of_symbol(unit, accumulator),
+                               okl_partial(second, runs, accumulator->type, offset, run)));
+  okl_append(&code, okl_make_loop(unit, run, start, OKL_LESS, all,
+                                  okl_plus(unit, okl_value_of_symbol(unit, run), stride), body));
+  okl_prepend(okl_loop_body(lanes), code);
+  return lanes;
+}
+
+static void pass_on_carries(okl_reducer *state, const okl_runs *runs) {
+  okl_unit *unit = state->unit;
+  okl_reducer second = {.unit = unit, .kernel = state->kernel, .nest = runs->second};
+  okl_sequence declarations = {0}, stores = {0}, gathers = {0};
+  int64_t offset = 0;
+  okl_each (site, &state->carriers) {
+    okl_symbol *carry = (*site)->carry;
+    okl_append(&declarations, okl_make_declaration(unit, carry, okl_clone(unit, (*site)->total.identity)));
+    okl_append(&stores, okl_make_assignment(unit, okl_partial(state, runs, carry->type, offset, runs->run),
+                                            okl_value_of_symbol(unit, carry)));
+    okl_append(&gathers, gather_partials(&second, runs, &(*site)->total, offset));
+    offset += runs->most * okl_size_of(carry->type);
+  }
+  okl_prepend(state->nest->block, declarations);
+  runs->loop->next = stores.first;
+  okl_prepend(second.nest->block, gathers);
+  surround_scopes(&second);
+}
+
+/* ---- The pass ---- */
+
+/* Returns the second nest, or NULL if there is none. */
+static okl_nest *lower_nest(okl_unit *unit, okl_lowered_kernel *kernel, okl_nest *nest) {
+  okl_reducer state = {.unit = unit, .kernel = kernel, .nest = nest};
+  int errors = unit->error_count;
+  okl_bound_lanes(unit, nest);
+  okl_find_sites(&state);
+  if (unit->error_count > errors) return NULL;
+  okl_runs runs = state.carriers.count ? okl_make_runs(&state) : (okl_runs){0};
+  okl_each (site, &state.sites) lower_site(&state, site, runs.loop);
+  surround_scopes(&state);
+  if (runs.second) pass_on_carries(&state, &runs);
+  return runs.second;
+}
+
+void okl_lower_reductions(okl_unit *unit, okl_lowered_kernel *kernel) {
+  __typeof__(kernel->nests) written = kernel->nests;
+  kernel->nests = (__typeof__(written)){0};
+  okl_each (nest, &written) {
+    okl_push(&unit->arena, &kernel->nests, *nest);
+    okl_nest *second =
+        okl_holds_statement((*nest)->block, OKL_NODE_REDUCE) ? lower_nest(unit, kernel, *nest) : NULL;
+    if (second) okl_push(&unit->arena, &kernel->nests, second);
+  }
+}
