@@ -23,7 +23,7 @@ static unsigned infinity_of(okl_number format) { return SIGN - (1u << fraction_b
 uint16_t okl_narrow(double real, okl_number format) {
   int digits = fraction_bits(format), least = least_exponent(format);
   unsigned sign = signbit(real) ? SIGN : 0, infinity = infinity_of(format);
-  if (isnan(real)) return (uint16_t)(sign | infinity | 1u << (digits - 1));
+  if (isnan(real)) return (uint16_t)(infinity | 1u << (digits - 1));
   int exponent = fabs(real) < ldexp(1, least) ? least : ilogb(real);
   if (exponent > 1 - least) return (uint16_t)(sign | infinity);
   double units = ldexp(fabs(real), digits - exponent);

@@ -20,7 +20,8 @@ static inline okl_number okl_part_of(okl_number number) {
 const char *okl_number_name(okl_number number);
 int okl_number_bytes(okl_number number);
 
-/* Between reals and the bits of an OKL_F16 or OKL_BF16, as in a kernel: to nearest even, and a NaN stays one.
+/* Between reals and the bits of an OKL_F16 or OKL_BF16, as in a kernel: to nearest even, and every NaN to the
+ * same bits.
  */
 uint16_t okl_narrow(double real, okl_number format);
 float okl_widen(uint16_t bits, okl_number format);

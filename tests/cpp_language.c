@@ -114,6 +114,20 @@ Test(cpp_language, vectors_have_arithmetic_and_geometry) {
                 -2, -9, 16, -0.5, -2, 0.8, 7);
 }
 
+Test(cpp_language, vectors_take_integer_operators_and_math_by_member) {
+  expect_values(
+      "const float2 table[] = {-float2(1, 2) * 3, max(float2(1, 5), 2)};",
+      "int2 k(n, 12); k = (k % 5 << 1 | int2(1, 8)) ^ ~k; k &= 127; k >>= 1;\n"
+      "y[0] = k.x; y[1] = k.y;\n"
+      "const double2 a(n * n, -16), b = sqrt(fabs(a)), c = fma(b, 2, pow(2, b));\n"
+      "y[2] = c.x; y[3] = c.y; y[4] = min(k, 61).y + abs(-k).x; y[5] = distance(b, double2(0, 0));\n"
+      "y[6] = clamp(a, b, b * 2).x + cospi(b).x + rsqrt(b).y; y[7] = table[n - 3].y + table[1].x;",
+      61, 63, 14, 24, 122, 5, 5.5, -4);
+  expect_refused(one_lane("", "int2 k(1, 2); k = sqrt(k);"), "4", "'sqrt' cannot work on 'int2'");
+  expect_refused(one_lane("", "float2 k(1, 2); k %= 2;"), "4", "cannot apply '%' to 'float2' and 'int'");
+  expect_refused(one_lane("", "float2 k(1, 2); k = min(k, float3());"), "4", "on 'float2' and 'float3'");
+}
+
 Test(cpp_language, memory_is_copied_filled_and_measured) {
   expect_values("struct grid { char c; double *v @dim(2, n); struct { short s[4]; } in; };",
                 "double a[2][2]; memset(a, 0, sizeof a); a[1][0] = n; memcpy(y, a[1], 2 * sizeof(double));\n"

@@ -72,6 +72,9 @@ const char *okl_scalar_suffix(okl_scalar scalar);
  * the target's own tests begin with `library`. */
 const char *okl_own_builtin_name(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar,
                                  const char *specifiers, const char *library);
+/* The same for an OKL_BUILTIN_RECODE. Its `body` is lines that return the result for `a`. */
+const char *okl_recoding_name(okl_printer *printer, const okl_builtin *builtin, const char *specifiers,
+                              const char *body);
 /* Declares `name` with `type`; "" gives a type name. */
 const char *okl_declaration_text(okl_printer *printer, const okl_type *type, const char *name);
 /* The first is fit to be an argument, the second to be an operand of any but a postfix operator. */

@@ -36,3 +36,13 @@ const char *okl_own_builtin_name(okl_printer *printer, const okl_builtin *builti
                   result_of(arena, builtin, scalar, library));
   return name;
 }
+
+const char *okl_recoding_name(okl_printer *printer, const okl_builtin *builtin, const char *specifiers,
+                              const char *body) {
+  const char *name = builtin->name + sizeof "__" - 1;
+  bool gives_float = *builtin->signature == 'f';
+  if (okl_first_use(printer, name))
+    okl_text_format(&printer->prelude, "%s%s %s(%s a) {\n%s}\n", specifiers,
+                    gives_float ? "float" : "unsigned", name, gives_float ? "unsigned" : "float", body);
+  return name;
+}

@@ -97,6 +97,16 @@ static char *put_decimal(char *to, uint64_t value) {
   return to + 1;
 }
 
+static bool is_imaginary_suffix(char c) { return is_letter(c, 'i') || is_letter(c, 'j'); }
+
+static bool read_real_suffix(const char *at, bool *is_float, bool *is_imaginary) {
+  at += *is_imaginary = is_imaginary_suffix(*at);
+  *is_float = is_letter(*at, 'f');
+  at += *is_float || is_letter(*at, 'l');
+  if (!*is_imaginary) at += *is_imaginary = is_imaginary_suffix(*at);
+  return !*at;
+}
+
 /* The C library does the rounding. It is given 1.25 as 125e-2, because its decimal point is the locale's. */
 static bool read_real(okl_unit *unit, const okl_token *token, const char *at, int base, okl_literal *out) {
   enum { ROOM_FOR_EXPONENT = 24 };
@@ -113,8 +123,8 @@ static bool read_real(okl_unit *unit, const okl_token *token, const char *at, in
   else if (base == 16)
     return refuse(unit, token, "is not a valid number: a hexadecimal real needs a 'p' exponent");
   if (!at) return refuse(unit, token, "is not a valid number: its exponent has no digits");
-  bool is_float = is_letter(*at, 'f');
-  if (at[is_float || is_letter(*at, 'l')]) return refuse_suffix(unit, token, at);
+  bool is_float;
+  if (!read_real_suffix(at, &is_float, &out->is_imaginary)) return refuse_suffix(unit, token, at);
 
   exponent -= base == 16 ? 4 * fraction : fraction;
   *to++ = marker;
@@ -236,7 +246,8 @@ static bool read_character(okl_unit *unit, const okl_token *token, okl_literal *
   if (bytes.length > 1) okl_warning(unit, token->location, "%s holds more than one byte", token->name->text);
   okl_value packed = {0};
   for (int i = 0; i < bytes.length; ++i) packed.u = packed.u << 8 | (unsigned char)bytes.bytes[i];
-  *out = (okl_literal){OKL_I32, okl_convert(packed, OKL_U32, bytes.length == 1 ? OKL_I8 : OKL_I32)};
+  *out = (okl_literal){.scalar = OKL_I32,
+                       .value = okl_convert(packed, OKL_U32, bytes.length == 1 ? OKL_I8 : OKL_I32)};
   return true;
 }
 

@@ -85,6 +85,7 @@ okl_text okl_print_tokens(okl_unit *unit, okl_tokens tokens);
 typedef struct okl_literal {
   okl_scalar scalar;
   okl_value value;
+  bool is_imaginary; /* A real with the suffix i or j. */
 } okl_literal;
 
 /* Reads a number or character token, whatever the locale. Reports a malformed one and returns false. */

@@ -45,7 +45,7 @@ static bool is_tracked(const okl_symbol *symbol) {
 
 static bool may_hold_pointer(const okl_type *type) {
   type = okl_element_type(type);
-  return type->kind == OKL_TYPE_POINTER || (type->kind == OKL_TYPE_RECORD && !type->record->is_vector);
+  return type->kind == OKL_TYPE_POINTER || (type->kind == OKL_TYPE_RECORD && !okl_is_built_in_record(type));
 }
 
 static bool is_access_path(const okl_node *node) {

@@ -9,6 +9,8 @@
  * double printf has its own rules. */
 #include "okl/tree/builtin.h"
 
+#include "okl/number.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -124,7 +126,13 @@ static const entry entries[] = {EXACT(fma, FMA, "rrrr"),
                                 OTHER(__float_as_int, VENDOR, "if"),
                                 OTHER(__int_as_float, VENDOR, "fi"),
                                 OTHER(__double_as_longlong, VENDOR, "ld"),
-                                OTHER(__longlong_as_double, VENDOR, "dl")};
+                                OTHER(__longlong_as_double, VENDOR, "dl"),
+
+                                /* Last, and in the order of okl_recoding. */
+                                EXACT(__okl_float_to_bits, RECODE, "uf"),
+                                EXACT(__okl_bits_to_float, RECODE, "fu"),
+                                EXACT(__okl_float_to_half, RECODE, "uf"),
+                                EXACT(__okl_half_to_float, RECODE, "fu")};
 
 enum { ENTRY_COUNT = sizeof entries / sizeof *entries };
 
@@ -141,6 +149,16 @@ static const entry *entry_of(const okl_builtin *builtin) { return (const entry *
 
 bool okl_is_exact_builtin(const okl_builtin *builtin) {
   return okl_is_pure_builtin(builtin) && entry_of(builtin)->is_exact;
+}
+
+okl_recoding okl_recoding_of(const okl_builtin *builtin) {
+  return (okl_recoding)(entry_of(builtin) - entries - (ENTRY_COUNT - OKL_RECODING_COUNT));
+}
+
+static okl_value recode(okl_recoding recoding, okl_value value) {
+  if (recoding == OKL_FLOAT_TO_HALF) return (okl_value){.u = okl_narrow(value.f32, OKL_F16)};
+  if (recoding == OKL_HALF_TO_FLOAT) value.f32 = okl_widen((uint16_t)value.u, OKL_F16);
+  return (okl_value){.u = (uint32_t)value.u};
 }
 
 static bool holds(okl_operator comparison, okl_scalar scalar, okl_value left, okl_value right) {
@@ -185,6 +203,7 @@ bool okl_call_builtin(const okl_builtin *builtin, okl_scalar scalar, const okl_v
   if (!okl_is_pure_builtin(builtin)) return false;
   if (builtin->kind == OKL_BUILTIN_MIN) *out = extreme(OKL_LESS, scalar, arguments[0], arguments[1]);
   else if (builtin->kind == OKL_BUILTIN_MAX) *out = extreme(OKL_GREATER, scalar, arguments[0], arguments[1]);
+  else if (builtin->kind == OKL_BUILTIN_RECODE) *out = recode(okl_recoding_of(builtin), arguments[0]);
   else if (!okl_is_real(scalar)) *out = integer_magnitude(scalar, arguments[0]);
   else
     *out = okl_convert((okl_value){.f64 = real_result(builtin, scalar, arguments)}, OKL_F64,

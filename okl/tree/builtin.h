@@ -15,6 +15,7 @@ typedef enum okl_builtin_kind {
    * gives way to a number. */
   OKL_BUILTIN_MIN,
   OKL_BUILTIN_MAX,
+  OKL_BUILTIN_RECODE,   /* Between a float and bits; see okl_recoding. */
   OKL_BUILTIN_CLASSIFY, /* isnan, isinf, isfinite, signbit: a real in, int 0 or 1 out. */
   OKL_BUILTIN_MATH_OUT, /* Library math that also stores through pointers: sincos, frexp, modf. */
   /* atomicAdd(pointer, value), and Sub, Min, Max, Exch, And, Or and Xor; atomicCAS(pointer, expected, value).
@@ -29,6 +30,17 @@ typedef struct okl_builtin {
   okl_builtin_kind kind;
   const char *signature; /* The checker's; see builtin.c. */
 } okl_builtin;
+
+/* What 16-bit floats are made from. Each takes a float and gives an unsigned, or the other way round. A half
+ * is rounded to nearest even. */
+typedef enum okl_recoding {
+  OKL_FLOAT_TO_BITS,
+  OKL_BITS_TO_FLOAT,
+  OKL_FLOAT_TO_HALF,
+  OKL_HALF_TO_FLOAT,
+  OKL_RECODING_COUNT
+} okl_recoding;
+okl_recoding okl_recoding_of(const okl_builtin *builtin);
 
 /* Returns NULL if there is none. */
 const okl_builtin *okl_find_builtin(const char *name);

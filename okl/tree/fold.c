@@ -34,8 +34,7 @@ static const okl_node *part_at(const okl_node *initializer, int64_t position) {
   return NULL;
 }
 
-/* Finds the initialiser of a part of file-scope or static data. *out is NULL if that part is zero. */
-static bool find_data(const okl_node *place, const okl_node **out) {
+bool okl_find_data(const okl_node *place, const okl_node **out) {
   if (place->kind == OKL_NODE_VARIABLE)
     return place->symbol->storage == OKL_STORAGE_CONSTANT && (*out = place->symbol->definition);
   const okl_node *whole = place->first_child;
@@ -49,7 +48,7 @@ static bool find_data(const okl_node *place, const okl_node **out) {
   } else {
     return false;
   }
-  if (!find_data(whole, out) || (*out && (*out)->kind != OKL_NODE_INITIALIZER)) return false;
+  if (!okl_find_data(whole, out) || (*out && (*out)->kind != OKL_NODE_INITIALIZER)) return false;
   if (*out) *out = part_at(*out, position.i);
   return true;
 }
@@ -57,7 +56,7 @@ static bool find_data(const okl_node *place, const okl_node **out) {
 static bool fold_data(const okl_node *place, okl_value *out) {
   const okl_node *initializer;
   *out = (okl_value){0};
-  return find_data(place, &initializer) && (!initializer || fold(initializer, true, out));
+  return okl_find_data(place, &initializer) && (!initializer || fold(initializer, true, out));
 }
 
 static bool fold(const okl_node *node, bool inexact, okl_value *out) {

@@ -233,5 +233,7 @@ bool okl_fold(const okl_node *expression, okl_value *out);
 /* Also evaluates math such as exp, whose last bit may differ from what a back end would compute, and the
  * elements and members of constants. */
 bool okl_fold_inexact(const okl_node *expression, okl_value *out);
+/* Finds the initialiser of a part of file-scope or static data. *out is NULL if that part is zero. */
+bool okl_find_data(const okl_node *place, const okl_node **out);
 
 #endif

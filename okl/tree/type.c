@@ -117,6 +117,7 @@ static const char *specifier_text(okl_unit *unit, const okl_type *type) {
   if (type->kind == OKL_TYPE_SCALAR) return okl_scalar_name(type->scalar);
   if (type->kind != OKL_TYPE_RECORD) return type->kind == OKL_TYPE_VOID ? "void" : "?";
   const okl_record *record = type->record;
+  if (record->number) return okl_number_name(record->number);
   if (record->is_vector) return record->name->text;
   return okl_format(&unit->arena, "%s %s", record->is_union ? "union" : "struct",
                     record->name ? record->name->text : "{...}");

@@ -109,6 +109,10 @@ static inline bool okl_is_complex(const okl_type *type) {
 static inline bool okl_is_narrow(const okl_type *type) {
   return type->record && okl_is_narrow_number(type->record->number);
 }
+/* A vector, complex number or 16-bit float: up to four scalars of one type. */
+static inline bool okl_is_built_in_record(const okl_type *type) {
+  return type->record && (type->record->is_vector || type->record->number);
+}
 static inline bool okl_is_aggregate(const okl_type *type) {
   return type->kind == OKL_TYPE_ARRAY || type->kind == OKL_TYPE_RECORD;
 }

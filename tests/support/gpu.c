@@ -9,6 +9,14 @@ void require_compiler(const char *mode) {
   free(description);
 }
 
+void expect_compiles_for(const char *mode, const char *source) {
+  require_compiler(mode);
+  okl_json *properties;
+  assert_ok(okl_json_parse(strcmp(mode, "HIP") == 0 ? "arch: 'gfx90a'" : "arch: 'sm_80'", &properties));
+  assert_ok(okl_kernel_precompile(mode, (okl_input){.text = source}, "run", properties, NULL));
+  okl_json_free(properties);
+}
+
 void use_mock_compilers(void) {
   shell(0, format_text("mkdir -p toolkit/lib && for name in libnvrtc.so.13 libhiprtc.so.7; do "
                        "ln -s '%s' toolkit/lib/$name; done",

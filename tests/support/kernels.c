@@ -168,8 +168,17 @@ static bool elements_agree(const test_argument *argument, const void *found, con
   return (isnan(a) && isnan(b)) || (isfinite(b) && fabsl(a - b) <= argument->tolerance * fmaxl(1, fabsl(b)));
 }
 
-static void expect_contents(const test_form *form, const char *name, const test_argument *argument,
+/* Complex numbers are compared part by part. */
+static test_argument as_reals(test_argument argument) {
+  if (argument.dtype != OKL_COMPLEX_FLOAT && argument.dtype != OKL_COMPLEX_DOUBLE) return argument;
+  argument.dtype = argument.dtype == OKL_COMPLEX_FLOAT ? OKL_FLOAT : OKL_DOUBLE;
+  argument.count *= 2;
+  return argument;
+}
+
+static void expect_contents(const test_form *form, const char *name, const test_argument *given,
                             const okl_memory *memory) {
+  const test_argument reals = as_reals(*given), *argument = &reals;
   const char *expected = argument->expected ? argument->expected : argument->initial;
   if (!expected) return;
   size_t size = okl_dtype_bytes(argument->dtype), i = 0;

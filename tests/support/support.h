@@ -81,6 +81,8 @@ okl_memory *guarded_memory(okl_device *device, okl_dtype dtype, size_t count, co
 
 /* Skips the test, visibly, where the mode's compiler is missing. */
 void require_compiler(const char *mode);
+/* Compiles `run` with NVRTC or hiprtc, or skips the test. */
+void expect_compiles_for(const char *mode, const char *source);
 /* Puts the stand-in of tests/mock in the place of NVRTC and hiprtc, here and in child processes. */
 void use_mock_compilers(void);
 /* `run(int *x)`, which sets x[i] = i + 1 below 100 through `bytes` of @shared: 40000 or more, in 400s. */
@@ -113,7 +115,8 @@ typedef struct test_argument {
   bool: OKL_BOOLEAN, char: OKL_INT8, signed char: OKL_INT8, unsigned char: OKL_UINT8, \
   short: OKL_INT16, unsigned short: OKL_UINT16, int: OKL_INT32, unsigned: OKL_UINT32, \
   long: OKL_INT64, unsigned long: OKL_UINT64, long long: OKL_INT64, unsigned long long: OKL_UINT64, \
-  float: OKL_FLOAT, double: OKL_DOUBLE, default: okl_tuple(OKL_BYTE, sizeof(element)))
+  float: OKL_FLOAT, double: OKL_DOUBLE, \
+  float _Complex: OKL_COMPLEX_FLOAT, double _Complex: OKL_COMPLEX_DOUBLE, default: okl_tuple(OKL_BYTE, sizeof(element)))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* A scalar, NULL or okl_arg_bytes(...). */

@@ -20,6 +20,33 @@ static const char *declared_name(okl_printer *printer, const okl_builtin *builti
   return name;
 }
 
+#define WORD "union { float real; unsigned bits; }"
+#define HALF "union { _Float16 real; unsigned short bits; }"
+
+/* Without instructions, a float's own arithmetic makes and rounds the subnormal halves, which are multiples
+ * of 2^-24, as floats just above 0.5 are. */
+static const char *const recodings[OKL_RECODING_COUNT] = {
+    [OKL_FLOAT_TO_BITS] = "  return (" WORD "){.real = a}.bits;\n",
+    [OKL_BITS_TO_FLOAT] = "  return (" WORD "){.bits = a}.real;\n",
+    [OKL_FLOAT_TO_HALF] = OKL_IF_CPU_HAS_HALVES
+    "  return (" HALF "){.real = a}.bits;\n"
+    "#else\n"
+    "  const " WORD " x = {a}, small = {__builtin_fabsf(a) + 0.5f};\n"
+    "  const unsigned size = x.bits & 0x7fffffff;\n"
+    "  const unsigned normal = (size - 0x38000000 + 0xfff + (size >> 13 & 1)) >> 13;\n"
+    "  return (x.bits >> 16 & 0x8000) | (size > 0x7f800000 ? 0x7e00 : size >= 0x47800000 ? 0x7c00\n"
+    "                                    : size >= 0x38800000 ? normal : small.bits - 0x3f000000);\n"
+    "#endif\n",
+    [OKL_HALF_TO_FLOAT] = OKL_IF_CPU_HAS_HALVES
+    "  return (" HALF "){.bits = a}.real;\n"
+    "#else\n"
+    "  const unsigned size = a & 0x7fff;\n"
+    "  " WORD " x = {(int)size * 0x1p-24f};\n"
+    "  if (size >= 0x400) x.bits = (size << 13) + (size >= 0x7c00 ? 0x70000000 : 0x38000000);\n"
+    "  x.bits |= (a & 0x8000) << 16;\n"
+    "  return x.real;\n"
+    "#endif\n"};
+
 const char *okl_cpu_builtin_name(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar) {
   if (builtin->kind == OKL_BUILTIN_ABS && okl_is_real(scalar)) return library_name(printer, "fabs", scalar);
   switch (builtin->kind) {
@@ -28,6 +55,8 @@ const char *okl_cpu_builtin_name(okl_printer *printer, const okl_builtin *builti
   case OKL_BUILTIN_MAX:
   case OKL_BUILTIN_CLASSIFY:
     return okl_own_builtin_name(printer, builtin, scalar, "static inline ", "__builtin_");
+  case OKL_BUILTIN_RECODE:
+    return okl_recoding_name(printer, builtin, "static inline ", recodings[okl_recoding_of(builtin)]);
   case OKL_BUILTIN_ATOMIC: return okl_atomic_builtin_name(printer, builtin, scalar);
   case OKL_BUILTIN_PRINTF: return "__builtin_printf";
   case OKL_BUILTIN_VENDOR: return builtin->name;

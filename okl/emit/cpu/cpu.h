@@ -28,4 +28,7 @@ static inline bool okl_hope_apart(okl_entry *entry, int parameter) {
  * then load, blend and store, which is several times faster where there are no mask registers. */
 bool okl_has_margins(const okl_unit *unit, const okl_symbol *array);
 
+/* Opens generated lines that need _Float16 and instructions to convert it. */
+#define OKL_IF_CPU_HAS_HALVES "#if defined __FLT16_MAX__ && (defined __F16C__ || defined __aarch64__)\n"
+
 #endif

@@ -31,6 +31,9 @@ const char *okl_gpu_builtin_name(okl_printer *printer, const okl_builtin *builti
     if (is_real && printer->unit->request->fast_math)
       return library_name(printer, builtin->kind == OKL_BUILTIN_MIN ? "fmin" : "fmax", scalar);
     break;
+  case OKL_BUILTIN_RECODE:
+    return okl_recoding_name(printer, builtin, gpu->dialect->helper,
+                             gpu->dialect->recodings[okl_recoding_of(builtin)]);
   case OKL_BUILTIN_CLASSIFY: break;
   case OKL_BUILTIN_PRINTF:
   case OKL_BUILTIN_VENDOR: return builtin->name;

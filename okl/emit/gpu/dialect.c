@@ -8,6 +8,8 @@
 #define CUDA_ATOMICS                                                                                         \
   {"atomicAdd", "atomicAnd", "atomicOr", "atomicXor", "atomicMin", "atomicMax", "atomicExch", "atomicCAS"}
 
+#define CUDA_BIT_CASTS "  return __float_as_uint(a);\n", "  return __uint_as_float(a);\n"
+
 /* clang-format off */
 #define LIKE_CUDA                                                                                            \
   .is_cplusplus = true,                                                                                      \
@@ -59,6 +61,13 @@ static const okl_dialect cuda = {
     .static_shared_bytes = 48 << 10,
     .is_private = "__isLocal((const void *)$1)",
     .substitutes = cuda_substitutes,
+    .recodings = {CUDA_BIT_CASTS,
+                  "  unsigned short bits;\n"
+                  "  asm(\"cvt.rn.f16.f32 %0, %1;\" : \"=h\"(bits) : \"f\"(a));\n"
+                  "  return bits;\n",
+                  "  float real;\n"
+                  "  asm(\"cvt.f32.f16 %0, %1;\" : \"=f\"(real) : \"h\"((unsigned short)a));\n"
+                  "  return real;\n"},
 };
 
 static const okl_dialect hip = {
@@ -68,6 +77,12 @@ static const okl_dialect hip = {
     .no_contraction = "#pragma clang fp contract(off)\n",
     .is_private = "__builtin_amdgcn_is_private((const __attribute__((address_space(0))) void *)$1)",
     .substitutes = (const okl_substitute[]){{0}},
+    /* The empty asm keeps the conversion from fusing with the operation before it, which would round only
+       once. */
+    .recodings = {CUDA_BIT_CASTS,
+                  "  asm(\"\" : \"+v\"(a));\n"
+                  "  return __builtin_bit_cast(unsigned short, (_Float16)a);\n",
+                  "  return __builtin_bit_cast(_Float16, (unsigned short)a);\n"},
 };
 
 /* ---- OpenCL ---- */
@@ -118,6 +133,12 @@ static const okl_dialect opencl = {
     .integer_abs = "($1)abs",
     .sincos = "*$2 = sincos($1, $3)",
     .substitutes = opencl_substitutes,
+    .recodings = {"  return as_uint(a);\n", "  return as_float(a);\n",
+                  "  ushort bits;\n"
+                  "  vstore_half_rte(a, 0, (__private half *)&bits);\n"
+                  "  return bits;\n",
+                  "  const ushort bits = a;\n"
+                  "  return vload_half(0, (__private const half *)&bits);\n"},
     .words = {{"uint", "int", OPENCL_ATOMICS("atomic_"), NULL, "as_float", "as_uint", NULL},
               {"ulong", "long", OPENCL_ATOMICS("atom_"), NULL, "as_double", "as_ulong",
                "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"

@@ -2,6 +2,7 @@
 #ifndef OKL_EMIT_GPU_DIALECT_H
 #define OKL_EMIT_GPU_DIALECT_H
 
+#include "okl/tree/builtin.h"
 #include "okl/tree/type.h"
 
 /* The atomic operations that hardware may have. */
@@ -54,10 +55,11 @@ typedef struct okl_dialect {
   const char *barrier, *full_barrier; /* The second orders global memory too. */
   const char *fence;                  /* Lines that order a lane's accesses as other blocks see them. */
 
-  const char *float_suffix;          /* Of math functions. */
-  const char *integer_abs;           /* For the type `$1`; NULL to use our own. */
-  const char *sincos;                /* Stores the sine and cosine of `$1` through `$2` and `$3`. */
-  const okl_substitute *substitutes; /* Ends with a NULL name. */
+  const char *float_suffix;                  /* Of math functions. */
+  const char *integer_abs;                   /* For the type `$1`; NULL to use our own. */
+  const char *sincos;                        /* Stores the sine and cosine of `$1` through `$2` and `$3`. */
+  const okl_substitute *substitutes;         /* Ends with a NULL name. */
+  const char *recodings[OKL_RECODING_COUNT]; /* Bodies for okl_recoding_name. */
 
   okl_atomic_words words[2]; /* Of 32 and 64 bits. */
   const char *word_qualifier;

@@ -80,8 +80,8 @@ static void take_capture(entry_printer *e, const okl_symbol *symbol, okl_paramet
   const char *name = okl_symbol_text(e->printer, symbol);
   bool is_barred = e->dialect->has_address_spaces && okl_may_hold(type, is_barred_argument);
   if (okl_is_pointer_type(type)) {
-    const okl_record *record = okl_element_type(type->base)->record;
-    if (record && record->is_vector) described->alignment = (size_t)record->alignment;
+    const okl_type *element = okl_element_type(type->base);
+    if (okl_is_built_in_record(element)) described->alignment = (size_t)element->record->alignment;
     take_memory(e, memory_type(e, type), name);
   } else if (is_barred && type->kind == OKL_TYPE_SCALAR) {
     const char *byte = okl_format(&unit->arena, "okl_%s_byte", name);

@@ -56,7 +56,7 @@ static void reach_type(survey *state, const okl_type *type) {
   if (type->kind != OKL_TYPE_RECORD || !is_new(state, type->record)) return;
   okl_need_depth(unit, ++state->depth);
   okl_push(&unit->arena, &state->gpu->records, type->record);
-  state->has_vectors |= type->record->is_vector;
+  state->has_vectors |= okl_is_built_in_record(type);
   okl_each (member, &type->record->members) {
     /* The checker is done with const, and C++ would not let us declare or copy the record. */
     if (okl_element_type(member->type)->qualifiers & OKL_CONST)
@@ -71,11 +71,12 @@ static void reach_type(survey *state, const okl_type *type) {
   --state->depth;
 }
 
-/* A vector that is aligned to its size takes one load. That must move no member of a struct, and no cast may
- * make a pointer to one; a launch checks the pointers that it is given. */
+/* A vector or complex number that is aligned to its size takes one load. That must move no member of a
+ * struct, and no cast may make a pointer to one; a launch checks the pointers that it is given. */
 static void align_vectors(survey *state) {
   okl_each (vector, &state->gpu->records)
-    if ((*vector)->is_vector && (*vector)->members.count != 3 && !okl_map_get(&state->unaligned, *vector))
+    if (((*vector)->is_vector || (*vector)->number) && (*vector)->members.count != 3 &&
+        !okl_map_get(&state->unaligned, *vector))
       (*vector)->alignment = (*vector)->bytes < WIDEST_LOAD ? (*vector)->bytes : WIDEST_LOAD;
 }
 

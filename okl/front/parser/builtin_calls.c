@@ -1,5 +1,5 @@
 /* Calls of built-in functions: finds what a name stands for, and picks the type that it works in. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/library.h"
 
 #include <float.h>
 #include <math.h>
@@ -17,13 +17,15 @@ typedef enum call_form {
   FORM_UNORDERED,
   FORM_LESS_OR_GREATER,
   FORM_VECTOR,
-  FORM_LIBRARY
+  FORM_LIBRARY,
+  FORM_COMPLEX
 } call_form;
 
 typedef struct meaning {
   call_form form;
   const okl_builtin *builtin;
   const okl_library_function *function;
+  const okl_complex_function *complex;
   okl_operator comparison;
   const okl_type *type; /* The vector's, or the real type that a suffix forces. */
 } meaning;
@@ -70,6 +72,8 @@ static meaning find_exactly(const char *name, bool has_suffix) {
                        .comparison = derived[i].comparison};
   const okl_library_function *function = okl_find_library_function(name, has_suffix);
   if (function) return (meaning){.form = FORM_LIBRARY, .function = function};
+  const okl_complex_function *complex = okl_find_complex_function(name);
+  if (complex) return (meaning){.form = FORM_COMPLEX, .complex = complex};
   const char *plain = after_prefix(name, "__builtin_");
   return plain && *plain != '_' ? find_exactly(plain, has_suffix) : (meaning){.form = FORM_NONE};
 }
@@ -90,7 +94,7 @@ static meaning find_meaning(okl_parser *parser, const okl_name *name) {
   const char *made = after_prefix(name->text, "make_");
   const okl_type *vector =
       made && *made ? okl_predefined_type(parser, okl_intern_string(parser->unit, made)) : NULL;
-  if (vector && vector->record) return (meaning){.form = FORM_VECTOR, .type = vector};
+  if (vector && okl_is_vector(vector)) return (meaning){.form = FORM_VECTOR, .type = vector};
   meaning found = find_exactly(name->text, false);
   return found.form ? found : find_with_suffix(parser, name);
 }
@@ -123,7 +127,7 @@ static okl_node *call_unknown(okl_parser *parser, const okl_name *name, okl_node
                               okl_location where) {
   const okl_type *type = okl_scalar_type(OKL_I32);
   okl_each (argument, &arguments) {
-    *argument = okl_value_of(parser, *argument);
+    *argument = okl_widened(parser, okl_value_of(parser, *argument));
     if ((*argument)->type->kind == OKL_TYPE_SCALAR) type = okl_common_type(type, (*argument)->type);
   }
   return okl_pass_through(parser, name, type, arguments, where);
@@ -234,13 +238,52 @@ static okl_node *is_normal_exponent(okl_unit *unit, okl_node *exponent) {
                          okl_make_integer(unit, OKL_U32, 2 * highest, exponent->location));
 }
 
+/* Whether its arguments and its result all have one type. */
+static bool is_uniform(meaning found) {
+  const char *signature = found.builtin->signature;
+  return found.form <= FORM_RECIPROCAL && *signature && !signature[strspn(signature, "ra")];
+}
+
+/* Calls a function of reals on vectors or complex numbers. Returns NULL if it has none, or is no such
+ * function. */
+static okl_node *call_on_records(okl_parser *parser, const okl_name *name, meaning found,
+                                 okl_node_list arguments, okl_location where) {
+  const okl_type *complex = NULL;
+  okl_each (argument, &arguments) {
+    *argument = okl_widened(parser, *argument);
+    if (okl_is_complex((*argument)->type)) complex = (*argument)->type;
+  }
+  if (found.builtin->kind == OKL_BUILTIN_PRINTF) return NULL;
+  if (complex) {
+    const okl_complex_function *variant =
+        found.form == FORM_PLAIN ? okl_find_complex_variant(found.builtin->name) : NULL;
+    if (variant) return okl_call_complex(parser, variant, found.type, arguments, where);
+    return okl_reject(parser, where, "'%s' cannot work on '%s'", name->text,
+                      okl_number_name(complex->record->number));
+  }
+  const char *signature = found.builtin->signature;
+  if (!is_uniform(found) || arguments.count != (int)strlen(signature) - 1) return NULL;
+  return okl_call_on_members(parser, name->text, *signature == 'r', arguments, where);
+}
+
+static bool has_record(okl_node_list arguments) {
+  okl_each (argument, &arguments)
+    if ((*argument)->type->record) return true;
+  return false;
+}
+
 okl_node *okl_check_builtin_call(okl_parser *parser, const okl_name *name, okl_node_list arguments,
                                  okl_location where) {
   meaning found = find_meaning(parser, name);
+  if (found.builtin && has_record(arguments)) {
+    okl_node *call = call_on_records(parser, name, found, arguments, where);
+    if (call) return call;
+  }
   switch (found.form) {
   case FORM_NONE: return call_unknown(parser, name, arguments, where);
   case FORM_VECTOR: return okl_construct_vector(parser, found.type, arguments, where);
   case FORM_LIBRARY: return okl_call_library(parser, found.function, found.type, arguments, where);
+  case FORM_COMPLEX: return okl_call_complex(parser, found.complex, found.type, arguments, where);
   case FORM_INFINITY:
   case FORM_NAN:
     okl_check_argument_count(parser, name->text, found.form == FORM_NAN, arguments.count, where);

@@ -1,5 +1,5 @@
 /* Conversions between types: which are allowed, and the CAST nodes that make them explicit. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/library.h"
 
 enum { ACCESS_QUALIFIERS = OKL_CONST | OKL_VOLATILE };
 
@@ -64,7 +64,7 @@ okl_node *okl_value_of(okl_parser *parser, okl_node *node) {
 
 okl_node *okl_promote(okl_parser *parser, okl_node *node) {
   node = okl_value_of(parser, node);
-  if (!okl_is_integer_type(node->type)) return node;
+  if (!okl_is_integer_type(node->type)) return okl_widened(parser, node);
   bool is_narrow_field =
       node->kind == OKL_NODE_MEMBER && node->member->is_bit_field && node->member->bits < 32;
   return node->type->scalar < OKL_I32 || is_narrow_field
@@ -173,6 +173,14 @@ static okl_node *bind_reference(okl_parser *parser, const okl_type *reference, o
                     okl_type_name(unit, node->type));
 }
 
+static bool are_numbers(const okl_type *a, const okl_type *b) {
+  return okl_is_number_type(a) && okl_is_number_type(b);
+}
+
+static bool drops_imaginary_part(const okl_type *to, const okl_type *from) {
+  return okl_is_complex(from) && !okl_is_complex(to) && (to->record || to->scalar != OKL_BOOL);
+}
+
 okl_node *okl_convert_to(okl_parser *parser, const okl_type *type, okl_node *node, const char *context) {
   if (type->kind == OKL_TYPE_ERROR || okl_is_wrong(node)) return okl_wrong_expression(parser, node->location);
   if (type->kind == OKL_TYPE_REFERENCE) return bind_reference(parser, type, node, context);
@@ -182,6 +190,12 @@ okl_node *okl_convert_to(okl_parser *parser, const okl_type *type, okl_node *nod
   if (type->kind == OKL_TYPE_SCALAR &&
       (from->kind == OKL_TYPE_SCALAR || (is_pointer(from) && type->scalar == OKL_BOOL)))
     return okl_implicit_cast(parser, type, node);
+  if (are_numbers(type, from)) {
+    if (drops_imaginary_part(type, from) && !parser->stuck_at)
+      okl_warning(parser->unit, node->location,
+                  "the imaginary part is dropped %s; write creal if that is meant", context);
+    return okl_convert_number(parser, type, node);
+  }
   okl_node *converted = is_pointer(type) ? convert_pointer(parser, type, node, context) : NULL;
   if (converted) return converted;
   return okl_reject(parser, node->location, "cannot convert '%s' to '%s' %s",
@@ -198,6 +212,7 @@ okl_node *okl_explicit_cast(okl_parser *parser, const okl_type *type, okl_node *
   if (is_pointer(type) && is_null(node)) return okl_null_pointer(parser, type, where);
   if (type->record && type->record == from->record) return node;
   bool is_arithmetic = type->kind == OKL_TYPE_SCALAR && from->kind == OKL_TYPE_SCALAR;
+  if (!is_arithmetic && are_numbers(type, from)) return okl_convert_number(parser, type, node);
   if (type->kind != OKL_TYPE_VOID && !is_arithmetic && !(is_address_like(type) && is_address_like(from)))
     return okl_reject(parser, where, "cannot cast '%s' to '%s'", okl_type_name(parser->unit, from),
                       okl_type_name(parser->unit, type));
@@ -209,6 +224,7 @@ okl_node *okl_explicit_cast(okl_parser *parser, const okl_type *type, okl_node *
 okl_node *okl_require_condition(okl_parser *parser, okl_node *node) {
   node = okl_value_of(parser, node);
   if (node->type->kind == OKL_TYPE_SCALAR || is_pointer(node->type) || okl_is_wrong(node)) return node;
+  if (okl_is_number_type(node->type)) return okl_convert_number(parser, okl_scalar_type(OKL_BOOL), node);
   return okl_reject(parser, node->location, "a condition must be a number or a pointer, not '%s'",
                     okl_type_name(parser->unit, node->type));
 }
@@ -229,6 +245,15 @@ static okl_fit fit_of_pointer(const okl_type *type, const okl_node *value) {
   return access_of(to) == access_of(from) ? OKL_FITS_EXACTLY : OKL_FITS_QUALIFIED;
 }
 
+/* As with std::complex, a real would rather stay one, and a complex number must. */
+static okl_fit fit_of_number(const okl_type *type, const okl_type *from) {
+  if (okl_is_complex(type) != okl_is_complex(from))
+    return okl_is_complex(type) ? OKL_FITS_TESTED : OKL_FITS_NOT;
+  bool promotes =
+      okl_is_complex(type) ? type->record->number == OKL_C64 : !type->record && type->scalar == OKL_F32;
+  return promotes ? OKL_FITS_PROMOTED : OKL_FITS_CONVERTED;
+}
+
 okl_fit okl_fit_of(okl_parser *parser, const okl_type *type, okl_node *argument) {
   if (type->kind == OKL_TYPE_REFERENCE) {
     type = type->base;
@@ -240,6 +265,7 @@ okl_fit okl_fit_of(okl_parser *parser, const okl_type *type, okl_node *argument)
   const okl_type *from = okl_cpp_type_of(argument);
   if (is_pointer(type)) return fit_of_pointer(type, argument);
   if (okl_same_type(type, from) || type->kind == OKL_TYPE_ERROR) return OKL_FITS_EXACTLY;
+  if ((type->record || from->record) && are_numbers(type, from)) return fit_of_number(type, from);
   if (type->kind != OKL_TYPE_SCALAR) return OKL_FITS_NOT;
   if (from->kind != OKL_TYPE_SCALAR)
     return is_pointer(from) && type->scalar == OKL_BOOL ? OKL_FITS_TESTED : OKL_FITS_NOT;

@@ -1,15 +1,17 @@
 /* The grammar of expressions. Their types are the business of operators.c, calls.c and conversions.c. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/library.h"
 
 static okl_node *parse_unary(okl_parser *parser);
 
 static okl_node *parse_number(okl_parser *parser) {
   const okl_token *token = okl_take(parser);
-  okl_literal literal;
+  okl_literal literal = {0};
   if (!okl_read_literal(parser->unit, token, &literal)) return okl_wrong_expression(parser, token->location);
   okl_node *node =
       okl_node_new(parser->unit, OKL_NODE_CONSTANT, okl_scalar_type(literal.scalar), token->location, NULL);
   node->value = literal.value;
+  if (literal.is_imaginary)
+    return okl_make_complex(parser, okl_common_complex(parser, OKL_OPERANDS(node), false), NULL, node);
   if (token->kind == OKL_TOKEN_NUMBER) node->spelling = token->name->text;
   return node;
 }
@@ -52,6 +54,8 @@ okl_node *okl_parse_construction(okl_parser *parser, const okl_type *type, okl_l
   okl_node_list arguments = okl_parse_arguments(parser);
   bool is_copy = arguments.count == 1 && arguments.items[0]->type->record;
   if (okl_is_vector(type) && !is_copy) return okl_construct_vector(parser, type, arguments, where);
+  if (okl_is_complex(type) && arguments.count == 2)
+    return okl_make_complex(parser, type, arguments.items[0], arguments.items[1]);
   if (type->kind == OKL_TYPE_SCALAR && !arguments.count) return okl_zero_initializer(parser, type, where);
   if (type->record && !arguments.count && okl_is_complete(type))
     return okl_node_new(parser->unit, OKL_NODE_LITERAL, type, where,

@@ -1,6 +1,6 @@
 /* Initialisers. Designators and omitted braces are resolved in a sparse tree of the parts that were given,
  * so the cost follows the text and not the object's size. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/library.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -146,7 +146,7 @@ static bool is_text(const okl_type *type) {
 
 /* Whether `value` is for all of an object of this type, rather than for its first part. */
 static bool gives_all(const okl_type *type, const okl_node *value) {
-  if (!okl_is_aggregate(type) || okl_is_wrong(value)) return true;
+  if (!okl_is_aggregate(type) || okl_is_number_type(type) || okl_is_wrong(value)) return true;
   return type->record ? type->record == value->type->record : is_text(type) && value->kind == OKL_NODE_STRING;
 }
 
@@ -197,17 +197,32 @@ static void parse_list(okl_parser *parser, part *braced) {
   skip_list(parser);
 }
 
+/* What stands in the braces of anything but an array, struct or union. A complex number may have its two
+ * parts. */
+static void parse_lone_value(okl_parser *parser, part *braced) {
+  okl_node *value = okl_parse_assignment(parser);
+  bool goes_on = okl_at(parser, ',') && okl_after(parser->token)->kind != '}';
+  if (goes_on && okl_is_complex(braced->type) && okl_accept(parser, ','))
+    value = okl_make_complex(parser, braced->type, value, okl_parse_assignment(parser));
+  set_value(parser, braced, value);
+}
+
+static bool takes_list(const okl_parser *parser, const okl_type *type) {
+  if (okl_is_number_type(type)) return type->record && at_designator(parser);
+  return okl_is_aggregate(type) && !(is_text(type) && okl_at(parser, OKL_TOKEN_STRING));
+}
+
 static void parse_braces(okl_parser *parser, part *braced) {
   okl_descend(parser);
   clear(braced);
   braced->location = okl_take(parser)->location;
   if (braced->type->kind == OKL_TYPE_ERROR) {
     skip_list(parser);
-  } else if (okl_is_aggregate(braced->type) && !(is_text(braced->type) && okl_at(parser, OKL_TOKEN_STRING))) {
+  } else if (takes_list(parser, braced->type)) {
     parse_list(parser, braced);
   } else if (!okl_at(parser, '}')) {
     if (okl_at(parser, '{')) parse_braces(parser, braced);
-    else set_value(parser, braced, okl_parse_assignment(parser));
+    else parse_lone_value(parser, braced);
     if (okl_accept(parser, ',') && !okl_at(parser, '}'))
       okl_syntax_error(parser, parser->token->location, "too many initialisers for '%s'",
                        okl_type_name(parser->unit, braced->type));
@@ -303,18 +318,14 @@ static bool is_plain_number(const okl_node *node) {
 }
 
 void okl_require_constants(okl_parser *parser, okl_node *initializer) {
-  okl_value value;
+  okl_node *constant;
   if (initializer->kind == OKL_NODE_LITERAL) okl_replace(initializer, initializer->first_child);
   if (initializer->kind == OKL_NODE_INITIALIZER) {
     okl_each_child (child, initializer) okl_require_constants(parser, child);
   } else if (initializer->kind == OKL_NODE_GAP || initializer->kind == OKL_NODE_STRING ||
              is_plain_number(initializer)) {
     return;
-  } else if (okl_fold_inexact(initializer, &value)) {
-    okl_node *constant =
-        okl_node_new(parser->unit, OKL_NODE_CONSTANT, okl_unqualified(parser->unit, initializer->type),
-                     initializer->location, NULL);
-    constant->value = value;
+  } else if ((constant = okl_evaluate_constant(parser, initializer))) {
     okl_replace(initializer, constant);
   } else if (initializer->type->kind != OKL_TYPE_POINTER || !is_fixed_address(parser, initializer, false)) {
     okl_replace(initializer,

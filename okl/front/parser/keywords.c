@@ -13,7 +13,7 @@ static const struct {
     WORD(_Static_assert, STATIC_ASSERT), WORD(static_assert, STATIC_ASSERT),
     WORD(static_cast, NAMED_CAST), WORD(reinterpret_cast, NAMED_CAST), WORD(const_cast, NAMED_CAST),
     WORD(void, VOID), WORD(_Bool, BOOL), WORD(char, CHAR), WORD(short, SHORT), WORD(int, INT), WORD(long, LONG),
-    WORD(float, FLOAT), WORD(double, DOUBLE), WORD(signed, SIGNED), WORD(unsigned, UNSIGNED),
+    WORD(float, FLOAT), WORD(double, DOUBLE), WORD(_Complex, COMPLEX), WORD(signed, SIGNED), WORD(unsigned, UNSIGNED),
     WORD(struct, STRUCT), WORD(union, UNION), WORD(enum, ENUM), WORD(typeof, TYPEOF), WORD(__typeof__, TYPEOF), WORD(decltype, TYPEOF),
     WORD(const, CONST), WORD(volatile, VOLATILE), WORD(restrict, RESTRICT), WORD(__restrict, RESTRICT), WORD(__restrict__, RESTRICT),
     WORD(typedef, TYPEDEF), WORD(static, STATIC), WORD(extern, EXTERN), WORD(auto, AUTO), WORD(constexpr, CONSTEXPR),
@@ -38,7 +38,8 @@ static const struct {
                 {"try", "OKL has no exceptions; store an error code in memory"},
                 {"asm", "OKL has no inline assembly; use a native kernel"},
                 {"__asm__", "OKL has no inline assembly; use a native kernel"},
-                {"_Complex", "OKL has no complex types; use a struct or double2"},
+                {"__real__", "OKL spells '__real__ z' as z.re"},
+                {"__imag__", "OKL spells '__imag__ z' as z.im"},
                 {"_Generic", "OKL has no _Generic"},
                 {"__shared__", "OKL spells '__shared__' as @shared"},
                 {"__global__", "OKL spells '__global__' as @kernel"}};

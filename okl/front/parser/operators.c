@@ -1,5 +1,5 @@
 /* The typing rules of the operators. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/library.h"
 
 static bool is_number(const okl_node *node) { return node->type->kind == OKL_TYPE_SCALAR; }
 static bool is_integer(const okl_node *node) { return okl_is_integer_type(node->type); }
@@ -14,7 +14,8 @@ static okl_node *placed(okl_node *node, okl_location where) {
   return node;
 }
 
-static const char *vector_hint(const okl_node *node) {
+static const char *record_hint(const okl_node *node) {
+  if (okl_is_complex(node->type)) return "; work on its creal, cimag or cabs";
   return okl_is_vector(node->type) ? "; work on a vector's members one at a time" : "";
 }
 
@@ -28,6 +29,13 @@ static okl_node *take_address(okl_parser *parser, okl_node *operand, okl_locatio
   return placed(okl_make_address(parser->unit, operand), where);
 }
 
+/* Returns NULL unless the operands suit an operator of vectors or of complex numbers. */
+static okl_node *operate_on_records(okl_parser *parser, okl_operator op, okl_node *left, okl_node *right,
+                                    okl_location where) {
+  okl_node *result = okl_operate_on_vectors(parser, op, left, right, where);
+  return result ? result : okl_operate_on_complex(parser, op, left, right, where);
+}
+
 okl_node *okl_check_unary(okl_parser *parser, const okl_token *sign, okl_node *operand) {
   okl_unit *unit = parser->unit;
   okl_location where = sign->location;
@@ -36,8 +44,12 @@ okl_node *okl_check_unary(okl_parser *parser, const okl_token *sign, okl_node *o
   if (okl_is_wrong(operand)) return operand;
   if (sign->kind == '&') return take_address(parser, operand, where);
   if (sign->kind == '!') return placed(okl_make_unary(unit, OKL_NOT, operand), where);
-  if (sign->kind == '+' && (is_number(operand) || okl_is_vector(operand->type))) return operand;
-  if (sign->kind == '-' && okl_is_vector(operand->type)) return okl_negate_vector(parser, operand, where);
+  if (sign->kind == '+' && (is_number(operand) || okl_is_built_in_record(operand->type))) return operand;
+  if (operand->type->record && (sign->kind == '-' || sign->kind == '~')) {
+    okl_node *result =
+        operate_on_records(parser, sign->kind == '-' ? OKL_NEGATE : OKL_COMPLEMENT, operand, NULL, where);
+    if (result) return result;
+  }
   if (sign->kind == '-' && is_number(operand))
     return placed(okl_make_unary(unit, OKL_NEGATE, operand), where);
   if (sign->kind == '~' && is_integer(operand))
@@ -45,7 +57,7 @@ okl_node *okl_check_unary(okl_parser *parser, const okl_token *sign, okl_node *o
   if (sign->kind == '*' && is_pointer(operand) && operand->type->base->kind != OKL_TYPE_VOID)
     return placed(okl_make_dereference(unit, operand), where);
   return okl_reject(parser, where, "cannot apply unary '%c' to '%s'%s", sign->kind, type_of(parser, operand),
-                    vector_hint(operand));
+                    record_hint(operand));
 }
 
 static bool can_step(const okl_node *pointer) {
@@ -80,7 +92,7 @@ static okl_node *convert_right(okl_parser *parser, okl_operator op, const okl_ty
 static okl_node *reject_operands(okl_parser *parser, okl_operator op, const okl_node *left,
                                  const okl_node *right, okl_location where) {
   if (okl_is_wrong(left) || okl_is_wrong(right)) return okl_wrong_expression(parser, left->location);
-  const char *hint = *vector_hint(left) ? vector_hint(left) : vector_hint(right);
+  const char *hint = *record_hint(left) ? record_hint(left) : record_hint(right);
   if (is_number(left) && is_number(right))
     hint = op == OKL_REMAINDER ? "; use fmod" : op == OKL_BIT_XOR ? "; for a power, use pow" : "";
   return okl_reject(parser, where, "cannot apply '%s' to '%s' and '%s'%s", okl_operator_name(op),
@@ -97,8 +109,8 @@ okl_node *okl_check_binary(okl_parser *parser, okl_operator op, okl_node *left, 
   }
   const okl_type *type = operation_type(parser, op, left, right);
   if (!type) {
-    okl_node *vector = okl_operate_on_vectors(parser, op, left, right, where);
-    return vector ? vector : reject_operands(parser, op, left, right, where);
+    okl_node *result = operate_on_records(parser, op, left, right, where);
+    return result ? result : reject_operands(parser, op, left, right, where);
   }
   return okl_make_binary(parser->unit, op, convert_operand(parser, type, left),
                          convert_right(parser, op, type, right));
@@ -111,16 +123,24 @@ okl_node *okl_check_logical(okl_parser *parser, okl_node_kind kind, okl_node *le
   return okl_node_new(parser->unit, kind, okl_scalar_type(OKL_I32), left->location, left, right);
 }
 
+/* The type of `?:`, unless its promoted branches are void or records of one type; or NULL. */
+static const okl_type *common_branch_type(okl_parser *parser, okl_node *then, okl_node *otherwise) {
+  if (is_number(then) && is_number(otherwise)) return okl_common_type(then->type, otherwise->type);
+  if (okl_is_number_type(then->type) && okl_is_number_type(otherwise->type) && !okl_is_narrow(then->type))
+    return okl_common_complex(parser, OKL_OPERANDS(then, otherwise), false);
+  return okl_common_pointer(parser, then, otherwise);
+}
+
 okl_node *okl_check_conditional(okl_parser *parser, okl_node *condition, okl_node *then, okl_node *otherwise,
                                 okl_location where) {
   condition = okl_require_condition(parser, condition);
-  then = okl_promote(parser, then);
-  otherwise = okl_promote(parser, otherwise);
+  if (!okl_is_narrow(then->type) || !okl_same_type(then->type, otherwise->type)) {
+    then = okl_promote(parser, then);
+    otherwise = okl_promote(parser, otherwise);
+  }
   if (okl_is_wrong(condition) || okl_is_wrong(then) || okl_is_wrong(otherwise))
     return okl_wrong_expression(parser, where);
-  const okl_type *type = is_number(then) && is_number(otherwise)
-                             ? okl_common_type(then->type, otherwise->type)
-                             : okl_common_pointer(parser, then, otherwise);
+  const okl_type *type = common_branch_type(parser, then, otherwise);
   if (type) {
     then = convert_operand(parser, type, then);
     otherwise = convert_operand(parser, type, otherwise);
@@ -186,12 +206,11 @@ okl_node *okl_check_update(okl_parser *parser, okl_operator op, okl_node *target
   target = okl_as_place(parser, target);
   if (!is_writable(parser, target, where)) return okl_wrong_expression(parser, where);
   value = okl_promote(parser, value);
+  if (okl_is_built_in_record(target->type) || (okl_is_complex(value->type) && is_number(target)))
+    return okl_update_record(parser, op, target, value, where);
   const okl_type *type =
       is_number(value) ? operation_type(parser, op, okl_promote(parser, target), value) : NULL;
-  if (!type) {
-    okl_node *vector = okl_update_vector(parser, op, target, value, where);
-    return vector ? vector : reject_operands(parser, op, target, value, where);
-  }
+  if (!type) return reject_operands(parser, op, target, value, where);
   okl_node *update = okl_node_new(parser->unit, OKL_NODE_UPDATE, okl_unqualified(parser->unit, target->type),
                                   target->location, target, convert_right(parser, op, type, value));
   update->op = op;
@@ -203,11 +222,13 @@ okl_node *okl_check_increment(okl_parser *parser, const okl_token *sign, okl_nod
                               unsigned placement) {
   if (okl_is_vector(target->type))
     return okl_reject(parser, sign->location, "cannot apply '%s' to '%s'%s", sign->name->text,
-                      type_of(parser, target), vector_hint(target));
+                      type_of(parser, target), record_hint(target));
   okl_scalar scalar = is_number(target) ? okl_promote(parser, target)->type->scalar : OKL_I32;
   okl_node *one = okl_make_integer(parser->unit, scalar, 1, sign->location);
-  okl_node *update = okl_check_update(parser, sign->kind == OKL_TOKEN_INCREMENT ? OKL_ADD : OKL_SUBTRACT,
-                                      target, one, sign->location);
+  okl_operator op = sign->kind == OKL_TOKEN_INCREMENT ? OKL_ADD : OKL_SUBTRACT;
+  okl_node *update = okl_check_update(parser, op, target, one, sign->location);
+  if (update->type->record)
+    return placement == OKL_PREFIX ? update : okl_step_record(parser, op, target, sign->location);
   update->flags |= placement;
   return placement == OKL_PREFIX ? placed(update, sign->location) : update;
 }

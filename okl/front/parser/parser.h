@@ -38,9 +38,9 @@ typedef struct okl_parser {
   okl_map kernels;                         /* By name, in any namespace. */
   okl_map defaults;                 /* A parameter's default argument, and a function's array of them. */
   okl_map constexprs;               /* The functions that were declared so. */
-  okl_map helpers;                  /* See library.c. */
+  okl_map helpers, helper_texts;    /* See helpers.c. */
   okl_map members;                  /* Of each record: its members by name. */
-  okl_map vectors;                  /* The vector types in use, by name. */
+  okl_map built_in_records;         /* Those in use, by name. */
   okl_map reported;                 /* For each undeclared name, where it was last reported. */
   okl_map made_const;               /* The constants that the user did not declare const. */
   okl_map flat_lengths, flat_types; /* See variable_arrays.c. */
@@ -89,6 +89,7 @@ typedef enum okl_keyword {
   OKL_KEYWORD_LONG,
   OKL_KEYWORD_FLOAT,
   OKL_KEYWORD_DOUBLE,
+  OKL_KEYWORD_COMPLEX,
   OKL_KEYWORD_SIGNED,
   OKL_KEYWORD_UNSIGNED,
   OKL_KEYWORD_STRUCT,
@@ -436,6 +437,9 @@ void okl_define_instance(okl_parser *parser, okl_instance *instance, okl_locatio
 
 /* The constant that a CALL of a constexpr function comes to, or else the call. */
 okl_node *okl_fold_call(okl_parser *parser, okl_node *node);
+/* The constant, or initialiser of constants, that a number or vector comes to when the helpers of library.h
+ * are run too; or NULL. */
+okl_node *okl_evaluate_constant(okl_parser *parser, const okl_node *node);
 
 /* initializers.c */
 
@@ -481,7 +485,7 @@ okl_node *okl_as_place(okl_parser *parser, okl_node *node);
 /* Turns an array or function into a pointer. */
 okl_node *okl_value_of(okl_parser *parser, okl_node *node);
 okl_node *okl_implicit_cast(okl_parser *parser, const okl_type *type, okl_node *node);
-/* The value, with the integer promotions. */
+/* The value, with the integer promotions, and a 16-bit float as a float. */
 okl_node *okl_promote(okl_parser *parser, okl_node *node);
 /* The usual arithmetic conversions, of promoted types. */
 const okl_type *okl_common_type(const okl_type *a, const okl_type *b);
@@ -545,22 +549,6 @@ okl_node *okl_check_builtin_call(okl_parser *parser, const okl_name *name, okl_n
 /* A vendor's name that only the back-end compiler knows, with arguments that are already converted. */
 okl_node *okl_pass_through(okl_parser *parser, const okl_name *name, const okl_type *type,
                            okl_node_list arguments, okl_location where);
-
-/* library.c */
-
-typedef struct okl_library_function okl_library_function;
-
-/* Returns NULL if there is none. */
-const okl_library_function *okl_find_library_function(const char *name, bool must_be_real);
-/* `forced` is the real type that a suffix asks for, or NULL. */
-okl_node *okl_call_library(okl_parser *parser, const okl_library_function *function, const okl_type *forced,
-                           okl_node_list arguments, okl_location where);
-/* These two return NULL unless they have a vector, and an operator and other operand that suit it. */
-okl_node *okl_operate_on_vectors(okl_parser *parser, okl_operator op, okl_node *left, okl_node *right,
-                                 okl_location where);
-okl_node *okl_update_vector(okl_parser *parser, okl_operator op, okl_node *target, okl_node *value,
-                            okl_location where);
-okl_node *okl_negate_vector(okl_parser *parser, okl_node *operand, okl_location where);
 
 /* standard_forms.c */
 

@@ -1,5 +1,5 @@
 /* Declaration specifiers: the type, qualifiers and storage class that come before a declarator. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/library.h"
 
 const okl_type *okl_type_named(okl_parser *parser, okl_named named) {
   if (named.binding) return named.binding->type;
@@ -71,7 +71,7 @@ void okl_skip_decorations(okl_parser *parser) {
 typedef struct basic_words {
   okl_keyword kind, sign; /* VOID, BOOL, CHAR, INT, FLOAT or DOUBLE; SIGNED or UNSIGNED. */
   int shorts, longs;
-  bool repeats;
+  bool is_complex, repeats;
   const okl_token *first;
 } basic_words;
 
@@ -82,6 +82,9 @@ static void add_basic_word(basic_words *words, const okl_token *token) {
     ++words->shorts;
   } else if (word == OKL_KEYWORD_LONG) {
     ++words->longs;
+  } else if (word == OKL_KEYWORD_COMPLEX) {
+    words->repeats |= words->is_complex;
+    words->is_complex = true;
   } else {
     okl_keyword *slot =
         word == OKL_KEYWORD_SIGNED || word == OKL_KEYWORD_UNSIGNED ? &words->sign : &words->kind;
@@ -105,6 +108,20 @@ static const okl_type *basic_type(okl_parser *parser, basic_words words) {
   return okl_scalar_type(words.kind == OKL_KEYWORD_BOOL    ? OKL_BOOL
                          : words.kind == OKL_KEYWORD_FLOAT ? OKL_F32
                                                            : OKL_F64);
+}
+
+static const okl_type *type_of_words(okl_parser *parser, basic_words words) {
+  const okl_type *type = basic_type(parser, words);
+  if (!type || !words.is_complex) return type;
+  if (okl_is_real_type(type)) return okl_number_type(parser, type->scalar == OKL_F32 ? OKL_C32 : OKL_C64);
+  return okl_reject(parser, words.first->location, "only 'float' and 'double' can be complex")->type;
+}
+
+/* Whether `complex` is followed by a declarator, and so cannot be one itself. */
+static bool at_bare_complex(const okl_parser *parser) {
+  int next = okl_after(parser->token)->kind;
+  return (next == OKL_TOKEN_NAME || next == '*' || next == '&') && okl_is_word(parser->token, "complex") &&
+         okl_keyword_of(parser->token + 1) != OKL_KEYWORD_SKIPPED_CALL;
 }
 
 static const okl_type *parse_typeof(okl_parser *parser) {
@@ -175,6 +192,9 @@ static void parse_specifier(okl_parser *parser, specifier_list *list) {
   case OKL_KEYWORD_AUTO: out->is_deduced = true; break;
   case OKL_KEYWORD_CONSTEXPR: out->is_constexpr = true; break;
   case OKL_NO_KEYWORD:
+    if (list->words.first && at_bare_complex(parser))
+      okl_syntax_error(parser, token->location,
+                       "'complex' needs #include <complex.h>; '_Complex' needs none");
     if (out->type || list->words.first || (out->is_deduced && okl_after(token)->kind != OKL_TOKEN_NAME))
       return;
     out->type = parse_named_type(parser);
@@ -187,7 +207,7 @@ static void parse_specifier(okl_parser *parser, specifier_list *list) {
 }
 
 static const okl_type *settle_type(okl_parser *parser, const specifier_list *list) {
-  const okl_type *type = list->words.first ? basic_type(parser, list->words) : list->out->type;
+  const okl_type *type = list->words.first ? type_of_words(parser, list->words) : list->out->type;
   if (type || list->words.first) list->out->is_deduced = false;
   if (type) return type;
   if (list->out->is_deduced) return okl_void_type();

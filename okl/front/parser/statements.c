@@ -1,5 +1,5 @@
 /* Statements, with their attributes and comments. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/library.h"
 
 static void parse_statement(okl_parser *parser, okl_children *block);
 static okl_node *parse_for_start(okl_parser *parser);
@@ -331,6 +331,13 @@ static void annotate(okl_parser *parser, okl_node *first, const okl_token *start
   attach(parser, last, (okl_comments){.trailing = trailing, .leading = last == first ? leading : NULL});
 }
 
+static void make_atomic(okl_parser *parser, okl_node *statement, okl_location where) {
+  okl_unit *unit = parser->unit;
+  okl_node *first = okl_split_complex_sum(parser, statement);
+  for (okl_node *part = first ? first : statement; part; part = part->next)
+    okl_replace(part, okl_node_new(unit, OKL_NODE_ATOMIC, NULL, where, okl_detach(unit, part)));
+}
+
 static void parse_unlabelled(okl_parser *parser, okl_children *block) {
   okl_attributes attributes = {0};
   parse_prefixes(parser, &attributes);
@@ -341,7 +348,7 @@ static void parse_unlabelled(okl_parser *parser, okl_children *block) {
   } else {
     okl_node *statement = parse_action(parser, &attributes);
     const okl_token *atomic = attributes.written[OKL_AT_ATOMIC];
-    if (atomic) statement = okl_node_new(parser->unit, OKL_NODE_ATOMIC, NULL, atomic->location, statement);
+    if (atomic) make_atomic(parser, statement, atomic->location);
     if (statement->kind != OKL_NODE_EMPTY) okl_append_child(block, statement);
   }
 }

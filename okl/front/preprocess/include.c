@@ -53,7 +53,6 @@ void okl_include_only_once(okl_preprocessor *pp, const okl_source *source) {
 }
 
 static void report_missing(okl_unit *unit, const char *name, okl_location where) {
-  if (okl_is_standard_header(name)) return;
   if (!unit->request->skip_missing_headers) okl_fatal(unit, where, "cannot find the header '%s'", name);
   okl_warning(unit, where, "cannot find the header '%s', so it is skipped", name);
 }
@@ -64,7 +63,8 @@ void okl_include(okl_preprocessor *pp, const char *name, const char *includer, o
   okl_included header;
   int failure = read_header(pp, name, includer, &header);
   if (failure == ENOENT) {
-    report_missing(unit, name, where);
+    if (okl_is_standard_header(name)) okl_include_standard_header(pp, name);
+    else report_missing(unit, name, where);
     return;
   }
   if (failure) okl_fatal(unit, where, "cannot read the header '%s': %s", header.path, strerror(failure));

@@ -31,6 +31,8 @@ static const predefined standard_macros[] = {
   {"M_SQRT1_2", "0.70710678118654752440"},
   {"INFINITY", "__builtin_inff()"}, {"NAN", "__builtin_nanf(\"\")"}, {"HUGE_VALF", "__builtin_inff()"},
   {"HUGE_VAL", "((double)__builtin_inff())"}, {"MAXFLOAT", "3.40282347e+38f"},
+  /* complex.h, which must be included for the rest */
+  {"_Complex_I", "1.0if"},
   /* float.h */
   {"FLT_RADIX", "2"}, {"FLT_EVAL_METHOD", "0"}, {"FLT_ROUNDS", "1"},
   {"FLT_MAX", "3.40282347e+38f"}, {"FLT_MIN", "1.17549435e-38f"}, {"FLT_TRUE_MIN", "1.40129846e-45f"},
@@ -92,6 +94,22 @@ bool okl_is_standard_header(const char *name) {
   return lists(cpp_headers, name, length) || (*name == 'c' && lists(c_headers, name + 1, length - 1));
 }
 
+static const char built_in_path[] = "<built-in>";
+
+/* Returns whether it did. */
+static bool define_if_free(okl_preprocessor *pp, const okl_name *name, const char *value) {
+  if (name->macro && name->macro != &pp->undefined) return false;
+  okl_define_macro(pp, built_in_path, name->text, value);
+  return true;
+}
+
+void okl_include_standard_header(okl_preprocessor *pp, const char *name) {
+  if (strcmp(name, "complex.h") != 0 && strcmp(name, "tgmath.h") != 0) return;
+  okl_name *unit = okl_intern_string(pp->unit, "I");
+  if (define_if_free(pp, unit, "_Complex_I")) unit->macro->is_standard = true;
+  define_if_free(pp, okl_intern_string(pp->unit, "complex"), "_Complex");
+}
+
 static const predefined *find(const predefined *table, size_t count, const okl_name *name) {
   if (name->length < 2 || (size_t)name->length >= sizeof table->name) return NULL;
   for (const predefined *entry = table; entry < table + count; ++entry) {
@@ -148,21 +166,20 @@ static okl_macro_kind special_kind(const char *name) {
 }
 
 void okl_predefine(okl_preprocessor *pp, okl_name *name) {
-  static const char path[] = "<built-in>";
   okl_set_macro(pp, name, &pp->undefined);
   if (pp->unit->request->is_preprocessed) return;
   const predefined *entry;
   const char *value;
   okl_macro_kind kind;
   if ((entry = find(language_macros, COUNT(language_macros), name))) {
-    okl_define_macro(pp, path, entry->name, entry->value);
+    okl_define_macro(pp, built_in_path, entry->name, entry->value);
   } else if ((entry = find(standard_macros, COUNT(standard_macros), name))) {
-    okl_define_macro(pp, path, entry->name, entry->value);
+    okl_define_macro(pp, built_in_path, entry->name, entry->value);
     name->macro->is_standard = true;
   } else if (*name->text != '_' && *name->text != 'O') {
     return;
   } else if ((value = varying_value(pp, name->text))) {
-    okl_define_macro(pp, path, name->text, value);
+    okl_define_macro(pp, built_in_path, name->text, value);
   } else if ((kind = special_kind(name->text))) {
     name->macro = okl_arena_new(&pp->unit->arena, okl_macro);
     name->macro->kind = kind;

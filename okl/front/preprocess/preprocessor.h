@@ -185,6 +185,8 @@ void okl_define_macro(okl_preprocessor *pp, const char *path, const char *name, 
 /* Gives a name that is met for the first time its built-in definition, or none. */
 void okl_predefine(okl_preprocessor *pp, okl_name *name);
 bool okl_is_standard_header(const char *name);
+/* Defines those of its macros whose names are too common to be taken unasked. */
+void okl_include_standard_header(okl_preprocessor *pp, const char *name);
 
 static inline okl_macro *okl_macro_of(okl_preprocessor *pp, okl_name *name) {
   if (!name->macro) okl_predefine(pp, name);

@@ -31,8 +31,8 @@ bool okl_gives_way(okl_preprocessor *pp, okl_name *name) {
 }
 
 void okl_follow_scopes(okl_preprocessor *pp, const okl_token *token) {
-  static const char *const types[] = {"char",   "short",    "int",  "long",  "float",
-                                      "double", "unsigned", "void", "const", NULL};
+  static const char *const types[] = {"char",     "short", "int",   "long",     "float", "double",
+                                      "unsigned", "void",  "const", "_Complex", NULL};
   int kind = token->kind;
   pp->follows_type = (kind == '*' || kind == '&') && (pp->follows_type || is_one_of(&pp->previous, types));
   if (kind == '{') pp->in_enum = pp->after_enum;
