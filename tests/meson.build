@@ -83,6 +83,7 @@ topics = [
   'tuning',
   'tuning_file',
   'vector_accesses',
+  'vector_exclusives',
   'vector_form',
   'vector_loops',
   'vector_rows',

@@ -168,6 +168,17 @@ Test(vector_accesses, a_tile_may_prefetch_past_the_end_of_its_array) {
   expect_in_all_shapes(source, VALUE(4), IN(int, 1, 2, 3, 0, 4, 5, 6), OUT(int, 1, 2, 3, 4, 5, 6));
 }
 
+Test(vector_accesses, a_block_of_several_loops_fetches_the_next_one_while_it_computes) {
+  const char *source = BLOCK_OF("n; ++b", "@shared int s[64];\n"       //
+                                LANES(64) "s[t] = x[64 * x[b] + t];\n" //
+                                LANES(64) "{ int sum = 0; for (int k = 0; k < 64; ++k) sum += s[k] * (k == "
+                                          "t); if (t == 3) y[b] = sum; }");
+  expect_contains(vector_listing(source)->source, "okl_fetch(okl_ahead");
+  /* The steps of the list lead far past the end of the array. */
+  expect_in_all_shapes(source, VALUE(4), IN(int, 0, 1, 2, 3, [67] = 7, [131] = 8, [195] = 9, [255] = 0),
+                       OUT(int, 3, 7, 8, 9));
+}
+
 Test(vector_accesses, lanes_share_a_local_array_of_literals_unless_one_changes_it) {
   const char *source = "int digit(int k) { const int w[] = {7, 8, 9}; return w[k]; }\n" //
       BLOCK("const int first = digit(n);\n"                                             //

@@ -1,12 +1,8 @@
 /* What the vector form makes of the loops in a lane's body: those by which the lanes stride over a range
- * become
- * @inner loops, and short ones through a record are unrolled. */
+ * turn into @inner loops, and short ones through a record are unrolled. */
 #include "tests/support/vectors.h"
 
 #define STRIDES(type, first, end, lanes) "for (" #type " k = " #first "; k < " #end "; k += " #lanes ") "
-#define APART(body)                                                                                          \
-  "@kernel void run(const int n, @restrict const int *x, @restrict int *y) {\n"                              \
-  "  for (int b = 0; b < 1; ++b; @outer) {\n" body "\n}\n}\n"
 
 static bool is_absorbed(const char *source) {
   return !strstr(forced_listing(source)->explanation, "lanes leave this loop");
@@ -25,6 +21,13 @@ Test(vector_loops, lanes_that_stride_over_a_range_become_its_lanes) {
   cr_expect(is_absorbed(source));
   expect_in_all_shapes(source, VALUE(0), IN(int, 1, 1, 1, 1, 1, 2, 2, 2, 2),
                        OUT(int, 99, 100, 101, 102, 3, 8, 10, 12, 14));
+}
+
+Test(vector_loops, the_range_may_come_from_an_argument_that_nothing_writes) {
+  const char *source = APART("@exclusive int first;\n" LANES(2) "first = x[0];\n" //
+                             LANES(2) STRIDES(int, first + t, x[1], 2) "y[k] = k;");
+  cr_expect(is_absorbed(source));
+  expect_in_all_shapes(source, VALUE(0), IN(int, 1, 4), OUT(int, 0, 1, 2, 3, 0));
 }
 
 Test(vector_loops, a_lane_that_leaves_early_makes_no_trips) {

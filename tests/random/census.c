@@ -34,7 +34,8 @@ static const struct transformation {
     {"segments of an unsigned dividend", "long", "okl_dividend = (unsigned"},
     {"segments that end at a wrap", "if (okl_dividend >= 0", "okl_left"},
     {"unsigned subscripts that may wrap", "okl_", "<= 42949672"},
-    {"prefetches", "", "__builtin_prefetch"},
+    {"prefetches", "", "__builtin_prefetch(("},
+    {"exclusives that are computed again", "", "computed again"},
 };
 enum { TRANSFORMATIONS = sizeof transformations / sizeof *transformations };
 

@@ -55,9 +55,10 @@ typedef struct variable {
   bool constant, fixed; /* Known to the compiler; never changed. */
   bool sums;            /* Takes small increments, for which its range leaves room. */
   bool is_shared, is_table, is_output, is_exclusive, was_read;
-  okl_operator tally_op; /* OKL_ADD stands for subtraction too. */
-  int columns;           /* Of a flat @shared table, or 0. */
-  int layout, copies;    /* How an output's elements are dealt out, and how many each lane has. */
+  const struct variable *source; /* The input of which an exclusive keeps one element, or NULL. */
+  okl_operator tally_op;         /* OKL_ADD stands for subtraction too. */
+  int columns;                   /* Of a flat @shared table, or 0. */
+  int layout, copies;            /* How an output's elements are dealt out, and how many each lane has. */
 } variable;
 
 /* An lvalue. */
@@ -234,6 +235,7 @@ code atomic_statement(generator *g);
 
 /* idioms.c */
 
+variable_test is_input;
 /* `first` is the first variable that the lanes declare. */
 typedef code body_maker(generator *g, int first);
 /* Sometimes divides the lane's index before the body, or puts all of it under a condition. */

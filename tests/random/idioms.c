@@ -53,7 +53,7 @@ static void hide_counters(generator *g, int first) {
   for (variable *v = &g->variables[first]; v < g->grid.id; ++v) v->rights = HIDDEN;
 }
 
-static bool is_input(const generator *g, const variable *v, const void *wanted) {
+bool is_input(const generator *g, const variable *v, const void *wanted) {
   return v->level == BLOCK && v->rights == READ && is_readable_array(g, v, wanted) && !is_record(v->element);
 }
 

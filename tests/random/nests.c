@@ -246,8 +246,13 @@ static code declare_shared(generator *g) {
 
 static code declare_exclusive(generator *g) {
   bool is_index = chance(g, g->grid.is_plain ? 65 : 20);
-  variable v = new_variable(g, "e", is_index ? &g->scalars[OKL_I32] : random_element(g));
+  const variable *source = !is_index && chance(g, 40) ? find_variable(g, is_input, NULL) : NULL;
+  variable v = new_variable(g, "e",
+                            is_index ? &g->scalars[OKL_I32]
+                            : source ? source->element
+                                     : random_element(g));
   if (is_index) v.range = (range){0, g->grid.lanes[0].range.high + 3}, v.fixed = true;
+  else if (source) v.range = source->range, v.source = source;
   else choose_range(g, &v);
   v.level = LANE, v.rights = HIDDEN, v.is_exclusive = g->grid.has_exclusives = true;
   if (chance(g, 35)) add_dimension(&v, between(g, 2, 5), 0, ANYONE);
@@ -256,6 +261,12 @@ static code declare_exclusive(generator *g) {
   v.name = compose(g, "$c``[lane]`", v.name);
   add_variable(g, v);
   return text;
+}
+
+/* Mostly the block's element, or the lane's, as kernels keep them. */
+static code kept_element(generator *g, const variable *input) {
+  expression at = chance(g, 50) ? g->grid.block : operate(g, OKL_ADD, g->grid.block, lane_number(g));
+  return compose(g, "$c[$x]", input->name, fit(g, at, 0, input->dimensions[0].length - 1));
 }
 
 /* Writes all of the lane's part of a @shared or @exclusive variable. */
@@ -278,10 +289,11 @@ static code initialise(generator *g, variable *v) {
   }
   code value =
       v->fixed ? compose(g, "$e + $c", g->grid.coordinates[0], v->rank ? (code){k, k} : g->grid.stride.text)
-               : value_for(g, place_in(v, target), 1);
+      : v->source ? kept_element(g, v->source)
+                  : value_for(g, place_in(v, target), 1);
   code text = compose(g, "$c$c = $c;\n", head, target, value);
   g->scope = outer;
-  v->rights = v->fixed ? READ : v->is_exclusive ? PRIVATE : v->is_table ? HIDDEN : OWN;
+  v->rights = v->fixed || v->source ? READ : v->is_exclusive ? PRIVATE : v->is_table ? HIDDEN : OWN;
   return text;
 }
 

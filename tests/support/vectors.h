@@ -9,6 +9,10 @@
   "@kernel void run(const int n, const int *x, int *y) {\n"                                                  \
   "  for (int b = 0; b < " end "; @outer) {\n" body "\n}\n}\n"
 #define BLOCK(body) BLOCK_OF("1; ++b", body)
+/* One block, whose arguments do not overlap. */
+#define APART(body)                                                                                          \
+  "@kernel void run(const int n, @restrict const int *x, @restrict int *y) {\n"                              \
+  "  for (int b = 0; b < 1; ++b; @outer) {\n" body "\n}\n}\n"
 #define LANES(count) "for (int t = 0; t < " #count "; ++t; @inner) "
 
 static inline const okl_listing *vector_listing(const char *source) {

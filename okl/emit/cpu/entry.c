@@ -114,6 +114,10 @@ static void pass_liberties(block_call *call, const okl_entry *entry, const okl_b
     if (storage->sums[scalar].is_used) pass_sums(call, scalar, storage->sums[scalar].offset);
   if (!entry->streamed_bytes && !entry->reorders) return;
   pass_own(call, "long ", "okl_liberties");
+  if (storage->has_tracks) {
+    pass_own(call, "char *__restrict ", "okl_tracks");
+    prepare(call, okl_format(arena, "char *okl_tracks = (char *)okl_scratch + %zu;", storage->tracks));
+  }
   if (call->printer->unit->request->vector
           .always) /* These change no result, and a test's arrays are small. */
     prepare(call, okl_format(arena, "okl_liberties |= %d;", OKL_MAY_STREAM | OKL_MAY_PREFETCH));
@@ -164,6 +168,7 @@ static void print_block(okl_printer *printer, const okl_nest *nest, const char *
                  okl_list_text(printer, call->parameters.items, call->parameters.count));
   ++printer->indent;
   int scope = okl_open_scope(printer);
+  okl_print_block_opening(((okl_cpu_target *)printer->target)->vectorizer, printer);
   okl_print_statements(printer, nest->block);
   okl_close_scope(printer, scope);
   --printer->indent;
@@ -197,15 +202,24 @@ static void print_functions(okl_printer *printer, const okl_nest *nest, const ok
   okl_close_scope(printer, scope);
 }
 
+static void reserve_tracks(okl_entry *entry, okl_cpu_target *target) {
+  size_t bytes = okl_track_bytes(target->vectorizer);
+  target->storage->has_tracks = bytes > 0;
+  target->storage->tracks = entry->scratch_bytes;
+  entry->scratch_bytes += (bytes + OKL_CACHE_LINE - 1) / OKL_CACHE_LINE * OKL_CACHE_LINE;
+}
+
 void okl_print_entry(okl_printer *printer, okl_nest *nest, okl_text *explanation) {
   okl_unit *unit = printer->unit;
   okl_cpu_target *target = printer->target;
   okl_require_interface(printer);
   target->storage = okl_arena_new(&unit->arena, okl_block_storage);
   if (target->exclusion == OKL_LOCK_FREE) okl_defer_atomics(unit, nest, target->storage);
+  if (unit->request->vector.bytes) okl_recompute_exclusives(unit, nest->block, explanation);
   okl_lower_cpu_folds(unit, nest, target->storage);
   okl_make_lane_arrays(unit, nest, target->storage);
   target->vectorizer = okl_vectorizer_new(unit, nest, explanation);
+  reserve_tracks(nest->entry, target);
   okl_place_in_scratch(unit, nest, target->storage);
   print_functions(printer, nest, target->storage);
   target->storage = NULL;

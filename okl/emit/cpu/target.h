@@ -37,6 +37,8 @@ typedef struct okl_block_storage {
   OKL_LIST(okl_scratch_slot *) slots;
   okl_map slot_of; /* By symbol. */
   okl_sums sums[OKL_SCALAR_COUNT];
+  bool has_tracks;
+  size_t tracks; /* Their offset in the scratch. */
 } okl_block_storage;
 
 /* The printer's `target`. */

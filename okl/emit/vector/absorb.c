@@ -17,21 +17,21 @@ typedef struct candidate {
   int budget;
 } candidate;
 
-static bool is_beyond_arithmetic(const okl_node *node, const void *unused) {
-  (void)unused;
+static bool is_beyond_arithmetic(const okl_node *node, const void *survey) {
+  if (okl_is_fixed_element((okl_survey *)survey, node)) return false;
   if (node->kind == OKL_NODE_VARIABLE)
     return node->symbol->storage != OKL_STORAGE_LOCAL && node->symbol->storage != OKL_STORAGE_PARAMETER &&
            !node->symbol->known_value;
   return (node->kind > OKL_NODE_CONDITIONAL && node->kind != OKL_NODE_CAST) || okl_may_divide_by_zero(node);
 }
 
-static bool is_arithmetic(const okl_node *expression) {
-  return !okl_search(expression, is_beyond_arithmetic, NULL);
+static bool is_arithmetic(candidate *at, const okl_node *expression) {
+  return !okl_search(expression, is_beyond_arithmetic, at->survey);
 }
 
 /* Whether code outside the lanes can compute it. */
 static bool is_known_to_block(candidate *at, okl_node *expression) {
-  return is_arithmetic(expression) && !okl_find_mention(expression, &at->tainted) &&
+  return is_arithmetic(at, expression) && !okl_find_mention(expression, &at->tainted) &&
          !okl_find_mention(expression, &at->values);
 }
 
@@ -43,7 +43,7 @@ static void note_declarations(candidate *at) {
     if (statement->kind != OKL_NODE_DECLARE) continue;
     const okl_symbol_facts *facts = okl_facts_of(at->survey, statement->symbol);
     okl_node *value = statement->first_child;
-    bool is_fixed = value && !facts->writes && !facts->address_taken && is_arithmetic(value);
+    bool is_fixed = value && !facts->writes && !facts->address_taken && is_arithmetic(at, value);
     if (is_fixed) okl_map_put(arena, &at->values, statement->symbol, value);
     if (!is_fixed || okl_find_mention(value, &at->tainted))
       okl_map_put(arena, &at->tainted, statement->symbol, at);

@@ -2,6 +2,7 @@
 #include "okl/emit/vector/emit_access.h"
 
 #include "okl/emit/cpu/cpu.h"
+#include "okl/emit/vector/lookahead.h"
 
 /* The address that lies `bytes` past the first lane's, where that is affine. */
 static const char *address_past(const ir_access *at, int64_t bytes) {
@@ -256,10 +257,17 @@ static bool varies_by_row(const ir_value *access) {
                     ir_varies_by_row(access->operands[access->operand_count - 1]));
 }
 
+static void emit_track(ir_emitter *emitter, const ir_value *access) {
+  ir_access at =
+      access_at(emitter, access, (ir_mask){0}, (ir_place){emitter->rows - 1, emitter->columns - 1});
+  okl_ir_emit_track(emitter->printer, access->track - 1, address_past(&at, at.lanes * ir_stride(at.address)));
+}
+
 void okl_ir_emit_access(ir_emitter *emitter, const ir_value *value, ir_mask mask) {
   bool is_lone = ir_is_lone(emitter, value), by_row = varies_by_row(value);
   ir_access_kind kind = is_lone ? IR_SCALAR_ACCESS : okl_ir_access_kind(value);
   const ir_group *group = is_lone ? NULL : value->group;
+  if (value->track) emit_track(emitter, value);
   if (group && group->leader != value) return;
   for (int i = 0; group && i < group->size; ++i) by_row |= varies_by_row(group->members[i]);
   if (value->kind == IR_LOAD) by_row = ir_varies_by_row(value);

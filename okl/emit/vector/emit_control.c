@@ -1,6 +1,7 @@
 /* Prints control flow: as C's own where lanes agree, and with masks where they part. Code under a mask
  * runs only if some lane is active, unless all it does is merge values. */
 #include "okl/emit/vector/emit.h"
+#include "okl/emit/vector/lookahead.h"
 
 enum {
   MOST_TERM_DEPTH = 4,
@@ -307,6 +308,15 @@ static int64_t unrolled_size(const ir_emitter *emitter, const ir_list *list, boo
   return size;
 }
 
+/* At the start of the gang, for which `loop` is NULL, or at the end of a trip. */
+static void emit_fetches(ir_emitter *emitter, const ir_value *loop) {
+  const ir_region *region = emitter->region;
+  int lanes = (emitter->columns - 1) * emitter->width + emitter->last_lanes;
+  if (region->lookahead && region->fetching_loop == loop && lanes >= region->fetching_lanes)
+    okl_ir_emit_fetches(emitter->printer, region->lookahead,
+                        region->fetched_share * emitter->rows / (double)(loop ? loop->construct->trips : 1));
+}
+
 static void emit_loop(ir_emitter *emitter, const ir_value *loop, ir_mask mask, exit_target *target) {
   const ir_list *body = &loop->construct->body;
   declare_phis(emitter, &loop->construct->carried);
@@ -322,6 +332,7 @@ static void emit_loop(ir_emitter *emitter, const ir_value *loop, ir_mask mask, e
   else if (!ir_is_lone(emitter, loop)) ir_line(emitter, "#pragma nounroll");
   ir_open(emitter, "for (;;) {");
   ir_mask end = emit_values(emitter, body->first, NULL, staying, &target->end);
+  emit_fetches(emitter, loop);
   if (end.dead) ir_line(emitter, "break;");
   else if (end.id != staying.id) update_mask(emitter, staying, "=", end);
   okl_ir_close(emitter);
@@ -419,5 +430,6 @@ void okl_ir_declare_objects(ir_emitter *emitter) {
 
 void okl_ir_emit_body(ir_emitter *emitter, ir_mask mask) {
   okl_ir_declare_objects(emitter);
+  emit_fetches(emitter, NULL);
   emit_values(emitter, emitter->region->body.first, NULL, mask, NULL);
 }

@@ -1,9 +1,8 @@
 /* Tells the user what became of an @inner loop, and which of its lines miss the fast path. */
 #include "okl/emit/vector/stages.h"
 
-static void add_line(const ir_region *region, okl_text *out, okl_location where, const char *kind,
-                     const char *text) {
-  okl_position position = okl_position_of(region->unit, where);
+void okl_explain_line(okl_unit *unit, okl_text *out, okl_location where, const char *kind, const char *text) {
+  okl_position position = okl_position_of(unit, where);
   okl_text_format(out, "%s:%d:%d: %s: %s\n", position.path, position.line, position.column, kind, text);
 }
 
@@ -34,8 +33,9 @@ static const char *remark_on(const ir_value *value) {
 void okl_ir_explain(const ir_region *region, ir_strategy strategy, okl_text *out) {
   okl_arena *arena = &region->unit->arena;
   if (strategy.width == 1) {
-    add_line(region, out, region->loop->location, "not vectorised", strategy.reason);
-    if (region->refusal) add_line(region, out, region->refusal_location, "note", "the cause is here");
+    okl_explain_line(region->unit, out, region->loop->location, "not vectorised", strategy.reason);
+    if (region->refusal)
+      okl_explain_line(region->unit, out, region->refusal_location, "note", "the cause is here");
     return;
   }
   int vectors = strategy.rows * strategy.columns;
@@ -43,15 +43,16 @@ void okl_ir_explain(const ir_region *region, ir_strategy strategy, okl_text *out
   if (vectors > 1) text = okl_format(arena, "%s, %d vectors at a time", text, vectors);
   if (strategy.rows > 1) text = okl_format(arena, "%s from %d rows", text, strategy.rows);
   if (region->is_flat) text = okl_format(arena, "%s, running on from row to row", text);
-  add_line(region, out, region->loop->location, "vectorised", text);
+  okl_explain_line(region->unit, out, region->loop->location, "vectorised", text);
   if (region->unrolls)
-    add_line(region, out, region->loop->location, "note", "short loops through records are unrolled");
+    okl_explain_line(region->unit, out, region->loop->location, "note",
+                     "short loops through records are unrolled");
   okl_map told = {0};
   ir_each_within (value, &region->body) {
     const char *remark = remark_on(value);
     const void *place = ir_key((uint64_t)value->location.position << 32 | value->location.expansion << 1 | 1);
     if (!remark || okl_map_get(&told, place) == remark) continue;
     okl_map_put(arena, &told, place, remark);
-    add_line(region, out, value->location, "note", remark);
+    okl_explain_line(region->unit, out, value->location, "note", remark);
   }
 }

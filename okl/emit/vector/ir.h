@@ -100,6 +100,7 @@ struct ir_value {
   bool prefers_recipe; /* A MATH that gains by being inline, even if the library is faster on its own. */
   bool streams;        /* A store that may go past the caches. */
   int prefetch;        /* If not 0, a later block probably wants what lies this many bytes past an access. */
+  int track;           /* If not 0, an access gives the track before this number; see lookahead.h. */
   bool live, outlives_serial;
   bool guards[IR_AXES]; /* It is or feeds a GUARD of the lanes or of the rows. */
   int id;
@@ -172,6 +173,12 @@ typedef struct ir_region {
   bool one_lane;             /* At most one lane of a row runs. */
   const ir_value *wide_loop; /* See okl_ir_find_wide_loop. */
   bool rows_part;            /* Control flow depends on the row. */
+  /* If not NULL, each row of a gang of `fetching_lanes` fetches a share of these windows: at its start, or
+   * all through the loop. */
+  const struct ir_lookahead *lookahead;
+  int64_t fetching_lanes;
+  double fetched_share;
+  const ir_value *fetching_loop;
   OKL_LIST(struct okl_affine_array *) affine_arrays; /* Those that it writes. */
   const char *refusal;                               /* Why the loop has no IR, or NULL. */
   okl_location refusal_location;

@@ -72,7 +72,7 @@ bool okl_ir_find_range(ir_value *value) {
   return fits;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t word) {
+uint64_t okl_ir_mix(uint64_t hash, uint64_t word) {
   hash = (hash ^ word) * 0x9E3779B97F4A7C15U + 0x7F4A7C15U;
   hash = (hash ^ hash >> 29) * 0xBF58476D1CE4E5B9U;
   return hash ^ hash >> 32;
@@ -94,13 +94,15 @@ static polynomial add_multiple(polynomial a, polynomial b, int64_t factor) {
 static polynomial opaque(const ir_value *value, bool trusts_loads) {
   bool unique =
       value->kind < IR_UNARY || (value->kind > IR_OFFSET && !(value->kind == IR_LOAD && trusts_loads));
-  uint64_t hash = unique ? mix(1, (uint64_t)value->id) : mix(mix(value->kind, value->op), value->type);
-  if (value->kind == IR_GANG_LANE || value->kind == IR_GANG_SIZE) hash = mix(2, value->kind);
+  uint64_t hash = unique ? okl_ir_mix(1, (uint64_t)value->id)
+                         : okl_ir_mix(okl_ir_mix(value->kind, value->op), value->type);
+  if (value->kind == IR_GANG_LANE || value->kind == IR_GANG_SIZE) hash = okl_ir_mix(2, value->kind);
   if (value->kind == IR_MATH)
-    for (const char *letter = value->builtin->name; *letter; ++letter) hash = mix(hash, (uint64_t)*letter);
+    for (const char *letter = value->builtin->name; *letter; ++letter)
+      hash = okl_ir_mix(hash, (uint64_t)*letter);
   for (int i = 0; !unique && i < value->operand_count; ++i) {
     polynomial operand = polynomial_of(value->operands[i], trusts_loads);
-    hash = mix(mix(hash, value->operands[i]->type), operand.variable + operand.constant);
+    hash = okl_ir_mix(okl_ir_mix(hash, value->operands[i]->type), operand.variable + operand.constant);
   }
   return (polynomial){hash, 0};
 }

@@ -6,6 +6,7 @@
 
 /* Sets shape.low and shape.high. Returns whether the exact result is known to fit the value's type. */
 bool okl_ir_find_range(ir_value *value);
+uint64_t okl_ir_mix(uint64_t hash, uint64_t word);
 void okl_ir_find_fingerprint(ir_value *value, bool fits);
 /* Whether a BINARY multiplies its other operand by a constant, as operand `side` of `*` or `<<`. */
 bool okl_ir_multiplier(const ir_value *binary, int side, int64_t *out);

@@ -72,6 +72,8 @@ void okl_ir_find_wide_loop(ir_region *region, okl_survey *survey);
 /* These set `streams` and `prefetch`; the last tells how many bytes one lane moves by such accesses. */
 void okl_ir_find_streams(ir_region *region, okl_survey *survey);
 void okl_ir_find_prefetches(ir_region *region, okl_survey *survey, ir_block_form block);
+/* The facts of the global array whose lines an access takes one after another, or NULL. */
+const okl_symbol_facts *okl_ir_swept_array(okl_survey *survey, const ir_value *value);
 int64_t okl_ir_marked_bytes(const ir_region *region);
 
 enum { IR_MOST_COLUMNS = 8, IR_LINE_BYTES = 64 };
@@ -87,6 +89,7 @@ typedef struct ir_strategy {
 
 /* Takes the bytes of the gang's objects out of *stack_left. */
 ir_strategy okl_ir_choose_strategy(ir_region *region, bool rows_may_join, int64_t *stack_left);
+void okl_explain_line(okl_unit *unit, okl_text *out, okl_location where, const char *kind, const char *text);
 void okl_ir_explain(const ir_region *region, ir_strategy strategy, okl_text *out);
 /* How often `value` runs each time the loop's body does; `unknown` stands in for a run-time trip count. */
 int64_t okl_ir_frequency(const ir_value *value, int64_t unknown);

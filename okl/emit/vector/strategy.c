@@ -7,6 +7,7 @@ enum {
   MOST_FREQUENT = 1 << 30,
   MOST_ADDRESS_DEPTH = 8,
   SCATTERED_SIZE = 32,
+  PARTED_TRIP_COST = 8,
   SHORT_BODY = 64,
   HEAVY_BRANCH = 60,
   STREAMED_BODY = 40,
@@ -58,11 +59,20 @@ static int64_t access_cost(const ir_value *access, const okl_vector_unit *cpu, i
   return gathers ? width + extracts * width / 2 : (2 + extracts) * width + 2 * masked;
 }
 
+/* Each trip keeps masks and results for the lanes that have left. Where lanes wait for global memory
+ * together, that is free. */
+static int64_t parting_cost(const ir_value *loop) {
+  ir_each_within (value, &loop->construct->body)
+    if (ir_is_access(value) && !okl_ir_is_in_block(value->operands[0])) return 0;
+  return (int64_t)PARTED_TRIP_COST * ASSUMED_TRIPS;
+}
+
 static int64_t vector_cost(const ir_value *value, const okl_vector_unit *cpu, int width) {
   if (value->serial) return width * scalar_cost(value);
   if (value->kind == IR_SERIAL) return 3 * (int64_t)width;
   if (ir_is_access(value)) return access_cost(value, cpu, width);
   if (value->kind == IR_IF && value->divergent) return 3;
+  if (value->kind == IR_LOOP && value->divergent) return parting_cost(value);
   if (value->kind == IR_REDUCE) return 6;
   if (!ir_is_varying(value)) return scalar_cost(value);
   int inline_math = is_library_math(value) ? okl_ir_inline_math_cost(value, cpu) : 0;

@@ -10,7 +10,7 @@ typedef struct ir_setting {
   okl_copy_uses *uses; /* NULL at block level. */
   double runs;         /* For one block. */
   int64_t row_count;   /* The iterations of the @inner loops around it. */
-  bool repeats;
+  bool repeats, has_unknown_runs;
 } ir_setting;
 
 /* Fills `region` from its loop, and takes the bytes of the gang's objects out of *stack_left. */

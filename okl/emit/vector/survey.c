@@ -38,6 +38,17 @@ static void note_uses(okl_survey *survey, const okl_node *node, bool in_lanes, b
 
 void okl_survey_block(okl_survey *survey, okl_node *block) { note_uses(survey, block, false, false); }
 
+bool okl_is_fixed_element(okl_survey *survey, const okl_node *node) {
+  const okl_node *array = node->first_child;
+  if (node->kind != OKL_NODE_INDEX || array->kind != OKL_NODE_VARIABLE || node->type->kind != OKL_TYPE_SCALAR)
+    return false;
+  const okl_type *type = array->symbol->type;
+  const okl_symbol_facts *facts = okl_facts_of(survey, array->symbol);
+  return array->symbol->storage == OKL_STORAGE_PARAMETER && type->qualifiers & OKL_RESTRICT &&
+         (type->base->qualifiers & (OKL_CONST | OKL_VOLATILE)) == OKL_CONST && !facts->writes &&
+         !facts->address_taken;
+}
+
 static const char *obstacle_at(const okl_node *node, const okl_node *parent, const okl_node *grandparent) {
   switch (node->kind) {
   case OKL_NODE_MEMBER: return node->member->is_bit_field ? "it uses a bit-field" : NULL;

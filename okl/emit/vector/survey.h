@@ -44,6 +44,9 @@ void okl_survey_block(okl_survey *survey, okl_node *block);
  * notes how variables are used. */
 okl_function_facts *okl_survey_body(okl_survey *survey, okl_node *body, bool is_helper);
 
+/* Whether `node` is a number in an argument that nothing can write. Its subscript may change. */
+bool okl_is_fixed_element(okl_survey *survey, const okl_node *node);
+
 typedef struct okl_counted_loop {
   okl_symbol *index;
   int64_t low, high, trips, first, step;

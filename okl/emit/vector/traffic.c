@@ -55,15 +55,19 @@ static bool is_of_tile(const ir_region *region, const ir_value *access) {
          (pitch == IR_IRREGULAR || pitch > 2 * LONGEST_PIECE || pitch < -2 * LONGEST_PIECE);
 }
 
+static bool sweeps(const ir_value *access) {
+  int64_t stride = ir_stride(access->operands[0]);
+  return stride > 0 && stride <= 2 * IR_LINE_BYTES;
+}
+
 /* A processor follows only a few streams by itself, and a tile has one for each row; the next block most
  * likely goes on along those rows. It also fetches nothing while a block works in its own memory, so a block
- * of several loops asks for what the blocks after it will read. */
+ * of several loops asks for what the blocks after it will read, unless lookahead.c can tell better. */
 static int prefetch_distance(const ir_region *region, const ir_value *access, ir_block_form block,
                              int64_t streams) {
   if (block.has_rows && is_of_tile(region, access)) return ALONG_TILE;
   if (!block.has_phases && streams > FOLLOWED_STREAMS && is_sequential(access)) return ALONG_TILE;
-  int64_t stride = ir_stride(access->operands[0]);
-  return block.has_phases && stride > 0 && stride <= 2 * IR_LINE_BYTES ? PAST_BLOCK : 0;
+  return block.has_phases && sweeps(access) ? PAST_BLOCK : 0;
 }
 
 /* A small array that all blocks read alike stays in the cache. */
@@ -72,6 +76,11 @@ static bool is_table(const ir_value *access) {
   if (address->kind != IR_OFFSET || address->operands[0]->kind != IR_INPUT) return false;
   const ir_shape *index = &address->operands[1]->shape;
   return index->low >= 0 && index->high < LARGEST_TABLE;
+}
+
+const okl_symbol_facts *okl_ir_swept_array(okl_survey *survey, const ir_value *value) {
+  const okl_symbol_facts *array = global_array(survey, value);
+  return array && !value->serial && sweeps(value) && !is_table(value) ? array : NULL;
 }
 
 static bool share_lines(const ir_value *a, const ir_value *b) {

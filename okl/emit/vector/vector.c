@@ -3,6 +3,7 @@
 
 #include "okl/emit/cpu/cpu.h"
 #include "okl/emit/vector/emit.h"
+#include "okl/emit/vector/lookahead.h"
 #include "okl/emit/vector/study.h"
 
 enum {
@@ -25,6 +26,8 @@ struct okl_vectorizer {
   okl_map loops;                       /* From the INNER at which printing starts to its planned_loop. */
   okl_map outermost;                   /* From an outermost INNER to its okl_copy_uses. */
   double instructions, streamed_bytes; /* For one block. */
+  OKL_LIST(ir_phase) phases;
+  ir_lookahead lookahead;
   int64_t stack_left;
   int64_t row_lanes; /* Of the block, or 0 if that is not constant. */
   int next_id;
@@ -36,6 +39,17 @@ static double lanes_run(const ir_region *region, ir_setting where) {
   int64_t lanes = ir_count(region->lane);
   if (region->is_flat) lanes /= ir_count(region->row);
   return where.runs * (double)(lanes < INT32_MAX ? lanes : ASSUMED_COUNT);
+}
+
+/* Only a loop whose length we know can keep pace with the next block's data. */
+static void note_phase(okl_vectorizer *vectorizer, planned_loop *planned, ir_setting where) {
+  const ir_region *region = &planned->region;
+  if (where.has_unknown_runs || ir_count(region->lane) > INT32_MAX / 2) return;
+  double lanes = lanes_run(region, where);
+  if (region->rows) lanes *= (double)ir_count(region->row) / (double)region->rows->loop->most;
+  if (lanes > 0)
+    okl_push(&vectorizer->unit->arena, &vectorizer->phases,
+             ((ir_phase){&planned->region, planned->strategy, lanes}));
 }
 
 static void plan_loop(okl_vectorizer *vectorizer, okl_node *loop, ir_setting where) {
@@ -51,6 +65,7 @@ static void plan_loop(okl_vectorizer *vectorizer, okl_node *loop, ir_setting whe
   vectorizer->instructions += lanes_run(region, where) * (double)planned->strategy.lane_cost / 16;
   if (planned->strategy.width > 1) {
     vectorizer->streamed_bytes += lanes_run(region, where) * (double)okl_ir_marked_bytes(region);
+    note_phase(vectorizer, planned, where);
     okl_each (array, &region->assumed_apart)
       okl_facts_of(&vectorizer->survey, *array)->is_assumed_apart = true;
   } else {
@@ -88,6 +103,7 @@ static ir_setting enter_inner(okl_vectorizer *vectorizer, okl_node *loop, ir_set
   if (most > 0) bound_symbol(vectorizer, loop->loop->counter, 0, most - 1);
   where.rows = holds_rectangle(loop) ? loop : NULL;
   where.runs *= (double)count;
+  where.has_unknown_runs |= count != most;
   where.row_count = where.row_count < INT32_MAX ? where.row_count * count : where.row_count;
   return where;
 }
@@ -110,6 +126,7 @@ static void plan_statement(okl_vectorizer *vectorizer, okl_node *node, ir_settin
     if (is_counted) bound_symbol(vectorizer, counted.index, counted.low, counted.high);
     int likely = node->attributes ? node->attributes->likely_trips : 0;
     where.runs *= is_counted ? (double)counted.trips : likely ? likely : ASSUMED_COUNT;
+    where.has_unknown_runs |= !is_counted;
     where.repeats = true;
     /* Unrolling whole @inner loops is meant for a GPU's registers. Here it only overflows the decoded cache.
      */
@@ -137,6 +154,9 @@ okl_vectorizer *okl_vectorizer_new(okl_unit *unit, okl_nest *nest, okl_text *exp
   if (nest->lanes[0] && okl_fold(nest->lanes[0], &row_lanes)) vectorizer->row_lanes = row_lanes.i;
   okl_survey_block(&vectorizer->survey, nest->block);
   plan_statement(vectorizer, nest->block, (ir_setting){.runs = 1, .row_count = 1});
+  if (vectorizer->survey.innermost_loops > 1 && vectorizer->streamed_bytes > 0)
+    okl_ir_plan_lookahead(&vectorizer->survey, vectorizer->phases.items, vectorizer->phases.count,
+                          vectorizer->instructions, &vectorizer->lookahead);
 
   /* The run time multiplies by the block's lanes, and takes an axis with no bound as one lane. */
   double picoseconds = vectorizer->instructions * PICOSECONDS_PER_INSTRUCTION;
@@ -154,6 +174,14 @@ okl_vectorizer *okl_vectorizer_new(okl_unit *unit, okl_nest *nest, okl_text *exp
     nest->entry->reorders |= facts->is_assumed_apart;
   }
   return vectorizer;
+}
+
+size_t okl_track_bytes(const okl_vectorizer *vectorizer) {
+  return (size_t)vectorizer->lookahead.track_count * IR_TRACK_BYTES;
+}
+
+void okl_print_block_opening(const okl_vectorizer *vectorizer, okl_printer *printer) {
+  if (vectorizer->lookahead.track_count) okl_ir_emit_aims(printer, &vectorizer->lookahead);
 }
 
 bool okl_print_vectorized(okl_vectorizer *vectorizer, okl_printer *printer, okl_node *node) {
