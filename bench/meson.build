@@ -4,3 +4,4 @@ executable('cuda-launch', 'cuda_launch.c', include_directories: root_include, de
 executable('translation', 'translation.c', include_directories: root_include, dependencies: okl_dep)
 executable('startup-time', 'startup.c', dependencies: [occa_dep, math])
 executable('cycles', 'cycles.c', include_directories: root_include, dependencies: okl_dep)
+executable('graph', 'graph.c', include_directories: root_include, dependencies: okl_dep)

@@ -442,9 +442,10 @@ typedef enum okl_argument_kind {
   OKL_ARGUMENT_SIGNED,
   OKL_ARGUMENT_UNSIGNED,
   OKL_ARGUMENT_REAL,
-  OKL_ARGUMENT_MEMORY, /* NULL is a null pointer. */
-  OKL_ARGUMENT_BYTES,  /* A struct, vector or complex number, by value. */
-  OKL_ARGUMENT_POINTER /* A bare pointer: NULL, or on a CPU any, if type_validation is false. */
+  OKL_ARGUMENT_MEMORY,  /* NULL is a null pointer. */
+  OKL_ARGUMENT_BYTES,   /* A struct, vector or complex number, by value. */
+  OKL_ARGUMENT_POINTER, /* A bare pointer: NULL, or on a CPU any, if type_validation is false. */
+  OKL_ARGUMENT_NAMED    /* See okl/graph.h. */
 } okl_argument_kind;
 
 /* Made by the okl_arg_ functions of okl/launch.h. */

@@ -1,5 +1,6 @@
 runtime_sources = files(
   'backends/cpu/backend.c',
+  'backends/cpu/crew.c',
   'backends/cpu/external.c',
   'backends/cpu/host.c',
   'backends/cpu/in_process.c',
@@ -7,12 +8,14 @@ runtime_sources = files(
   'backends/cpu/native.c',
   'backends/cpu/native_files.c',
   'backends/cpu/program.c',
+  'backends/cpu/replay.c',
   'backends/cpu/run.c',
   'backends/cpu/storage.c',
   'backends/cpu/target.c',
   'backends/cpu/team.c',
   'backends/driver/cuda.c',
   'backends/driver/device.c',
+  'backends/driver/graph.c',
   'backends/driver/hip.c',
   'backends/driver/memory.c',
   'backends/driver/program.c',
@@ -85,6 +88,13 @@ runtime_sources = files(
   'tune/search.c',
   'tune/trial.c',
   'tune/tune.c',
+  'graph/change.c',
+  'graph/record.c',
+  'graph/replay.c',
+  'profile/profile.c',
+  'profile/spans.c',
+  'profile/table.c',
+  'profile/trace.c',
 )
 
 dl = cc.find_library('dl')

@@ -160,3 +160,27 @@ int okl_plan_run(const okl_plan *plan, const okl_value *arguments, okl_launcher 
     if (status || next->opcode == OKL_STEP_END) return status;
   }
 }
+
+bool okl_plan_prints(const okl_plan *plan) {
+  for (int i = 0; i < plan->step_count; ++i)
+    if (plan->steps[i].opcode == OKL_STEP_PRINT) return true;
+  return false;
+}
+
+bool okl_plan_reads(const okl_plan *plan, int argument) {
+  okl_operand operand = okl_operand_at(OKL_BANK_ARGUMENTS, argument);
+  for (const okl_step *step = plan->steps; step < plan->steps + plan->step_count; ++step) {
+    if (step->left == operand || step->right == operand) return true;
+    const okl_plan_launch *planned = step->opcode == OKL_STEP_LAUNCH ? &plan->launches[step->to] : NULL;
+    for (int axis = 0; planned && axis < planned->axes; ++axis)
+      if (planned->blocks[axis] == operand || planned->lanes[axis] == operand) return true;
+  }
+  return false;
+}
+
+void okl_plan_pass_on(const okl_plan *plan, int entry, const okl_value *arguments, okl_value *out) {
+  const okl_plan_launch *planned = &plan->launches[entry];
+  for (int i = 0; i < planned->argument_count; ++i)
+    if (okl_operand_bank(planned->arguments[i]) == OKL_BANK_ARGUMENTS)
+      out[i] = arguments[okl_operand_index(planned->arguments[i])];
+}

@@ -29,4 +29,11 @@ typedef int okl_launcher(void *context, int entry, const okl_grid *grid, okl_val
 int okl_plan_run(const okl_plan *plan, const okl_value *arguments, okl_launcher *launch, void *context,
                  const char **why);
 
+/* For those who keep what a run has started, and would rather not run the plan again. */
+bool okl_plan_prints(const okl_plan *plan);
+/* If not, the plan only hands that argument on to its entries. */
+bool okl_plan_reads(const okl_plan *plan, int argument);
+/* Of an entry's arguments, sets those that are handed on from the kernel's. */
+void okl_plan_pass_on(const okl_plan *plan, int entry, const okl_value *arguments, okl_value *out);
+
 #endif

@@ -93,7 +93,7 @@ struct okl_plan {
   const okl_host_object *objects;
   const okl_plan_launch *launches;
   const okl_parameter *parameters;
-  int parameter_count, object_count, frame_slots;
+  int step_count, parameter_count, object_count, frame_slots;
 };
 
 #endif

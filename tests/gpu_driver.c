@@ -4,7 +4,10 @@
 
 #include <criterion/parameterized.h>
 #include <dlfcn.h>
+#include <okl/graph.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 typedef struct vendor {
@@ -293,4 +296,131 @@ VendorTest(a_native_kernel_gets_its_arguments_and_sizes_as_given) {
   okl_kernel_free(kernel);
   expect_error(okl_kernel_from_string(devices[0], source, "walk", "okl: {enabled: false}", &kernel),
                OKL_ERROR_SOURCE, "no extern \"C\" __global__ function named 'walk'");
+}
+
+/* ---- Graphs ---- */
+
+/* Launch, fill, copy, launch; and then, past a read, one more launch. */
+static okl_graph *record_rows(const vendor *v, okl_memory *memories[2], int *host) {
+  use_mock_compilers();
+  okl_kernel *kernel = build_rows(v);
+  mock->argument_count = 4;
+  okl_memory *x = memories[0] = new_memory(devices[1], 64, ""), *y = memories[1] = new_memory(devices[1], 64, "");
+  okl_graph *graph;
+  assert_ok(okl_graph_begin(okl_device_stream(devices[1]), &graph));
+  assert_ok(okl_launch(kernel, x, 3, okl_named("rows", 2), okl_named("lanes", 8)));
+  assert_ok(okl_memory_fill(x, 0, OKL_ALL, &(char){1}));
+  assert_ok(okl_memory_copy(y, 4, x, 0, 4));
+  assert_ok(okl_launch(kernel, y, 5, 1, 16));
+  assert_ok(okl_stream_read(NULL, y, 4, 4, host));
+  assert_ok(okl_launch(kernel, y, 7, 1, 16));
+  assert_ok(okl_graph_end(graph));
+  okl_kernel_free(kernel);
+  cr_expect(mock->launch_count == 0);
+  return graph;
+}
+
+static void expect_replay(okl_graph *graph, int launches, int graph_launches) {
+  mock->launch_count = mock->graph_launches = 0;
+  assert_ok(okl_graph_replay(graph));
+  cr_expect(mock->launch_count == launches, "%d launches, not %d", mock->launch_count, launches);
+  cr_expect(mock->graph_launches == graph_launches, "%d of graphs, not %d", mock->graph_launches, graph_launches);
+}
+
+static void free_rows(okl_graph *graph, okl_memory *memories[2]) {
+  okl_memory_free(memories[0]);
+  okl_memory_free(memories[1]);
+  okl_graph_free(graph);
+}
+
+static bool has_argument(const mock_launch *launch, const okl_memory *memory) {
+  for (int i = 0; i < mock->argument_count; ++i)
+    if (launch->arguments[i] == (intptr_t)okl_memory_address(memory)) return true;
+  return false;
+}
+
+VendorTest(a_graph_is_instantiated_once_and_only_changed_nodes_are_updated) {
+  okl_memory *memories[2];
+  int host = 0;
+  okl_graph *graph = record_rows(v, memories, &host);
+  int waits = mock->waits;
+  expect_replay(graph, 3, 1);
+  cr_expect_eq(host, 0x01010101);
+  cr_expect_eq(mock->launches[1].blocks[0], 5);
+  cr_expect_eq(mock->launches[1].stream, okl_stream_unwrap(okl_device_stream(devices[1])));
+
+  assert_ok(okl_graph_set(graph, "rows", 9));
+  assert_ok(okl_graph_set(graph, "lanes", 32));
+  expect_replay(graph, 3, 1);
+  cr_expect(mock->node_updates == 1);
+  cr_expect_arr_eq(mock->launches[0].blocks, LIST(unsigned, 3, 9, 1), 3 * sizeof(unsigned));
+  cr_expect_eq(mock->launches[0].lanes[0], 32);
+
+  assert_ok(okl_graph_swap(graph, memories[0], memories[1]));
+  expect_replay(graph, 3, 1);
+  cr_expect(mock->node_updates == 5 && mock->instantiations == 1 && mock->waits == waits);
+  cr_expect(has_argument(&mock->launches[0], memories[1]) && has_argument(&mock->launches[1], memories[0]));
+  cr_expect_eq(count_other_than(memories[1], 0x01010101), 0);
+  free_rows(graph, memories);
+}
+
+static void expect_plain_replays_and_then_a_graph(okl_graph *graph, int launches) {
+  for (int i = 0; i < 32; ++i) expect_replay(graph, launches, 0);
+  expect_replay(graph, launches, 1);
+}
+
+VendorTest(a_graph_whose_nodes_no_longer_fit_is_built_again_once_it_is_steady) {
+  okl_memory *memories[2];
+  int host;
+  okl_graph *graph = record_rows(v, memories, &host);
+  expect_replay(graph, 3, 1);
+  assert_ok(okl_graph_set(graph, "rows", 0));
+  expect_plain_replays_and_then_a_graph(graph, 2);
+  assert_ok(okl_graph_set(graph, "rows", UINT16_MAX + 1)); /* Two pieces. */
+  expect_plain_replays_and_then_a_graph(graph, 4);
+  assert_ok(okl_graph_set(graph, "rows", 1));
+  expect_plain_replays_and_then_a_graph(graph, 3);
+  mock->update_error = 1;
+  assert_ok(okl_graph_set(graph, "rows", 2));
+  expect_plain_replays_and_then_a_graph(graph, 3);
+  cr_expect_eq(mock->launches[0].blocks[1], 2);
+
+  mock->update_error = mock->instantiations = 0;
+  for (int i = 0; i < 5000; ++i) {
+    assert_ok(okl_graph_set(graph, "rows", 1 + i % 2));
+    assert_ok(okl_graph_replay(graph));
+  }
+  cr_expect(mock->instantiations == (strcmp(v->mode, "HIP") == 0), "HIP's updates take memory");
+  free_rows(graph, memories);
+}
+
+VendorTest(a_graph_that_fails_gives_the_cause_and_stays_usable) {
+  okl_memory *memories[2];
+  int host;
+  okl_graph *graph = record_rows(v, memories, &host);
+  mock->instantiate_error = 1;
+  expect_error(okl_graph_replay(graph), OKL_ERROR_DEVICE, "cannot instantiate a graph: the vendor's words");
+  mock->instantiate_error = 0;
+  expect_replay(graph, 3, 1);
+  assert_ok(okl_graph_set(graph, "lanes", 2000));
+  expect_error(okl_graph_replay(graph), OKL_ERROR_LAUNCH, "kernel 'run' needs blocks of 2000 lanes");
+  assert_ok(okl_graph_set(graph, "lanes", 20));
+  expect_replay(graph, 3, 1);
+  cr_expect_eq(mock->launches[0].lanes[0], 20);
+  free_rows(graph, memories);
+}
+
+/* ---- Profiles ---- */
+
+VendorTest(profiling_waits_for_nothing_until_it_is_far_ahead_and_holds_few_events) {
+  setenv("OKL_PROFILE", "1", 1);
+  use_mock_compilers();
+  okl_kernel *kernel = build_rows(v);
+  int waits = mock->waits, objects = mock->live_objects;
+  for (int i = 0; i < 2000; ++i) assert_ok(okl_launch(kernel, NULL, 1, 1, 1));
+  cr_expect(mock->waits == waits && mock->follows == 0);
+  for (int i = 0; i < 8000; ++i) assert_ok(okl_launch(kernel, NULL, 1, 1, 1));
+  cr_expect(mock->live_objects - objects <= 4097);
+  okl_kernel_free(kernel);
+  cr_assert_not_null(freopen("/dev/null", "w", stderr)); /* For the table. */
 }

@@ -1,4 +1,5 @@
 subdir('crowd')
+subdir('profiled')
 subdir('random')
 
 criterion = dependency('criterion', required: get_option('tests'))
@@ -47,6 +48,7 @@ topics = [
   'gpu_driver',
   'gpu_headers',
   'gpu_lowering',
+  'graphs',
   'host_code',
   'interop',
   'json',
@@ -68,6 +70,7 @@ topics = [
   'pools',
   'preprocessor',
   'printing',
+  'profiling',
   'properties',
   'random_kernels',
   'reductions',
@@ -89,7 +92,7 @@ topics = [
   'vector_rows',
 ]
 
-used_by_tests = [crowd, occa_translate, okl_command, random_kernels, scarcity, examples, mocks]
+used_by_tests = [crowd, profiled, occa_translate, okl_command, random_kernels, scarcity, examples, mocks]
 if have_fortran
   used_by_tests += executable('fortran_program', 'fortran_program.f90',
     link_with: libocca_fortran,

@@ -10,6 +10,7 @@
 #include <limits.h>
 
 typedef struct okl_build okl_build;     /* See lib/core/build.h. */
+typedef struct okl_tape okl_tape;       /* See lib/core/tape.h. */
 typedef struct okl_program okl_program; /* A kernel's loaded entries; each back end defines it. */
 
 /* A stream. Work is done in the order in which it is put there. */
@@ -23,6 +24,10 @@ typedef struct okl_buffer {
   void *handle; /* A device address or a cl_mem: ours, or one that the application wraps. */
   size_t offset;
 } okl_buffer;
+
+static inline bool okl_overlap(okl_buffer a, okl_buffer b, size_t bytes) {
+  return a.handle == b.handle && (a.offset - b.offset < bytes || b.offset - a.offset < bytes);
+}
 
 typedef enum okl_placement { OKL_ON_DEVICE, OKL_PINNED, OKL_UNIFIED } okl_placement;
 
@@ -40,6 +45,7 @@ typedef struct okl_call {
   const okl_entry *entries;  /* NULL for a native kernel. */
   const okl_buffer *buffers; /* These two are indexed by okl_pointer_argument. */
   const okl_argument *arguments;
+  struct okl_capture *capture; /* NULL, or what the back end's own `replay` wants launches to go into. */
 } okl_call;
 
 /* An argument of a native kernel: the `bytes` at `value`, or `buffer` if `value` is NULL. */
@@ -100,6 +106,10 @@ typedef struct okl_backend {
   /* There are at most OKL_MAX_PARAMETERS arguments, and the grid is as for an okl_launcher. */
   okl_status (*launch_native)(const okl_call *call, const okl_grid *grid, int count,
                               const okl_native_argument *arguments);
+
+  /* NULL if it has no faster way to run a graph than step by step. The second is for a tape's `prepared`. */
+  okl_status (*replay)(okl_tape *tape);
+  void (*release_tape)(okl_tape *tape); /* Its replays still get done. */
 } okl_backend;
 
 extern const okl_backend okl_serial_backend, okl_openmp_backend;

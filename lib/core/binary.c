@@ -2,6 +2,7 @@
 #include "lib/core/binary.h"
 
 #include "lib/core/error.h"
+#include "lib/profile/profile.h"
 
 #include <stdlib.h>
 
@@ -34,7 +35,9 @@ static okl_status compile(okl_cache_job *job, okl_bytes *out) {
   job->notes = take_notes(build);
   if (build->verbose) okl_log("okl: compiling '%s': %s\n", job->notes.kernel, job->notes.command);
   okl_hash key = job->work;
+  okl_span span = okl_begin_build(build, OKL_COMPILING);
   okl_status status = build->recipe.compile(build, &key, out);
+  okl_end_span(&span, OKL_OK);
   if (build->is_native) place(job, key);
   job->notes.log = build->log.bytes;
   return status;

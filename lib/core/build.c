@@ -5,6 +5,7 @@
 #include "lib/core/memo.h"
 #include "lib/core/properties.h"
 #include "lib/core/workers.h"
+#include "lib/profile/profile.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -26,7 +27,7 @@ static okl_status find_text(okl_build *build) {
   okl_input input = build->order.input;
   okl_request *request = &build->request;
   if (input.text) {
-    request->path = input.path ? input.path : "<string>";
+    request->path = input.path ? input.path : OKL_STRING_PATH;
     request->text = input.text;
     request->length = strlen(input.text);
     return OKL_OK;
@@ -73,7 +74,9 @@ static okl_status hash_request(okl_build *build) {
 okl_status okl_translate_source(okl_build *build) {
   const okl_order *order = &build->order;
   bool uses_cache = !order->is_listing && !order->is_prepared;
+  okl_span span = okl_begin_build(build, OKL_TRANSLATING);
   build->translation = (uses_cache ? okl_translate_with_memo : okl_translate)(&build->request);
+  okl_end_span(&span, OKL_OK);
   if (build->translation->outcome == OKL_OUT_OF_MEMORY) return okl_fail_no_memory();
   okl_text_put(&build->warnings, build->translation->messages);
   if (build->translation->outcome == OKL_TRANSLATED) return OKL_OK;

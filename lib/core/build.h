@@ -9,6 +9,9 @@
 #include "lib/core/search.h"
 #include "okl/base/text.h"
 
+/* What messages call a source that has no path. */
+#define OKL_STRING_PATH "<string>"
+
 typedef OKL_LIST(const char *) okl_words;
 typedef OKL_LIST(okl_define) okl_defines;
 

@@ -1,7 +1,11 @@
 /* Copies and fills: between the host, a device's own storage, pinned memory and other devices. */
+#include "lib/core/copy.h"
+
 #include "lib/core/error.h"
 #include "lib/core/memory.h"
 #include "lib/core/stream.h"
+#include "lib/graph/graph.h"
+#include "lib/profile/profile.h"
 
 #include <stdlib.h>
 
@@ -15,9 +19,18 @@ typedef struct end {
 } end;
 
 /* Pinned memory is reached through the host: a mapped OpenCL buffer is not coherent with its cl_mem. */
+static bool is_pinned(const okl_memory *range) {
+  return range->device->info.separate_memory && range->storage->allocation.placement == OKL_PINNED;
+}
+
+/* `stream` if it is of the range's device, and otherwise the current one of that. */
+static const okl_stream *stream_for(const okl_memory *range, const okl_stream *stream) {
+  return okl_stream_of(range->device, stream && stream->queue.device == range->device ? stream : NULL);
+}
+
 static end end_in(const okl_memory *range, const okl_stream *stream) {
-  bool is_pinned = range->device->info.separate_memory && range->storage->allocation.placement == OKL_PINNED;
-  return (end){okl_queue_of(range->device, stream), range->buffer, is_pinned ? okl_memory_host(range) : NULL};
+  return (end){stream_for(range, stream)->queue, range->buffer,
+               is_pinned(range) ? okl_memory_host(range) : NULL};
 }
 
 static okl_status finish(okl_queue queue) { return queue.device->backend->finish(queue); }
@@ -42,14 +55,10 @@ static okl_status read_end(void *to, end from, size_t bytes, bool wait) {
   return transfer((end){.queue = from.queue, .host = to}, from, bytes, wait);
 }
 
-static bool overlap(end to, end from, size_t bytes) {
-  return !to.host && !from.host && to.buffer.handle == from.buffer.handle &&
-         (to.buffer.offset - from.buffer.offset < bytes || from.buffer.offset - to.buffer.offset < bytes);
-}
-
 static okl_status copy_on_device(end to, end from, size_t bytes, bool wait) {
   okl_device *device = to.queue.device;
-  if (!device->info.separate_memory || !overlap(to, from, bytes)) return transfer(to, from, bytes, wait);
+  if (!device->info.separate_memory || to.host || from.host || !okl_overlap(to.buffer, from.buffer, bytes))
+    return transfer(to, from, bytes, wait);
   okl_allocation spare = {.placement = OKL_ON_DEVICE, .bytes = bytes};
   okl_status status = device->backend->allocate(device, NULL, &spare);
   if (status != OKL_OK) return status;
@@ -95,61 +104,14 @@ static okl_status take_turn(end side, okl_turn turn, bool is_wanted) {
   return is_wanted && !side.host ? okl_order_current_stream(side.queue.device, turn) : OKL_OK;
 }
 
-/* Checks one memory's side of a call. `host` is the call's pointer, which an empty range does not need. */
-static okl_status find_end(const char *verb, const okl_stream *stream, const okl_memory *memory,
-                           size_t offset, size_t count, const void *host, end *out, size_t *bytes) {
-  if (!memory) return okl_fail(OKL_ERROR_ARGUMENT, "cannot %s: the memory is NULL", verb);
-  okl_memory range;
-  okl_status status = okl_check_stream(stream, memory->device, "memory");
-  if (status == OKL_OK) status = okl_find_range(verb, memory, offset, count, &range);
+static okl_status copy_ends(end to, end from, size_t bytes, bool takes_turn) {
+  bool is_local = to.queue.device == from.queue.device;
+  okl_status status = take_turn(to, OKL_AFTER_OTHERS, takes_turn);
+  if (status == OKL_OK) status = take_turn(from, OKL_AFTER_OTHERS, takes_turn && (!is_local || to.host));
   if (status != OKL_OK) return status;
-  *out = end_in(&range, stream);
-  *bytes = okl_memory_bytes(&range);
-  return host || !*bytes ? OKL_OK
-                         : okl_fail(OKL_ERROR_ARGUMENT, "cannot %s: the host's pointer is NULL", verb);
-}
-
-static okl_status write_memory(const okl_stream *stream, okl_memory *to, size_t offset, size_t count,
-                               const void *from, bool wait) {
-  end target;
-  size_t bytes;
-  okl_status status = find_end("write", stream, to, offset, count, from, &target, &bytes);
-  if (status != OKL_OK || bytes == 0) return status;
-  status = take_turn(target, OKL_AFTER_OTHERS, wait);
-  return status == OKL_OK ? write_end(target, from, bytes, wait) : status;
-}
-
-static okl_status read_memory(const okl_stream *stream, const okl_memory *from, size_t offset, size_t count,
-                              void *to, bool wait) {
-  end source;
-  size_t bytes;
-  okl_status status = find_end("read", stream, from, offset, count, to, &source, &bytes);
-  if (status != OKL_OK || bytes == 0) return status;
-  status = take_turn(source, OKL_AFTER_OTHERS, wait);
-  return status == OKL_OK ? read_end(to, source, bytes, wait) : status;
-}
-
-static okl_status copy_memory(const okl_stream *stream, okl_memory *to, size_t to_offset,
-                              const okl_memory *from, size_t from_offset, size_t count, bool wait) {
-  if (!to || !from) return okl_fail(OKL_ERROR_ARGUMENT, "cannot copy: to or from is NULL");
-  bool is_local = to->device == from->device, is_sources = okl_stream_device(stream) == from->device;
-  end target, source;
-  size_t bytes, available;
-  okl_status status =
-      find_end("write", is_sources && !is_local ? NULL : stream, to, to_offset, count, from, &target, &bytes);
-  if (status == OKL_OK)
-    status =
-        find_end("read", is_sources ? stream : NULL, from, from_offset, OKL_ALL, to, &source, &available);
-  if (status != OKL_OK || bytes == 0) return status;
-  if (bytes > available)
-    return okl_fail(OKL_ERROR_ARGUMENT, "cannot copy %zu bytes: the source has %zu after offset %zu", bytes,
-                    available, from_offset);
-  status = take_turn(target, OKL_AFTER_OTHERS, wait);
-  if (status == OKL_OK) status = take_turn(source, OKL_AFTER_OTHERS, wait && (!is_local || target.host));
-  if (status != OKL_OK) return status;
-  if (!is_local) return copy_between_devices(target, source, bytes);
-  status = copy_on_device(target, source, bytes, wait);
-  return status == OKL_OK ? take_turn(target, OKL_BEFORE_OTHERS, wait && !source.host) : status;
+  if (!is_local) return copy_between_devices(to, from, bytes);
+  status = copy_on_device(to, from, bytes, takes_turn);
+  return status == OKL_OK ? take_turn(to, OKL_BEFORE_OTHERS, takes_turn && !from.host) : status;
 }
 
 static okl_status fill_end(end to, size_t bytes, const void *element, size_t element_bytes) {
@@ -160,15 +122,95 @@ static okl_status fill_end(end to, size_t bytes, const void *element, size_t ele
   return status;
 }
 
-static okl_status fill_memory(const okl_stream *stream, okl_memory *memory, size_t offset, size_t count,
-                              const void *element, bool takes_turn) {
-  end target;
-  size_t bytes;
-  okl_status status = find_end("fill", stream, memory, offset, count, element, &target, &bytes);
-  if (status != OKL_OK || bytes == 0) return status;
-  status = take_turn(target, OKL_AFTER_OTHERS, takes_turn);
-  if (status == OKL_OK) status = fill_end(target, bytes, element, okl_dtype_bytes(memory->dtype));
-  return status == OKL_OK ? take_turn(target, OKL_BEFORE_OTHERS, takes_turn) : status;
+okl_status okl_perform_transfer(const okl_stream *stream, const okl_transfer *t, bool takes_turn) {
+  end side = end_in(t->to ? t->to : t->from, stream);
+  if (t->kind == OKL_COPY) return copy_ends(side, end_in(t->from, stream), t->bytes, takes_turn);
+  okl_status status = take_turn(side, OKL_AFTER_OTHERS, takes_turn);
+  if (status != OKL_OK) return status;
+  if (t->kind == OKL_WRITE) return write_end(side, t->host, t->bytes, takes_turn);
+  if (t->kind == OKL_READ) return read_end(t->host, side, t->bytes, takes_turn);
+  status = fill_end(side, t->bytes, t->host, okl_dtype_bytes(t->to->dtype));
+  return status == OKL_OK ? take_turn(side, OKL_BEFORE_OTHERS, takes_turn) : status;
+}
+
+bool okl_is_on_device(const okl_transfer *t) {
+  if (t->kind == OKL_FILL) return !is_pinned(t->to);
+  return t->kind == OKL_COPY && !is_pinned(t->to) && !is_pinned(t->from) &&
+         !okl_overlap(t->to->buffer, t->from->buffer, t->bytes);
+}
+
+/* ---- On a stream that is recorded or profiled ---- */
+
+/* The same calls are refused on every back end, although on a CPU none would have to wait. */
+static okl_status record(okl_graph *graph, const okl_transfer *t, bool takes_turn) {
+  if (takes_turn && t->kind == OKL_WRITE)
+    return okl_refuse_recorded("write and wait (okl_stream_write does not)");
+  if (takes_turn && t->kind == OKL_READ)
+    return okl_refuse_recorded("read and wait (okl_stream_read does not)");
+  if (t->kind != OKL_COPY) return okl_record_transfer(graph, t);
+  if (t->to->device != t->from->device) return okl_refuse_recorded("copy between devices");
+  if (takes_turn && (t->to->storage->allocation.placement == OKL_PINNED ||
+                     t->from->storage->allocation.placement == OKL_PINNED))
+    return okl_refuse_recorded("copy pinned memory and wait (okl_stream_copy does not)");
+  return okl_record_transfer(graph, t);
+}
+
+static okl_status perform_in_span(const okl_stream *stream, const okl_transfer *t, bool takes_turn) {
+  okl_span span = okl_begin_transfer(stream_for(t->to ? t->to : t->from, stream), t);
+  return okl_end_span(&span, okl_perform_transfer(stream, t, takes_turn));
+}
+
+static okl_status submit(const okl_stream *stream, const okl_transfer *t, bool takes_turn) {
+  if (!t->bytes) return OKL_OK;
+  okl_graph *graph = t->to ? stream_for(t->to, stream)->recording : NULL;
+  if (!graph && t->from) graph = stream_for(t->from, stream)->recording;
+  if (graph) return record(graph, t, takes_turn);
+  return (okl_is_profiling ? perform_in_span : okl_perform_transfer)(stream, t, takes_turn);
+}
+
+/* ---- Calls ---- */
+
+/* Checks one memory's side of a call. `host` is the call's pointer, which an empty range does not need. */
+static okl_status check_side(const char *verb, const okl_stream *stream, const okl_memory *memory,
+                             size_t offset, size_t count, const void *host, okl_memory *range) {
+  if (!memory) return okl_fail(OKL_ERROR_ARGUMENT, "cannot %s: the memory is NULL", verb);
+  okl_status status = okl_check_stream(stream, memory->device, "memory");
+  if (status == OKL_OK) status = okl_find_range(verb, memory, offset, count, range);
+  if (status != OKL_OK || host || !range->count) return status;
+  return okl_fail(OKL_ERROR_ARGUMENT, "cannot %s: the host's pointer is NULL", verb);
+}
+
+/* A write, read or fill. */
+static okl_status with_host(okl_transfer_kind kind, const okl_stream *stream, const okl_memory *memory,
+                            size_t offset, size_t count, const void *host, bool takes_turn) {
+  okl_memory range;
+  okl_status status = check_side(okl_transfer_verb(kind), stream, memory, offset, count, host, &range);
+  if (status != OKL_OK) return status;
+  okl_transfer t = {.kind = kind, .host = (void *)host, .bytes = okl_memory_bytes(&range)};
+  *(kind == OKL_READ ? &t.from : &t.to) = &range;
+  return submit(stream, &t, takes_turn);
+}
+
+static okl_status copy_memory(const okl_stream *stream, okl_memory *to, size_t to_offset,
+                              const okl_memory *from, size_t from_offset, size_t count, bool takes_turn) {
+  if (!to || !from) return okl_fail(OKL_ERROR_ARGUMENT, "cannot copy: to or from is NULL");
+  bool is_sources = okl_stream_device(stream) == from->device;
+  okl_memory target, source;
+  okl_status status = check_side("write", is_sources ? NULL : stream, to, to_offset, count, from, &target);
+  if (status == OKL_OK) status = check_side("read", NULL, from, from_offset, OKL_ALL, to, &source);
+  if (status != OKL_OK) return status;
+  size_t bytes = okl_memory_bytes(&target), available = okl_memory_bytes(&source);
+  if (bytes > available)
+    return okl_fail(OKL_ERROR_ARGUMENT, "cannot copy %zu bytes: the source has %zu after offset %zu", bytes,
+                    available, from_offset);
+  source.dtype = OKL_BYTE;
+  source.count = bytes;
+  return submit(stream, &(okl_transfer){OKL_COPY, &target, &source, NULL, bytes}, takes_turn);
+}
+
+okl_status okl_write_new_memory(const okl_memory *memory, const void *initial) {
+  okl_transfer t = {OKL_WRITE, memory, NULL, (void *)initial, okl_memory_bytes(memory)};
+  return perform_in_span(NULL, &t, true);
 }
 
 okl_status okl_zero_new_memory(const okl_memory *memory) {
@@ -184,17 +226,17 @@ okl_status okl_zero_new_memory(const okl_memory *memory) {
 
 okl_status okl_stream_fill(okl_stream *stream, okl_memory *memory, size_t offset, size_t count,
                            const void *element) {
-  return fill_memory(stream, memory, offset, count, element, false);
+  return with_host(OKL_FILL, stream, memory, offset, count, element, false);
 }
 
 okl_status okl_stream_write(okl_stream *stream, okl_memory *to, size_t offset, size_t count,
                             const void *from) {
-  return write_memory(stream, to, offset, count, from, false);
+  return with_host(OKL_WRITE, stream, to, offset, count, from, false);
 }
 
 okl_status okl_stream_read(okl_stream *stream, const okl_memory *from, size_t offset, size_t count,
                            void *to) {
-  return read_memory(stream, from, offset, count, to, false);
+  return with_host(OKL_READ, stream, from, offset, count, to, false);
 }
 
 okl_status okl_stream_copy(okl_stream *stream, okl_memory *to, size_t to_offset, const okl_memory *from,
@@ -203,11 +245,11 @@ okl_status okl_stream_copy(okl_stream *stream, okl_memory *to, size_t to_offset,
 }
 
 okl_status okl_memory_write(okl_memory *to, size_t offset, size_t count, const void *from) {
-  return write_memory(NULL, to, offset, count, from, true);
+  return with_host(OKL_WRITE, NULL, to, offset, count, from, true);
 }
 
 okl_status okl_memory_read(const okl_memory *from, size_t offset, size_t count, void *to) {
-  return read_memory(NULL, from, offset, count, to, true);
+  return with_host(OKL_READ, NULL, from, offset, count, to, true);
 }
 
 okl_status okl_memory_copy(okl_memory *to, size_t to_offset, const okl_memory *from, size_t from_offset,
@@ -216,5 +258,5 @@ okl_status okl_memory_copy(okl_memory *to, size_t to_offset, const okl_memory *f
 }
 
 okl_status okl_memory_fill(okl_memory *memory, size_t offset, size_t count, const void *element) {
-  return fill_memory(NULL, memory, offset, count, element, true);
+  return with_host(OKL_FILL, NULL, memory, offset, count, element, true);
 }

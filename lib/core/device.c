@@ -3,6 +3,7 @@
 #include "lib/core/objects.h"
 #include "lib/core/properties.h"
 #include "lib/core/stream.h"
+#include "lib/profile/profile.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -112,7 +113,8 @@ static okl_status choose_mode(okl_device *device, const okl_json *own) {
 }
 
 static okl_status set_up(okl_device *device, const okl_json *own, const okl_handles *wrapped) {
-  okl_status status = okl_read_config(&device->config);
+  okl_status status = okl_start_profile();
+  if (status == OKL_OK) status = okl_read_config(&device->config);
   if (status == OKL_OK) status = choose_mode(device, own);
   if (status != OKL_OK) return status;
   device->backend = device->mode->backend;

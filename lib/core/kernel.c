@@ -103,8 +103,14 @@ okl_status okl_kernel_wait(const okl_kernel *kernel) {
   return kernel ? okl_module_wait(kernel->module) : okl_fail_null("kernel");
 }
 
+okl_kernel *okl_kernel_retain(const okl_kernel *kernel) {
+  okl_kernel *owned = (okl_kernel *)kernel;
+  ++owned->other_owners;
+  return owned;
+}
+
 void okl_kernel_free(okl_kernel *kernel) {
-  if (!kernel) return;
+  if (!kernel || kernel->other_owners-- > 0) return;
   okl_module_release(kernel->module);
   okl_translation_free(kernel->translation);
   okl_json_free(kernel->properties);

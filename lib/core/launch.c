@@ -1,10 +1,14 @@
 /* A launch: checks and converts the arguments, then runs the plan. It allocates nothing, takes no lock and
  * writes nothing in the kernel, unless it has to wait for the compile. */
+#include "lib/core/launch.h"
+
 #include "lib/core/dtype.h"
 #include "lib/core/error.h"
 #include "lib/core/module.h"
 #include "lib/core/stream.h"
 #include "lib/core/workspace.h"
+#include "lib/graph/graph.h"
+#include "lib/profile/profile.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -137,6 +141,7 @@ static void describe(const okl_device *device, const okl_argument *argument, cha
     snprintf(out, DESCRIPTION_BYTES, argument->as.pointer ? "a value of %" PRIu32 " bytes" : "NULL",
              argument->bytes);
     break;
+  case OKL_ARGUMENT_NAMED: snprintf(out, DESCRIPTION_BYTES, "a name without a value"); break;
   default: snprintf(out, DESCRIPTION_BYTES, argument->as.pointer ? "a host pointer" : "NULL");
   }
 }
@@ -168,6 +173,13 @@ __attribute__((cold)) static okl_status refuse_count(const okl_signature *signat
   return OKL_ERROR_ARGUMENT;
 }
 
+okl_status okl_take_argument(const okl_kernel *kernel, int index, const okl_argument *argument,
+                             okl_buffer *buffer, okl_value *out) {
+  return take_usual(kernel, index, argument, buffer, out) || take(kernel, index, argument, buffer, out)
+             ? OKL_OK
+             : refuse(kernel, index, argument);
+}
+
 /* ---- Native kernels, whose parameters we do not know ---- */
 
 /* A number keeps its own type, in `room`. Every machine that we run on is little-endian. */
@@ -183,6 +195,15 @@ static bool take_native(const okl_kernel *kernel, const okl_argument *argument, 
   return argument->bytes > 0 && argument->bytes <= sizeof *room;
 }
 
+okl_status okl_take_native_argument(const okl_kernel *kernel, int index, const okl_argument *argument,
+                                    okl_value *room, okl_native_argument *out) {
+  if (take_native(kernel, argument, room, out)) return OKL_OK;
+  char given[DESCRIPTION_BYTES];
+  describe(kernel->device, argument, given);
+  return okl_fail(OKL_ERROR_ARGUMENT, "native kernel '%s': argument %d is %s, which it cannot take",
+                  kernel->signature.name, index + 1, given);
+}
+
 static bool take_counts(const size_t given[3], int bits, int64_t out[3]) {
   int64_t product = 1;
   for (int axis = 0; axis < 3; ++axis) {
@@ -192,7 +213,7 @@ static bool take_counts(const size_t given[3], int bits, int64_t out[3]) {
   return true;
 }
 
-static okl_status take_size(const okl_kernel *kernel, const okl_launch_size *size, okl_grid *out) {
+okl_status okl_take_size(const okl_kernel *kernel, const okl_launch_size *size, okl_grid *out) {
   const char *name = kernel->signature.name;
   *out = (okl_grid){{1, 1, 1}, {1, 1, 1}};
   if (!size && kernel->device->info.separate_memory)
@@ -210,58 +231,43 @@ static okl_status take_size(const okl_kernel *kernel, const okl_launch_size *siz
 
 static okl_status launch_native(okl_queue queue, const okl_launch_size *size, const okl_kernel *kernel,
                                 int count, const okl_argument *arguments) {
-  const char *name = kernel->signature.name;
-  if (count < 0 || count > OKL_MAX_PARAMETERS)
-    return okl_fail(OKL_ERROR_ARGUMENT, "native kernel '%s' was given %d arguments; the limit is %d", name,
-                    count, OKL_MAX_PARAMETERS);
   okl_value numbers[OKL_MAX_PARAMETERS];
   okl_native_argument taken[OKL_MAX_PARAMETERS];
-  for (int i = 0; i < count; ++i) {
-    if (take_native(kernel, &arguments[i], &numbers[i], &taken[i])) continue;
-    char given[DESCRIPTION_BYTES];
-    describe(kernel->device, &arguments[i], given);
-    return okl_fail(OKL_ERROR_ARGUMENT, "native kernel '%s': argument %d is %s, which it cannot take", name,
-                    i + 1, given);
-  }
+  okl_status status = OKL_OK;
+  for (int i = 0; i < count && status == OKL_OK; ++i)
+    status = okl_take_native_argument(kernel, i, okl_without_name(&arguments[i]), &numbers[i], &taken[i]);
   okl_grid grid;
-  okl_status status = take_size(kernel, size, &grid);
-  if (status != OKL_OK || !grid.blocks[0] || !grid.blocks[1] || !grid.blocks[2]) return status;
+  if (status == OKL_OK) status = okl_take_size(kernel, size, &grid);
+  if (status != OKL_OK || !okl_has_blocks(&grid)) return status;
   okl_call call = {.queue = queue, .program = kernel->module->program};
   return kernel->device->backend->launch_native(&call, &grid, count, taken);
 }
 
-/* ---- Every launch ---- */
+/* ---- OKL kernels ---- */
 
-/* Whatever is not an OKL kernel with all that it needs. */
-static __attribute__((noinline)) okl_status launch_other(const okl_stream *stream,
-                                                         const okl_launch_size *size,
-                                                         const okl_kernel *kernel, int count,
-                                                         const okl_argument *arguments) {
-  if (!kernel || (count && !arguments))
-    return okl_fail(OKL_ERROR_ARGUMENT, "cannot launch: kernel or arguments is NULL");
-  okl_status status = okl_check_stream(stream, kernel->device, "kernel");
-  if (status != OKL_OK) return status;
-  if (!kernel->translation)
-    return launch_native(okl_queue_of(kernel->device, stream), size, kernel, count, arguments);
-  if (!size) return refuse_count(&kernel->signature, count);
-  return okl_fail(OKL_ERROR_ARGUMENT,
-                  "kernel '%s' was given a launch size, but an OKL kernel's loops decide that",
-                  kernel->signature.name);
+const okl_argument *okl_without_name(const okl_argument *argument) {
+  const okl_named_argument *named = argument->kind == OKL_ARGUMENT_NAMED ? argument->as.pointer : NULL;
+  return named ? &named->value : argument;
 }
 
-static inline okl_status run_plan(const okl_kernel *kernel, okl_call *call, const okl_value *values) {
-  const char *why;
-  int result = okl_plan_run(kernel->signature.plan, values, kernel->device->backend->launch, call, &why);
-  return result < 0 ? okl_fail(OKL_ERROR_LAUNCH, "%s", why) : (okl_status)result;
+static okl_status launch_plan(const okl_stream *stream, const okl_kernel *kernel, const okl_argument *arguments);
+
+/* No parameter takes a name, so names are looked for only once an argument has failed. */
+static __attribute__((noinline)) okl_status retry(const okl_stream *stream, const okl_kernel *kernel,
+                                                  const okl_argument *arguments, int failed) {
+  const okl_argument *value = okl_without_name(&arguments[failed]);
+  if (value == &arguments[failed] || value->kind == OKL_ARGUMENT_NAMED) return refuse(kernel, failed, value);
+  okl_argument values[OKL_MAX_PARAMETERS];
+  for (int i = 0; i < kernel->signature.parameter_count; ++i) values[i] = *okl_without_name(&arguments[i]);
+  return launch_plan(stream, kernel, values);
 }
 
 /* Adds the workspace as a last argument. */
-static __attribute__((noinline)) okl_status run_with_workspace(okl_stream *stream, const okl_kernel *kernel,
+static __attribute__((noinline)) okl_status run_with_workspace(const okl_stream *stream, const okl_kernel *kernel,
                                                                okl_call *call, okl_buffer *buffers,
                                                                okl_value *values) {
-  if (!stream) stream = kernel->device->stream;
   okl_workspace *workspace;
-  okl_status status = okl_borrow_workspace(stream, kernel->signature.workspace_bytes, &workspace);
+  okl_status status = okl_borrow_workspace((okl_stream *)stream, kernel->signature.workspace_bytes, &workspace);
   if (status != OKL_OK) return status;
   int count = kernel->signature.parameter_count;
   okl_argument arguments[count + 1];
@@ -269,32 +275,71 @@ static __attribute__((noinline)) okl_status run_with_workspace(okl_stream *strea
   arguments[count] = okl_arg(&workspace->memory);
   buffers[count] = workspace->memory.buffer;
   values[count] = okl_plan_pointer(count);
-  status =
-      run_plan(kernel, &(okl_call){stream->queue, call->program, call->entries, buffers, arguments}, values);
+  okl_call whole = *call;
+  whole.arguments = arguments;
+  status = okl_run_plan(kernel->signature.plan, values, kernel->device->backend->launch, &whole);
   okl_return_workspace(workspace);
   return status;
 }
 
-okl_status okl_launch_array_on(okl_stream *stream, const okl_launch_size *size, const okl_kernel *kernel,
-                               int count, const okl_argument *arguments) {
-  if (!kernel || (!arguments && count) || size || !kernel->translation ||
-      count != kernel->signature.parameter_count || (stream && stream->queue.device != kernel->device))
-    return launch_other(stream, size, kernel, count, arguments);
-
-  okl_module *module = kernel->module;
-  if (__builtin_expect(!module->program, 0) && okl_module_wait(module) != OKL_OK) return module->failure;
-
+/* The kernel has been loaded. */
+static okl_status launch_plan(const okl_stream *stream, const okl_kernel *kernel, const okl_argument *arguments) {
   okl_value values[OKL_MAX_PARAMETERS];
   okl_buffer buffers[OKL_MAX_PARAMETERS];
   const okl_signature *signature = &kernel->signature;
-  okl_call call = {okl_queue_of(kernel->device, stream), module->program, signature->entries, buffers,
-                   arguments};
-  for (int i = 0; i < count; ++i)
+  okl_call call = {stream->queue, kernel->module->program, signature->entries, buffers, arguments, NULL};
+  for (int i = 0, count = signature->parameter_count; i < count; ++i)
     if (!take_usual(kernel, i, &arguments[i], &buffers[i], &values[i]) &&
         !take(kernel, i, &arguments[i], &buffers[i], &values[i]))
-      return refuse(kernel, i, &arguments[i]);
-  return signature->workspace_bytes ? run_with_workspace(stream, kernel, &call, buffers, values)
-                                    : run_plan(kernel, &call, values);
+      return retry(stream, kernel, arguments, i);
+  if (signature->workspace_bytes) return run_with_workspace(stream, kernel, &call, buffers, values);
+  return okl_run_plan(signature->plan, values, kernel->device->backend->launch, &call);
+}
+
+/* ---- Every launch ---- */
+
+static okl_status check_launch(const okl_stream *stream, const okl_launch_size *size,
+                               const okl_kernel *kernel, int count, const okl_argument *arguments) {
+  if (!kernel || (count && !arguments))
+    return okl_fail(OKL_ERROR_ARGUMENT, "cannot launch: kernel or arguments is NULL");
+  okl_status status = okl_check_stream(stream, kernel->device, "kernel");
+  if (status != OKL_OK) return status;
+  const char *name = kernel->signature.name;
+  if (!kernel->translation && (count < 0 || count > OKL_MAX_PARAMETERS))
+    return okl_fail(OKL_ERROR_ARGUMENT, "native kernel '%s' was given %d arguments; the limit is %d", name,
+                    count, OKL_MAX_PARAMETERS);
+  if (kernel->translation && size)
+    return okl_fail(OKL_ERROR_ARGUMENT,
+                    "kernel '%s' was given a launch size, but an OKL kernel's loops decide that", name);
+  if (kernel->translation && count != kernel->signature.parameter_count)
+    return refuse_count(&kernel->signature, count);
+  return okl_module_wait(kernel->module);
+}
+
+/* Whatever is not an OKL kernel with all that it needs, on a stream that nobody watches. */
+static __attribute__((noinline)) okl_status launch_other(const okl_stream *stream,
+                                                         const okl_launch_size *size,
+                                                         const okl_kernel *kernel, int count,
+                                                         const okl_argument *arguments) {
+  okl_status status = check_launch(stream, size, kernel, count, arguments);
+  if (status != OKL_OK) return status;
+  stream = okl_stream_of(kernel->device, stream);
+  if (stream->recording) return okl_record_launch(stream->recording, size, kernel, count, arguments);
+  okl_span span = okl_begin_launch(stream, kernel);
+  return okl_end_span(&span, kernel->translation
+                                 ? launch_plan(stream, kernel, arguments)
+                                 : launch_native(stream->queue, size, kernel, count, arguments));
+}
+
+okl_status okl_launch_array_on(okl_stream *stream, const okl_launch_size *size, const okl_kernel *kernel,
+                               int count, const okl_argument *arguments) {
+  if (kernel && (arguments || !count) && !size && kernel->translation &&
+      count == kernel->signature.parameter_count && kernel->module->program) {
+    const okl_stream *chosen = okl_stream_of(kernel->device, stream);
+    if (chosen->queue.device == kernel->device && !chosen->is_watched)
+      return launch_plan(chosen, kernel, arguments);
+  }
+  return launch_other(stream, size, kernel, count, arguments);
 }
 
 okl_status okl_launch_array(const okl_kernel *kernel, int count, const okl_argument *arguments) {

@@ -2,6 +2,7 @@
 #include "lib/core/memory.h"
 
 #include "lib/core/error.h"
+#include "lib/core/stream.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,8 +10,7 @@
 static okl_status new_view(okl_memory view, okl_memory **out) {
   if (!(*out = malloc(sizeof view))) return okl_fail_no_memory();
   **out = view;
-  okl_device_retain(view.device);
-  ++view.storage->references;
+  okl_move_references(NULL, &view);
   return OKL_OK;
 }
 
@@ -85,7 +85,7 @@ static okl_status allocate(okl_memory *memory, const void *initial) {
   memory->buffer = allocation->buffer;
   memory->storage->owned = true;
   count_allocation(memory);
-  if (initial) return okl_memory_write(memory, 0, OKL_ALL, initial);
+  if (initial) return okl_write_new_memory(memory, initial);
   return device->backend->allocates_zeros ? OKL_OK : okl_zero_new_memory(memory);
 }
 
@@ -130,7 +130,7 @@ okl_status okl_memory_of_piece(okl_piece *piece, const okl_memory *chunk, size_t
 
 static void release_allocation(okl_device *device, okl_allocation allocation) {
   /* A copy in flight may know it only by the host's address, which the back end cannot track. */
-  if (allocation.placement != OKL_ON_DEVICE) okl_device_finish(device);
+  if (allocation.placement != OKL_ON_DEVICE) okl_finish_streams(device);
   device->backend->release(device, allocation);
 }
 
@@ -142,10 +142,16 @@ static void free_storage(okl_device *device, okl_storage *storage) {
   free(storage);
 }
 
+void okl_move_references(const okl_memory *from, const okl_memory *to) {
+  bool changes_device = okl_memory_device(from) != okl_memory_device(to);
+  if (to) ++to->storage->references;
+  if (changes_device) okl_device_retain(okl_memory_device(to));
+  if (from && --from->storage->references == 0) free_storage(from->device, from->storage);
+  if (changes_device) okl_device_free(okl_memory_device(from));
+}
+
 void okl_memory_free(okl_memory *memory) {
-  if (!memory) return;
-  if (--memory->storage->references == 0) free_storage(memory->device, memory->storage);
-  okl_device_free(memory->device);
+  okl_move_references(memory, NULL);
   free(memory);
 }
 

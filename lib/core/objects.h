@@ -36,6 +36,9 @@ struct okl_device {
 
 struct okl_stream {
   okl_queue queue;
+  bool is_watched;             /* It is being recorded or profiled. */
+  struct okl_graph *recording; /* NULL, or where its calls go. */
+  struct okl_timer *timer;     /* See lib/profile/profile.h. */
   okl_stream *next;
   okl_json *properties;
   bool is_wrapped;
@@ -44,8 +47,8 @@ struct okl_stream {
 };
 
 /* `stream`, or the device's current one if that is NULL. */
-static inline okl_queue okl_queue_of(const okl_device *device, const okl_stream *stream) {
-  return (stream ? stream : atomic_load_explicit(&device->stream, memory_order_acquire))->queue;
+static inline const okl_stream *okl_stream_of(const okl_device *device, const okl_stream *stream) {
+  return stream ? stream : atomic_load_explicit(&device->stream, memory_order_acquire);
 }
 
 /* Whether `device` can use the memory of `owner`. */
@@ -94,7 +97,11 @@ struct okl_kernel {
   okl_input input; /* These three are as in its order and recipe, for okl_bundle_add. */
   bool is_prepared;
   okl_hash code;
+  atomic_size_t other_owners;
   okl_usual_argument usual[]; /* For each parameter. The strings follow. */
 };
+
+/* Adds an owner, who calls okl_kernel_free in turn. */
+okl_kernel *okl_kernel_retain(const okl_kernel *kernel);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "lib/core/error.h"
 #include "lib/core/workspace.h"
+#include "lib/profile/profile.h"
 
 #include <stdlib.h>
 
@@ -113,6 +114,7 @@ static void drop(okl_stream *stream) {
   if (!stream || --stream->references > 0) return;
   okl_device *device = stream->queue.device;
   device->backend->finish(stream->queue);
+  okl_free_timer(stream->timer);
   pthread_rwlock_wrlock(&device->streams_lock);
   okl_stream **link = &device->streams;
   while (*link != stream) link = &(*link)->next;
@@ -139,7 +141,9 @@ static okl_status new_stream(okl_device *device, const okl_json *properties, voi
     free(stream);
     return status;
   }
+  okl_set_recording(stream, NULL);
   status = enlist(stream);
+  if (status == OKL_OK) status = okl_give_timer(stream);
   if (status == OKL_OK) *out = stream;
   else drop(stream);
   return status;
@@ -176,7 +180,9 @@ void okl_stream_free(okl_stream *stream) {
 }
 
 okl_status okl_stream_finish(okl_stream *stream) {
-  return stream ? stream->queue.device->backend->finish(stream->queue) : okl_fail_null("stream");
+  if (!stream) return okl_fail_null("stream");
+  if (stream->recording) return okl_refuse_recorded("finish a stream");
+  return stream->queue.device->backend->finish(stream->queue);
 }
 
 void *okl_stream_unwrap(const okl_stream *stream) { return stream ? stream->queue.handle : NULL; }
@@ -187,6 +193,18 @@ okl_status okl_check_stream(const okl_stream *stream, const okl_device *device, 
   if (!stream || stream->queue.device == device) return OKL_OK;
   return okl_fail(OKL_ERROR_ARGUMENT, "the stream is of another device (%s) than the %s (%s)",
                   stream->queue.device->info.mode, user, device->info.mode);
+}
+
+void okl_set_recording(okl_stream *stream, struct okl_graph *graph) {
+  stream->recording = graph;
+  stream->is_watched = graph || okl_is_profiling;
+}
+
+okl_status okl_refuse_recorded(const char *what) {
+  return okl_fail(OKL_ERROR_UNSUPPORTED,
+                  "cannot %s while the stream is being recorded: a graph holds only launches, and copies and "
+                  "fills that do not wait",
+                  what);
 }
 
 /* ---- A device's streams ---- */
@@ -237,10 +255,18 @@ okl_status okl_order_current_stream(okl_device *device, okl_turn turn) {
   return status;
 }
 
-okl_status okl_device_finish(okl_device *device) {
-  if (!device) return okl_fail_null("device");
+okl_status okl_finish_streams(okl_device *device) {
   pthread_rwlock_rdlock(&device->streams_lock);
   okl_status status = finish_streams(device);
+  pthread_rwlock_unlock(&device->streams_lock);
+  return status;
+}
+
+okl_status okl_device_finish(okl_device *device) {
+  if (!device) return okl_fail_null("device");
+  pthread_rwlock_rdlock(&device->streams_lock); /* Another thread may be replacing the current stream. */
+  okl_status status =
+      device->stream->recording ? okl_refuse_recorded("finish a device") : finish_streams(device);
   pthread_rwlock_unlock(&device->streams_lock);
   return status;
 }

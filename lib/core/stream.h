@@ -11,6 +11,14 @@ void okl_close_streams(okl_device *device);
 /* Fails unless `stream` is NULL or of `device`. `user` is such as "memory". */
 okl_status okl_check_stream(const okl_stream *stream, const okl_device *device, const char *user);
 
+/* Sends the stream's later calls to `graph`, or to its device again if that is NULL. */
+void okl_set_recording(okl_stream *stream, struct okl_graph *graph);
+/* Says "cannot WHAT", and why, for a stream that is being recorded. */
+__attribute__((cold)) okl_status okl_refuse_recorded(const char *what);
+
+/* okl_device_finish, which may also be called during a recording. */
+okl_status okl_finish_streams(okl_device *device);
+
 /* Holds back the current stream's later work until each other stream has done its work so far, or the other
  * way round. Streams that are nonblocking are left out. */
 typedef enum okl_turn { OKL_AFTER_OTHERS, OKL_BEFORE_OTHERS } okl_turn;

@@ -21,6 +21,20 @@ OKL_HIP_CONSTANTS(SAME_VALUE)
 SAME_VALUE(hipDeviceAttributeMaxBlockDimZ, hipDeviceAttributeMaxBlockDimX + 2)
 SAME_VALUE(hipDeviceAttributeMaxGridDimZ, hipDeviceAttributeMaxGridDimX + 2)
 
+SAME_PLACE(hipKernelNodeParams, func, okl_hip_kernel_node, function)
+SAME_PLACE(hipKernelNodeParams, gridDim.x, okl_hip_kernel_node, blocks.x)
+SAME_PLACE(hipKernelNodeParams, gridDim.z, okl_hip_kernel_node, blocks.z)
+SAME_PLACE(hipKernelNodeParams, blockDim.x, okl_hip_kernel_node, lanes.x)
+SAME_PLACE(hipKernelNodeParams, blockDim.z, okl_hip_kernel_node, lanes.z)
+SAME_PLACE(hipKernelNodeParams, sharedMemBytes, okl_hip_kernel_node, shared_bytes)
+SAME_PLACE(hipKernelNodeParams, kernelParams, okl_hip_kernel_node, arguments)
+
+SAME_PLACE(hipMemsetParams, dst, okl_hip_fill_node, to)
+SAME_PLACE(hipMemsetParams, value, okl_hip_fill_node, value)
+SAME_PLACE(hipMemsetParams, elementSize, okl_hip_fill_node, value_bytes)
+SAME_PLACE(hipMemsetParams, width, okl_hip_fill_node, count)
+SAME_PLACE(hipMemsetParams, height, okl_hip_fill_node, height)
+
 #if HIP_VERSION_MAJOR >= 6
 OKL_HIP_6_FUNCTIONS(SAME_CALL)
 SAME_VALUE(sizeof(hipDeviceProp_tR0600), sizeof(okl_hip_properties))

@@ -204,6 +204,97 @@ static int launch(void *function, unsigned blocks_x, unsigned blocks_y, unsigned
   return check(function) | check(stream);
 }
 
+/* ---- Graphs. Each is a chain, and an executable one is a copy. ---- */
+
+enum { MOST_NODES = 16 };
+
+/* A launch if it has a function, a fill if its value has bytes, and otherwise a copy. */
+typedef struct task {
+  void *function;
+  okl_dimensions blocks, lanes;
+  unsigned shared_bytes, value, value_bytes;
+  int64_t arguments[MOCK_ARGUMENTS];
+  okl_address to, from;
+  size_t count;
+} task;
+
+typedef struct chain {
+  const task *originals; /* Of an executable graph. */
+  size_t count;
+  task nodes[MOST_NODES];
+} chain;
+
+static chain *chain_of(void *graph) { return (chain *)((object *)graph)->data; }
+
+static int create_graph(void **graph, unsigned flags) {
+  int error = flags ? refuse(INVALID_VALUE) : make(graph, sizeof(chain));
+  if (!error) *chain_of(*graph) = (chain){0};
+  return error;
+}
+static int destroy_graph(void *graph) { return chain_of(graph)->originals ? refuse(INVALID_VALUE) : destroy(graph); }
+
+static int instantiate(void **executable, void *graph, unsigned long long flags) {
+  int error = mock.instantiate_error ? mock.instantiate_error : create_graph(executable, (unsigned)flags);
+  if (error) return error;
+  *chain_of(*executable) = *chain_of(graph);
+  chain_of(*executable)->originals = chain_of(graph)->nodes;
+  ++mock.instantiations;
+  return check(graph);
+}
+static int destroy_executable(void *executable) {
+  return chain_of(executable)->originals ? destroy(executable) : refuse(INVALID_VALUE);
+}
+
+static int run_node(task *n, void *stream) {
+  if (n->value_bytes) return fill(n->to, &n->value, n->value_bytes, n->count, stream);
+  if (!n->function) return copy(n->to, n->from, n->count, stream);
+  void *arguments[MOCK_ARGUMENTS];
+  for (int i = 0; i < MOCK_ARGUMENTS; ++i) arguments[i] = &n->arguments[i];
+  return launch(n->function, n->blocks.x, n->blocks.y, n->blocks.z, n->lanes.x, n->lanes.y, n->lanes.z,
+                n->shared_bytes, stream, arguments, NULL);
+}
+
+static int launch_graph(void *executable, void *stream) {
+  chain *c = chain_of(executable);
+  int error = c->originals ? check(executable) : refuse(INVALID_VALUE);
+  for (size_t i = 0; !error && i < c->count; ++i) error = run_node(&c->nodes[i], stream);
+  ++mock.graph_launches;
+  return error;
+}
+
+static task kernel_node(void *function, okl_dimensions blocks, okl_dimensions lanes, unsigned shared_bytes,
+                        void **arguments) {
+  task n = {function, blocks, lanes, .shared_bytes = shared_bytes};
+  for (int i = 0; i < mock.argument_count; ++i) memcpy(&n.arguments[i], arguments[i], sizeof(int64_t));
+  return n;
+}
+static task fill_node(okl_address to, unsigned value, unsigned value_bytes, size_t count) {
+  return (task){.to = to, .value = value, .value_bytes = value_bytes, .count = count};
+}
+static task copy_node(okl_address to, okl_address from, size_t bytes) {
+  return (task){.to = to, .from = from, .count = bytes};
+}
+static bool is_empty(task n) { return n.function ? !n.blocks.x || !n.lanes.x : !n.count; }
+
+static int add_node(void **out, void *graph, void *const *earlier, size_t count, task n) {
+  chain *c = chain_of(graph);
+  bool follows_last = c->count ? count == 1 && *earlier == &c->nodes[c->count - 1] : count == 0;
+  if (!follows_last || c->count == MOST_NODES || is_empty(n)) return refuse(INVALID_VALUE);
+  *out = &c->nodes[c->count];
+  c->nodes[c->count++] = n;
+  return check(graph);
+}
+
+static int set_node(void *executable, const task *original, task n) {
+  chain *c = chain_of(executable);
+  size_t at = (size_t)(original - c->originals);
+  if (at >= c->count || !original->function != !n.function || is_empty(n)) return refuse(INVALID_VALUE);
+  if (mock.update_error) return mock.update_error;
+  c->nodes[at] = n;
+  ++mock.node_updates;
+  return check(executable);
+}
+
 static const char *name_of(int error) {
   return error == OKL_DRIVER_NO_MEMORY ? "MOCK_NO_MEMORY" : "MOCK_ERROR";
 }
@@ -214,6 +305,9 @@ static const char *text_of(int error) {
 /* ---- The vendors' names ---- */
 
 #define DECLARE_OWN(result, name, parameters) result name parameters;
+/* From either vendor's `work`. */
+#define KERNEL_NODE kernel_node(work->function, work->blocks, work->lanes, work->shared_bytes, work->arguments)
+#define FILL_NODE fill_node(work->to, work->value, work->value_bytes, work->count * work->height)
 
 #ifdef MOCK_HIP
 #define EXPORT(name, cuda, hip, parameters) int hip parameters __attribute__((alias(#name)));
@@ -234,6 +328,26 @@ int hipMemcpyAsync(okl_address to, okl_address from, size_t bytes, int kind, voi
 int hipGetDevicePropertiesR0600(okl_hip_properties *properties, int device) {
   strcpy(properties->arch, "gfx90a:sramecc+:xnack-");
   return get_device(&device, device);
+}
+
+#define COPY_NODE copy_node(to, from, kind == OKL_hipMemcpyDefault ? bytes : 0)
+int hipGraphAddKernelNode(OKL_NEW_NODE, const okl_hip_kernel_node *work) {
+  return add_node(node, graph, earlier, count, KERNEL_NODE);
+}
+int hipGraphAddMemcpyNode1D(OKL_NEW_NODE, okl_address to, okl_address from, size_t bytes, int kind) {
+  return add_node(node, graph, earlier, count, COPY_NODE);
+}
+int hipGraphAddMemsetNode(OKL_NEW_NODE, const okl_hip_fill_node *work) {
+  return add_node(node, graph, earlier, count, FILL_NODE);
+}
+int hipGraphExecKernelNodeSetParams(OKL_OLD_NODE, const okl_hip_kernel_node *work) {
+  return set_node(executable, node, KERNEL_NODE);
+}
+int hipGraphExecMemcpyNodeSetParams1D(OKL_OLD_NODE, okl_address to, okl_address from, size_t bytes, int kind) {
+  return set_node(executable, node, COPY_NODE);
+}
+int hipGraphExecMemsetNodeSetParams(OKL_OLD_NODE, const okl_hip_fill_node *work) {
+  return set_node(executable, node, FILL_NODE);
 }
 #else
 #define EXPORT(name, cuda, hip, parameters) int cuda parameters __attribute__((alias(#name)));
@@ -272,6 +386,27 @@ int cuFuncSetAttribute(void *function, int attribute, int value) {
 int cuFuncGetParamInfo(void *function, size_t index, size_t *offset, size_t *bytes) {
   *offset = index * (*bytes = sizeof(int64_t));
   return index < (size_t)mock.argument_count ? check(function) : INVALID_VALUE;
+}
+
+#define COPY_NODE copy_node(work->to.address, work->from.address, work->bytes * work->height * work->depth)
+static int check_context(void *context) { return context == &contexts[current] ? 0 : refuse(INVALID_CONTEXT); }
+int cuGraphAddKernelNode_v2(OKL_NEW_NODE, const okl_cuda_kernel_node *work) {
+  return add_node(node, graph, earlier, count, KERNEL_NODE);
+}
+int cuGraphAddMemcpyNode(OKL_NEW_NODE, const okl_cuda_copy_node *work, void *context) {
+  return check_context(context) | add_node(node, graph, earlier, count, COPY_NODE);
+}
+int cuGraphAddMemsetNode(OKL_NEW_NODE, const okl_cuda_fill_node *work, void *context) {
+  return check_context(context) | add_node(node, graph, earlier, count, FILL_NODE);
+}
+int cuGraphExecKernelNodeSetParams_v2(OKL_OLD_NODE, const okl_cuda_kernel_node *work) {
+  return set_node(executable, node, KERNEL_NODE);
+}
+int cuGraphExecMemcpyNodeSetParams(OKL_OLD_NODE, const okl_cuda_copy_node *work, void *context) {
+  return check_context(context) | set_node(executable, node, COPY_NODE);
+}
+int cuGraphExecMemsetNodeSetParams(OKL_OLD_NODE, const okl_cuda_fill_node *work, void *context) {
+  return check_context(context) | set_node(executable, node, FILL_NODE);
 }
 #endif
 

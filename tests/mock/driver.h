@@ -26,10 +26,11 @@ typedef struct mock_launch {
 /* The library exports one of these, named `mock`. */
 typedef struct mock_driver {
   /* Set by the test. */
-  int start_error, launch_error, wait_error;
+  int start_error, launch_error, wait_error, instantiate_error, update_error;
   int argument_count; /* That a kernel takes. Each has 8 bytes. */
   /* Read by it. */
   atomic_int live_objects, refusals, launch_count, nonblocking_streams, waits, follows;
+  atomic_int instantiations, graph_launches, node_updates;
   mock_launch launches[MOCK_LAUNCHES];
   int *(*current_device)(void); /* This thread's; -1 if it has no context. */
 } mock_driver;

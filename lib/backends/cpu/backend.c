@@ -114,7 +114,7 @@ static okl_status launch_native(const okl_call *call, const okl_grid *grid, int 
   .release = okl_cpu_release, .address = okl_cpu_address, .write = okl_cpu_write, .read = okl_cpu_read,      \
   .copy = okl_cpu_copy, .fill = okl_cpu_fill, .choose_target = choose_target, .load = okl_cpu_load,          \
   .write_recipe = okl_cpu_write_recipe, .unload = okl_cpu_unload, .launch_native = launch_native,            \
-  .allocates_zeros = true
+  .replay = okl_cpu_replay, .release_tape = okl_cpu_release_tape, .allocates_zeros = true
 
 const okl_backend okl_serial_backend = {CPU_FUNCTIONS, .count_devices = count_serial,
                                         .launch = okl_serial_launch};

@@ -117,6 +117,30 @@ int64_t okl_grant_liberties(const okl_call *call, const okl_entry *entry, const 
 
 okl_launcher okl_serial_launch, okl_openmp_launch;
 
+typedef struct okl_cpu_job {
+  okl_cpu_function *function;
+  const okl_value *arguments;
+  const okl_grid *grid;
+  int64_t first, blocks;
+  size_t scratch_bytes;
+  int64_t liberties;
+} okl_cpu_job;
+
+/* A launch that may be run many times. It points at its grid and arguments. */
+typedef struct okl_cpu_launch {
+  okl_cpu_job job;
+  double team_picoseconds; /* Its estimated work, or 0 if it stays on one thread. */
+} okl_cpu_launch;
+
+void okl_prepare_launch(const okl_call *call, int entry, const okl_grid *grid, okl_value *arguments,
+                        okl_cpu_launch *out);
+okl_status okl_run_prepared(const okl_cpu_launch *launch);
+
+/* ---- replay.c ---- */
+
+okl_status okl_cpu_replay(okl_tape *tape);
+void okl_cpu_release_tape(okl_tape *tape);
+
 /* ---- storage.c: the memory functions of okl_backend ---- */
 
 static inline void *okl_cpu_address(okl_buffer buffer) {

@@ -50,14 +50,7 @@ static bool get_scratch(size_t size, void **out) {
 
 /* ---- One launch ---- */
 
-typedef struct job {
-  okl_cpu_function *function;
-  const okl_value *arguments;
-  const okl_grid *grid;
-  int64_t first, blocks;
-  size_t scratch_bytes;
-  int64_t liberties;
-} job;
+typedef okl_cpu_job job;
 
 /* Also turns the plan's pointers into addresses. */
 static inline job prepare(const okl_call *call, int index, const okl_grid *grid, okl_value *arguments) {
@@ -185,7 +178,7 @@ static okl_status run_before_team(job *work, double estimate) {
 static okl_status run_on_team(job *work, double picoseconds) {
   int threads = okl_team_limit();
   if (threads == 1) return run_alone(work);
-  okl_status status = okl_has_team && !okl_running_tasks ? OKL_OK : run_before_team(work, picoseconds);
+  okl_status status = okl_is_team_ready() ? OKL_OK : run_before_team(work, picoseconds);
   if (status != OKL_OK || !work->blocks) return status;
   cursor cursors[threads];
   for (int i = 0; i < threads; ++i) atomic_init(&cursors[i].taken, 0);
@@ -204,10 +197,32 @@ static okl_status run_on_team(job *work, double picoseconds) {
   return team.failed ? fail_for_scratch(work) : OKL_OK;
 }
 
+/* 0 if threads would not pay. */
+static inline double estimate(const okl_entry *entry, const job *work) {
+  const int64_t *lanes = work->grid->lanes;
+  double picoseconds =
+      (double)work->blocks * (double)(lanes[0] * lanes[1] * lanes[2]) * (double)entry->lane_picoseconds;
+  return work->blocks == 1 || picoseconds < WORTH_THREADS ? 0 : picoseconds;
+}
+
 int okl_openmp_launch(void *context, int entry, const okl_grid *grid, okl_value *arguments) {
   const okl_call *call = context;
   job work = prepare(call, entry, grid, arguments);
-  double picoseconds = (double)work.blocks * (double)(grid->lanes[0] * grid->lanes[1] * grid->lanes[2]) *
-                       (double)call->entries[entry].lane_picoseconds;
-  return work.blocks == 1 || picoseconds < WORTH_THREADS ? run_alone(&work) : run_on_team(&work, picoseconds);
+  double picoseconds = estimate(&call->entries[entry], &work);
+  return picoseconds > 0 ? run_on_team(&work, picoseconds) : run_alone(&work);
+}
+
+/* ---- The same in two halves ---- */
+
+void okl_prepare_launch(const okl_call *call, int entry, const okl_grid *grid, okl_value *arguments,
+                        okl_cpu_launch *out) {
+  out->job = prepare(call, entry, grid, arguments);
+  bool has_team = call->queue.device->mode->mode == OKL_MODE_OPENMP;
+  out->team_picoseconds = has_team ? estimate(&call->entries[entry], &out->job) : 0;
+}
+
+okl_status okl_run_prepared(const okl_cpu_launch *launch) {
+  if (launch->team_picoseconds == 0) return run_alone(&launch->job);
+  job work = launch->job;
+  return run_on_team(&work, launch->team_picoseconds);
 }

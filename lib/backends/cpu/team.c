@@ -1,6 +1,7 @@
 /* Runs a task on the application's OpenMP threads. */
 #include "lib/backends/cpu/team.h"
 
+#include "lib/backends/cpu/crew.h"
 #include "lib/core/cores.h"
 #include "lib/core/file.h"
 
@@ -27,13 +28,20 @@ void okl_team_prepare(void) {
   pthread_once(&once, find_sizes);
 }
 
+static _Thread_local okl_crew *held; /* The one that this thread leads. */
+
 int okl_team_limit(void) {
+  if (held) return held->limit;
   int asked = okl_is_forked ? 1 : omp_get_max_threads();
   return asked == default_size ? fair_size : asked;
 }
 
 /* Always asks for the same number: libgomp ends and restarts threads when the size changes. */
 void okl_team_run(okl_team_task *task, void *context) {
+  if (held) {
+    okl_crew_run(held, task, context);
+    return;
+  }
   int threads = okl_team_limit();
   if (threads == 1) {
     task(context, 0, 1);
@@ -44,6 +52,33 @@ void okl_team_run(okl_team_task *task, void *context) {
   task(context, omp_get_thread_num(), omp_get_num_threads());
 }
 
+typedef struct hold {
+  okl_crew crew;
+  void (*lead)(void *context);
+  void *context;
+} hold;
+
+static void take_part(void *context, int thread, int threads) {
+  hold *h = context;
+  if (thread > 0) {
+    okl_crew_serve(&h->crew, thread, threads);
+    return;
+  }
+  h->crew.threads = threads;
+  held = &h->crew;
+  h->lead(h->context);
+  held = NULL;
+  okl_crew_dismiss(&h->crew);
+}
+
+void okl_team_hold(void (*lead)(void *context), void *context) {
+  int limit = okl_team_limit();
+  okl_signal done[limit];
+  hold h = {.lead = lead, .context = context};
+  okl_crew_start(&h.crew, limit, done);
+  okl_team_run(take_part, &h);
+}
+
 void okl_team_forget_if_lost(void) {
   if (okl_is_forked) omp_set_num_threads(1);
 }
@@ -51,5 +86,6 @@ void okl_team_forget_if_lost(void) {
 void okl_team_prepare(void) {}
 int okl_team_limit(void) { return 1; }
 void okl_team_run(okl_team_task *task, void *context) { task(context, 0, 1); }
+void okl_team_hold(void (*lead)(void *context), void *context) { lead(context); }
 void okl_team_forget_if_lost(void) {}
 #endif

@@ -11,6 +11,8 @@ typedef void okl_team_task(void *context, int thread, int threads);
 
 /* This thread has run one, so the next starts no threads. */
 extern _Thread_local bool okl_has_team;
+/* And no compile has taken their cores. */
+static inline bool okl_is_team_ready(void) { return okl_has_team && !okl_running_tasks; }
 
 #ifdef _OPENMP
 enum { OKL_HAS_OPENMP = 1 };
@@ -23,6 +25,9 @@ void okl_team_prepare(void);
 /* The most threads that a team has. */
 int okl_team_limit(void);
 void okl_team_run(okl_team_task *task, void *context);
+/* Calls `lead` on this thread within one parallel region, in which okl_team_run costs much less. Code that
+ * starts teams of its own would get no threads there. */
+void okl_team_hold(void (*lead)(void *context), void *context);
 /* For code that starts teams of its own. */
 void okl_team_forget_if_lost(void);
 

@@ -43,7 +43,13 @@ typedef uint64_t okl_address; /* On a device. */
   X(get_function_attribute, cuFuncGetAttribute, hipFuncGetAttribute, (int *value, int attribute, void *function)) \
   X(launch, cuLaunchKernel, hipModuleLaunchKernel, \
     (void *function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z, unsigned lanes_x, unsigned lanes_y, \
-     unsigned lanes_z, unsigned shared_bytes, void *stream, void **arguments, void **extra))
+     unsigned lanes_z, unsigned shared_bytes, void *stream, void **arguments, void **extra)) \
+  X(create_graph, cuGraphCreate, hipGraphCreate, (void **graph, unsigned flags)) \
+  X(destroy_graph, cuGraphDestroy, hipGraphDestroy, (void *graph)) \
+  X(instantiate, cuGraphInstantiateWithFlags, hipGraphInstantiateWithFlags, \
+    (void **executable, void *graph, unsigned long long flags)) \
+  X(destroy_executable, cuGraphExecDestroy, hipGraphExecDestroy, (void *executable)) \
+  X(launch_graph, cuGraphLaunch, hipGraphLaunch, (void *executable, void *stream))
 
 #define OKL_RTC_FUNCTIONS(X) \
   X(get_version, nvrtcVersion, hiprtcVersion, (int *major, int *minor)) \
@@ -68,6 +74,10 @@ typedef uint64_t okl_address; /* On a device. */
   X(OKL_DRIVER_ATTACH_HOST, CU_MEM_ATTACH_HOST, hipMemAttachHost, 2) \
   X(OKL_DRIVER_FUNCTION_LANES, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)
 
+/* The first parameters of the calls that add a node after `count` others, and that change one. */
+#define OKL_NEW_NODE void **node, void *graph, void *const *earlier, size_t count
+#define OKL_OLD_NODE void *executable, void *node
+
 /* What only one has: X(result, name, parameters) and X(name, value). A constant's name gets OKL_ in front. */
 #define OKL_CUDA_FUNCTIONS(X) \
   X(int, cuGetErrorName, (int error, const char **name)) \
@@ -76,12 +86,19 @@ typedef uint64_t okl_address; /* On a device. */
   X(int, cuCtxGetCurrent, (void **context)) \
   X(int, cuCtxSetCurrent, (void *context)) \
   X(int, cuMemcpyAsync, (okl_address to, okl_address from, size_t bytes, void *stream)) \
-  X(int, cuFuncSetAttribute, (void *function, int attribute, int value))
+  X(int, cuFuncSetAttribute, (void *function, int attribute, int value)) \
+  X(int, cuGraphAddKernelNode_v2, (OKL_NEW_NODE, const okl_cuda_kernel_node *work)) \
+  X(int, cuGraphAddMemcpyNode, (OKL_NEW_NODE, const okl_cuda_copy_node *work, void *context)) \
+  X(int, cuGraphAddMemsetNode, (OKL_NEW_NODE, const okl_cuda_fill_node *work, void *context)) \
+  X(int, cuGraphExecKernelNodeSetParams_v2, (OKL_OLD_NODE, const okl_cuda_kernel_node *work)) \
+  X(int, cuGraphExecMemcpyNodeSetParams, (OKL_OLD_NODE, const okl_cuda_copy_node *work, void *context)) \
+  X(int, cuGraphExecMemsetNodeSetParams, (OKL_OLD_NODE, const okl_cuda_fill_node *work, void *context))
 #define OKL_CUDA_12_4_FUNCTIONS(X) \
   X(int, cuFuncGetParamInfo, (void *function, size_t index, size_t *offset, size_t *bytes))
 
 #define OKL_CUDA_CONSTANTS(X) \
   X(CUDA_ERROR_INVALID_VALUE, 1) \
+  X(CU_MEMORYTYPE_DEVICE, 2) \
   X(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1) \
   X(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2) \
   X(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 5) \
@@ -95,7 +112,13 @@ typedef uint64_t okl_address; /* On a device. */
   X(const char *, hipGetErrorString, (int error)) \
   X(int, hipGetDevice, (int *device)) \
   X(int, hipSetDevice, (int device)) \
-  X(int, hipMemcpyAsync, (okl_address to, okl_address from, size_t bytes, int kind, void *stream))
+  X(int, hipMemcpyAsync, (okl_address to, okl_address from, size_t bytes, int kind, void *stream)) \
+  X(int, hipGraphAddKernelNode, (OKL_NEW_NODE, const okl_hip_kernel_node *work)) \
+  X(int, hipGraphAddMemcpyNode1D, (OKL_NEW_NODE, okl_address to, okl_address from, size_t bytes, int kind)) \
+  X(int, hipGraphAddMemsetNode, (OKL_NEW_NODE, const okl_hip_fill_node *work)) \
+  X(int, hipGraphExecKernelNodeSetParams, (OKL_OLD_NODE, const okl_hip_kernel_node *work)) \
+  X(int, hipGraphExecMemcpyNodeSetParams1D, (OKL_OLD_NODE, okl_address to, okl_address from, size_t bytes, int kind)) \
+  X(int, hipGraphExecMemsetNodeSetParams, (OKL_OLD_NODE, const okl_hip_fill_node *work))
 #define OKL_HIP_6_FUNCTIONS(X) \
   X(int, hipGetDevicePropertiesR0600, (okl_hip_properties *properties, int device))
 
@@ -107,6 +130,57 @@ typedef uint64_t okl_address; /* On a device. */
   X(hipMemcpyDefault, 4)
 
 /* clang-format on */
+
+typedef struct okl_dimensions {
+  unsigned x, y, z;
+} okl_dimensions;
+
+/* CUDA_KERNEL_NODE_PARAMS_v2 */
+typedef struct okl_cuda_kernel_node {
+  void *function;
+  okl_dimensions blocks, lanes;
+  unsigned shared_bytes;
+  void **arguments, **extra, *kernel, *context;
+} okl_cuda_kernel_node;
+
+/* CUDA_MEMCPY3D_v2 */
+typedef struct okl_cuda_copy_node {
+  struct {
+    size_t x, y, z, level;
+    int memory_type;
+    void *host;
+    okl_address address;
+    void *array, *reserved;
+    size_t pitch, height;
+  } from, to;
+  size_t bytes, height, depth;
+} okl_cuda_copy_node;
+
+/* CUDA_MEMSET_NODE_PARAMS_v1 */
+typedef struct okl_cuda_fill_node {
+  okl_address to;
+  size_t pitch;
+  unsigned value, value_bytes;
+  size_t count, height;
+} okl_cuda_fill_node;
+
+/* hipKernelNodeParams */
+typedef struct okl_hip_kernel_node {
+  okl_dimensions lanes;
+  void **extra, *function;
+  okl_dimensions blocks;
+  void **arguments;
+  unsigned shared_bytes;
+} okl_hip_kernel_node;
+
+/* hipMemsetParams */
+typedef struct okl_hip_fill_node {
+  okl_address to;
+  unsigned value_bytes;
+  size_t height, pitch;
+  unsigned value;
+  size_t count;
+} okl_hip_fill_node;
 
 /* hipDeviceProp_tR0600 */
 typedef struct okl_hip_properties {

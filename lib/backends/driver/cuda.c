@@ -106,7 +106,7 @@ static int get_context(int device, void **context) { return own.cuDevicePrimaryC
 static int get_current(void **context) { return own.cuCtxGetCurrent(context); }
 static int set_current(void *context) { return own.cuCtxSetCurrent(context); }
 
-static int copy(okl_address to, okl_address from, size_t bytes, void *stream) {
+static int copy_bytes(okl_address to, okl_address from, size_t bytes, void *stream) {
   return own.cuMemcpyAsync(to, from, bytes, stream);
 }
 
@@ -126,6 +126,39 @@ static int list_parameters(void *function, uint16_t *bytes) {
   }
 }
 
+static okl_cuda_kernel_node kernel_node(const okl_work *work) {
+  return (okl_cuda_kernel_node){work->function, work->blocks, work->lanes, work->shared_bytes,
+                                .arguments = work->arguments};
+}
+
+static okl_cuda_copy_node copy_node(const okl_work *work) {
+  return (okl_cuda_copy_node){.from = {.memory_type = OKL_CU_MEMORYTYPE_DEVICE, .address = work->from},
+                              .to = {.memory_type = OKL_CU_MEMORYTYPE_DEVICE, .address = work->to},
+                              .bytes = work->count, .height = 1, .depth = 1};
+}
+
+static okl_cuda_fill_node fill_node(const okl_work *work) {
+  return (okl_cuda_fill_node){work->to, 0, work->value, work->value_bytes, work->count, .height = 1};
+}
+
+static int add_node(OKL_NEW_NODE, const okl_work *work, void *context) {
+  okl_cuda_kernel_node kernel = kernel_node(work);
+  if (work->kind == OKL_WORK_LAUNCH) return own.cuGraphAddKernelNode_v2(node, graph, earlier, count, &kernel);
+  okl_cuda_copy_node copy = copy_node(work);
+  if (work->kind == OKL_WORK_COPY) return own.cuGraphAddMemcpyNode(node, graph, earlier, count, &copy, context);
+  okl_cuda_fill_node fill = fill_node(work);
+  return own.cuGraphAddMemsetNode(node, graph, earlier, count, &fill, context);
+}
+
+static int set_node(OKL_OLD_NODE, const okl_work *work, void *context) {
+  okl_cuda_kernel_node kernel = kernel_node(work);
+  if (work->kind == OKL_WORK_LAUNCH) return own.cuGraphExecKernelNodeSetParams_v2(executable, node, &kernel);
+  okl_cuda_copy_node copy = copy_node(work);
+  if (work->kind == OKL_WORK_COPY) return own.cuGraphExecMemcpyNodeSetParams(executable, node, &copy, context);
+  okl_cuda_fill_node fill = fill_node(work);
+  return own.cuGraphExecMemsetNodeSetParams(executable, node, &fill, context);
+}
+
 static const okl_vendor cuda = {
     .name = "CUDA",
     .library = {"the CUDA driver", {"libcuda.so.1"}, NULL},
@@ -143,7 +176,9 @@ static const okl_vendor cuda = {
     .get_current = get_current,
     .set_current = set_current,
     .shows_contexts = true,
-    .copy = copy,
+    .copy = copy_bytes,
+    .add_node = add_node,
+    .set_node = set_node,
     .allow_shared = allow_shared,
     .list_parameters = list_parameters,
 };

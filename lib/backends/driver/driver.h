@@ -38,6 +38,17 @@ typedef struct okl_driver_state {
   okl_driver_api api;
 } okl_driver_state;
 
+/* What one node of a vendor's graph does. */
+typedef struct okl_work {
+  enum { OKL_WORK_LAUNCH, OKL_WORK_COPY, OKL_WORK_FILL } kind;
+  void *function, **arguments;
+  okl_dimensions blocks, lanes;
+  unsigned shared_bytes;
+  okl_address to, from;
+  size_t count; /* Of a copy's bytes, or a fill's values. */
+  unsigned value, value_bytes;
+} okl_work;
+
 typedef struct okl_vendor {
   const char *name; /* "CUDA" */
   okl_library library;
@@ -56,6 +67,9 @@ typedef struct okl_vendor {
   int (*set_current)(void *context);
   bool shows_contexts; /* To the application, in okl_handles. */
   int (*copy)(okl_address to, okl_address from, size_t bytes, void *stream); /* Between any two memories. */
+  int (*add_node)(OKL_NEW_NODE, const okl_work *work, void *context);
+  int (*set_node)(OKL_OLD_NODE, const okl_work *work, void *context);
+  int most_updates; /* 0, or after how many replays with changes a graph is instantiated again. */
   /* These may be NULL. */
   int (*allow_shared)(void *function, size_t dynamic_bytes);
   /* Returns how many parameters a function has, and the sizes of the first OKL_MAX_PARAMETERS; or -1. */
@@ -100,6 +114,17 @@ int okl_driver_count(const okl_vendor *vendor);
 okl_status okl_driver_describe(const okl_vendor *vendor, int index, okl_hardware *out);
 okl_status okl_driver_open(const okl_vendor *vendor, okl_device *device, const okl_handles *wrapped);
 
+/* ---- memory.c ---- */
+
+/* Returns false if the vendor's own fill does not take the element. */
+bool okl_describe_fill(okl_address to, size_t bytes, const void *element, size_t element_bytes, okl_work *out);
+
+/* ---- graph.c ---- */
+
+typedef struct okl_capture okl_capture;
+/* Instead of starting it. */
+int okl_capture_work(okl_capture *capture, const okl_work *work);
+
 /* ---- rtc.c ---- */
 
 okl_status okl_rtc_describe(const okl_rtc *rtc, char out[PATH_MAX]);
@@ -110,7 +135,7 @@ okl_status okl_rtc_describe(const okl_rtc *rtc, char out[PATH_MAX]);
 #define OKL_DRIVER_ENTRIES(X)                                                                                \
   X(close) X(create_stream) X(release_stream) X(finish) X(record_event) X(release_event) X(wait_for_event)   \
   X(follow_event) X(time_between) X(allocate) X(release) X(address) X(write) X(read) X(copy) X(fill) X(load) \
-  X(write_recipe) X(unload) X(launch) X(launch_native)
+  X(write_recipe) X(unload) X(launch) X(launch_native) X(replay) X(release_tape)
 #define OKL_DECLARE_DRIVER_ENTRY(name) OKL_ENTRY_TYPE(name) okl_driver_##name;
 #define OKL_DRIVER_ENTRY(name) .name = okl_driver_##name,
 OKL_DRIVER_ENTRIES(OKL_DECLARE_DRIVER_ENTRY)

@@ -63,21 +63,26 @@ okl_status okl_driver_copy(okl_queue queue, okl_buffer to, okl_buffer from, size
   return transfer(queue, okl_address_of(to), okl_address_of(from), bytes, false);
 }
 
-static int fill(const okl_driver_api *api, void *stream, okl_address to, size_t bytes, const void *element,
-                size_t period) {
-  uint32_t value = 0;
-  memcpy(&value, element, period);
-  return period == 1   ? api->fill8(to, (uint8_t)value, bytes, stream)
-         : period == 2 ? api->fill16(to, (uint16_t)value, bytes / 2, stream)
-                       : api->fill32(to, value, bytes / 4, stream);
+bool okl_describe_fill(okl_address to, size_t bytes, const void *element, size_t element_bytes, okl_work *out) {
+  size_t period = okl_fill_period(element, element_bytes);
+  *out = (okl_work){OKL_WORK_FILL, .to = to, .count = bytes / period, .value_bytes = (unsigned)period};
+  if (sizeof out->value % period || to % period) return false;
+  memcpy(&out->value, element, period);
+  return true;
+}
+
+static int fill(const okl_driver_api *api, void *stream, const okl_work *work) {
+  return work->value_bytes == 1   ? api->fill8(work->to, (uint8_t)work->value, work->count, stream)
+         : work->value_bytes == 2 ? api->fill16(work->to, (uint16_t)work->value, work->count, stream)
+                                  : api->fill32(work->to, work->value, work->count, stream);
 }
 
 okl_status okl_driver_fill(okl_queue queue, okl_buffer to, size_t bytes, const void *element,
                            size_t element_bytes) {
   const okl_gpu *gpu = queue.device->state;
-  size_t period = okl_fill_period(element, element_bytes);
-  if (sizeof(uint32_t) % period || okl_address_of(to) % period)
+  okl_work work;
+  if (!okl_describe_fill(okl_address_of(to), bytes, element, element_bytes, &work))
     return okl_fill_by_copying(queue, to, bytes, element, element_bytes);
-  int error = okl_within(gpu, fill(gpu->api, queue.handle, okl_address_of(to), bytes, element, period));
+  int error = okl_within(gpu, fill(gpu->api, queue.handle, &work));
   return error ? okl_blame_last_launch(okl_driver_fail(gpu->vendor, error, "fill %zu bytes", bytes)) : OKL_OK;
 }

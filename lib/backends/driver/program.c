@@ -66,14 +66,19 @@ void okl_driver_unload(okl_program *program) {
   free(program);
 }
 
+static okl_dimensions dimensions_of(const int64_t counts[3]) {
+  return (okl_dimensions){(unsigned)counts[0], (unsigned)counts[1], (unsigned)counts[2]};
+}
+
 static okl_status start(const okl_call *call, const function *entry, const int64_t blocks[3],
                         const int64_t lanes[3], size_t shared_bytes, void **arguments) {
   const okl_program *program = call->program;
   const okl_gpu *gpu = program->gpu;
-  int error = okl_within(gpu, gpu->api->launch(entry->handle, (unsigned)blocks[0], (unsigned)blocks[1],
-                                               (unsigned)blocks[2], (unsigned)lanes[0], (unsigned)lanes[1],
-                                               (unsigned)lanes[2], (unsigned)shared_bytes, call->queue.handle,
-                                               arguments, NULL));
+  okl_dimensions b = dimensions_of(blocks), l = dimensions_of(lanes);
+  unsigned shared = (unsigned)shared_bytes;
+  int error = okl_within(gpu, call->capture
+     ? okl_capture_work(call->capture, &(okl_work){OKL_WORK_LAUNCH, entry->handle, arguments, b, l, .shared_bytes = shared})
+     : gpu->api->launch(entry->handle, b.x, b.y, b.z, l.x, l.y, l.z, shared, call->queue.handle, arguments, NULL));
   if (error)
     return okl_blame_last_launch(
         okl_driver_fail(gpu->vendor, error, "launch kernel '%s'", program->common.name));

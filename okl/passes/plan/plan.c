@@ -257,6 +257,7 @@ static const okl_plan *finish(okl_planner *p, int first_step) {
       .objects = keep(unit, p->objects.items, sizeof(okl_host_object) * (size_t)p->objects.count),
       .launches = p->launches,
       .parameters = p->kernel->signature->parameters,
+      .step_count = p->steps.count,
       .parameter_count = p->kernel->signature->parameter_count,
       .object_count = p->objects.count,
       .frame_slots = p->frame_slots + 1,

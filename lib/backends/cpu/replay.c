@@ -1,0 +1,82 @@
+/* Replays a graph on a CPU. Launches are prepared once, and those that need the team share a parallel region,
+ * in which the small ones stay on the calling thread as they do outside it. */
+#include "lib/backends/cpu/cpu.h"
+#include "lib/backends/cpu/team.h"
+#include "lib/core/error.h"
+#include "lib/core/tape.h"
+
+#include <stdlib.h>
+
+typedef struct item {
+  okl_cpu_launch launch; /* All zeros unless the step is an entry. */
+  okl_value *arguments;  /* With addresses. */
+  int region_end;        /* If not 0, a region holds the steps from this one up to that one. */
+} item;
+
+/* The arguments follow the items. */
+static item *new_items(const okl_tape *tape) {
+  size_t values = 0;
+  for (int i = 0; i < tape->count; ++i) values += (size_t)tape->steps[i]->count;
+  item *items = calloc(1, (size_t)tape->count * sizeof *items + (values + 1) * sizeof(okl_value));
+  if (!items) return NULL;
+  okl_value *room = (okl_value *)(items + tape->count);
+  for (int i = 0; i < tape->count; room += tape->steps[i++]->count) {
+    items[i].arguments = room;
+    tape->steps[i]->has_changed = true;
+  }
+  return items;
+}
+
+/* A region reaches from one threaded launch to the last before a native kernel, which may start its own. */
+static void update(okl_tape *tape, item *items) {
+  item *first = NULL;
+  for (int i = 0; i < tape->count; ++i) {
+    okl_tape_step *step = tape->steps[i];
+    item *own = &items[i];
+    if (step->has_changed && step->kind == OKL_TAPE_ENTRY) {
+      for (int j = 0; j < step->count; ++j) own->arguments[j] = step->arguments[j];
+      okl_prepare_launch(step->call, step->entry, &step->grid, own->arguments, &own->launch);
+    }
+    step->has_changed = false;
+    own->region_end = 0;
+    if (step->kind == OKL_TAPE_NATIVE) first = NULL;
+    if (own->launch.team_picoseconds == 0) continue;
+    if (first) first->region_end = i + 1;
+    else first = own;
+  }
+  tape->has_changed = false;
+}
+
+static inline okl_status run_step(const okl_tape *tape, int index) {
+  const okl_cpu_launch *launch = &((const item *)tape->prepared)[index].launch;
+  return launch->job.function ? okl_run_prepared(launch) : okl_play(tape, tape->steps[index], NULL);
+}
+
+typedef struct region {
+  const okl_tape *tape;
+  int next, end;
+  okl_status status;
+} region;
+
+static void run_region(void *context) {
+  region *r = context;
+  while (r->next < r->end && r->status == OKL_OK) r->status = run_step(r->tape, r->next++);
+}
+
+okl_status okl_cpu_replay(okl_tape *tape) {
+  if (!tape->prepared && !(tape->prepared = new_items(tape))) return okl_fail_no_memory();
+  item *items = tape->prepared;
+  if (tape->has_changed) update(tape, items);
+  okl_status status = OKL_OK;
+  for (int i = 0; i < tape->count && status == OKL_OK;) {
+    if (items[i].region_end && okl_is_team_ready()) {
+      region r = {tape, i, items[i].region_end, OKL_OK};
+      okl_team_hold(run_region, &r);
+      status = r.status;
+      i = r.end;
+    } else status = run_step(tape, i++);
+  }
+  return status;
+}
+
+void okl_cpu_release_tape(okl_tape *tape) { free(tape->prepared); }

@@ -1,0 +1,32 @@
+/* The checks of a launch, for graphs, which make them apart from running it. */
+#ifndef OKL_CORE_LAUNCH_H
+#define OKL_CORE_LAUNCH_H
+
+#include "lib/core/objects.h"
+
+/* The value of an okl_named argument, or else the argument itself. */
+const okl_argument *okl_without_name(const okl_argument *argument);
+
+/* These check and convert the argument at `index`. A result may point into the argument's bytes, or into
+ * `buffer` or `room`. */
+okl_status okl_take_argument(const okl_kernel *kernel, int index, const okl_argument *argument,
+                             okl_buffer *buffer, okl_value *out);
+okl_status okl_take_native_argument(const okl_kernel *kernel, int index, const okl_argument *argument,
+                                    okl_value *room, okl_native_argument *out);
+
+/* Of a native kernel. A grid with no blocks is not to be launched. */
+okl_status okl_take_size(const okl_kernel *kernel, const okl_launch_size *size, okl_grid *out);
+static inline bool okl_has_blocks(const okl_grid *grid) {
+  return grid->blocks[0] && grid->blocks[1] && grid->blocks[2];
+}
+
+/* okl_plan_run, with a status and a message. */
+static inline okl_status okl_run_plan(const okl_plan *plan, const okl_value *values, okl_launcher *launch,
+                                      void *context) {
+  const char *why;
+  int result = okl_plan_run(plan, values, launch, context, &why);
+  if (result < 0) okl_set_message("%s", why);
+  return result < 0 ? OKL_ERROR_LAUNCH : (okl_status)result;
+}
+
+#endif

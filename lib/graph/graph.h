@@ -1,0 +1,102 @@
+/* A graph's insides. Its calls keep their converted arguments, and each is lowered to steps of a tape. What
+ * can change is an input, which lists its uses, so a change costs only as much as the calls that it touches.
+ */
+#ifndef OKL_GRAPH_GRAPH_H
+#define OKL_GRAPH_GRAPH_H
+
+#include "include/okl/graph.h"
+#include "lib/core/tape.h"
+#include "lib/core/workspace.h"
+
+/* A named argument, or a distinct view of a memory. */
+typedef struct okl_graph_input {
+  struct okl_graph_input *next;
+  struct okl_graph_use *uses;
+  okl_memory memory; /* Held, unless its device is NULL. */
+  okl_hash first;    /* Of the value that a name was recorded with. */
+  char name[];       /* "" for a view. */
+} okl_graph_input;
+
+/* An argument of a call. A transfer has two: its `to` and `from`. */
+typedef struct okl_graph_use {
+  struct okl_graph_call *call;
+  int index;
+  okl_graph_input *input; /* NULL if it never changes. */
+  struct okl_graph_use *next;
+  bool steers; /* The launch plan computes with it. */
+  void *room;  /* For a value that is passed by its address. */
+  struct {     /* A value that has been checked, and is not yet the call's. */
+    okl_value value;
+    okl_buffer buffer;
+    okl_native_argument native;
+  } offer;
+} okl_graph_use;
+
+/* How much of a call's steps is out of date. */
+typedef enum okl_staleness { OKL_FRESH, OKL_STALE_ARGUMENTS, OKL_STALE_STEPS } okl_staleness;
+
+typedef struct okl_graph_call {
+  struct okl_graph_call *next;
+  okl_kernel *kernel; /* NULL for a transfer. */
+  okl_staleness staleness;
+  bool is_planned_late; /* Its plan runs at each replay, since it prints or starts very many entries. */
+
+  int count; /* Of each of these arrays. The last argument may be the workspace. */
+  okl_graph_use *uses;
+  okl_argument *arguments;
+  okl_buffer *buffers;
+  okl_value *values;
+  okl_native_argument *native;
+
+  okl_call context;
+  okl_grid grid; /* Of a native kernel. */
+  okl_transfer transfer;
+
+  okl_tape_step *steps;
+  int step_count, step_capacity;
+} okl_graph_call;
+
+struct okl_graph {
+  okl_stream *stream;
+  okl_graph_call *calls, **end;
+  okl_graph_input *names, *views;
+  void *view_tree; /* Finds a view while the graph is recorded. */
+  bool is_recording;
+  bool is_stale;    /* Some call is. */
+  bool is_reshaped; /* The tape no longer lists the calls' steps. */
+  bool has_replayed;
+  okl_tape tape;
+  okl_workspace workspace; /* The calls run one after another, so one serves them all. */
+};
+
+/* ---- record.c: for the calls on a stream that is being recorded ---- */
+
+/* The count and size suit the kernel, which has been loaded. */
+okl_status okl_record_launch(okl_graph *graph, const okl_launch_size *size, const okl_kernel *kernel,
+                             int count, const okl_argument *arguments);
+okl_status okl_record_transfer(okl_graph *graph, const okl_transfer *transfer);
+
+/* ---- change.c ---- */
+
+/* NULL if no call has it. */
+okl_graph_input *okl_find_name(const okl_graph *graph, const char *name);
+/* Makes an input hold a copy of `memory`, or nothing if that is NULL. */
+void okl_hold_input(okl_graph_input *input, const okl_memory *memory);
+/* Checks a value for a launch's argument. Once the use's input holds any memory, it may be accepted. */
+okl_status okl_make_offer(okl_graph_use *use, const okl_argument *argument);
+void okl_accept_offer(okl_graph_use *use, const okl_argument *argument);
+
+/* ---- replay.c ---- */
+
+/* Brings a call's steps up to date. */
+okl_status okl_update_steps(okl_graph *graph, okl_graph_call *call);
+void okl_free_steps(okl_graph_call *call);
+void okl_release_tape(okl_graph *graph);
+
+/* Fails unless it is a graph whose recording has ended. `verb` completes "cannot ... a graph". */
+okl_status okl_refuse_graph(const okl_graph *graph, const char *verb);
+static inline okl_status okl_check_graph(const okl_graph *graph, const char *verb) {
+  return graph && !graph->is_recording ? OKL_OK : okl_refuse_graph(graph, verb);
+}
+
+#endif

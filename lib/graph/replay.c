@@ -1,0 +1,226 @@
+/* Lowers a graph's calls to a tape, keeps that up to date, and hands it to the back end. */
+#include "lib/core/error.h"
+#include "lib/core/launch.h"
+#include "lib/core/stream.h"
+#include "lib/graph/graph.h"
+#include "lib/profile/profile.h"
+
+#include <stdlib.h>
+
+/* A kernel whose host-side loop starts more entries than this is not worth their memory. */
+enum { MOST_STEPS = 4096, BYTES_ALIGNMENT = _Alignof(max_align_t) };
+
+/* ---- A call's steps ---- */
+
+typedef struct lowering {
+  okl_graph *graph;
+  okl_graph_call *call;
+  int count; /* Of the steps so far. */
+} lowering;
+
+static void cut_steps(okl_graph_call *call, int count) {
+  for (; call->step_count > count; --call->step_count) {
+    okl_tape_step *last = &call->steps[call->step_count - 1];
+    if (last->kind == OKL_TAPE_ENTRY) free(last->arguments);
+  }
+}
+
+void okl_free_steps(okl_graph_call *call) {
+  cut_steps(call, 0);
+  free(call->steps);
+}
+
+/* The step that was here before, if it is of this kind and entry; else a new one. NULL if memory runs out. */
+static okl_tape_step *next_step(lowering *l, okl_tape_kind kind, int entry) {
+  okl_graph_call *call = l->call;
+  int at = l->count++;
+  if (at >= call->step_count || call->steps[at].kind != kind || call->steps[at].entry != entry) {
+    l->graph->is_reshaped = true;
+    cut_steps(call, at);
+    if (at == call->step_capacity) {
+      okl_tape_step *steps = reallocarray(call->steps, 2 * (size_t)at + 1, sizeof *steps);
+      if (!steps) return NULL;
+      call->steps = steps;
+      call->step_capacity = 2 * at + 1;
+    }
+    call->steps[call->step_count++] = (okl_tape_step){.kind = kind, .call = &call->context, .entry = entry};
+  }
+  call->steps[at].has_changed = true;
+  return &call->steps[at];
+}
+
+static size_t padded(size_t bytes) {
+  return (bytes + BYTES_ALIGNMENT - 1) / BYTES_ALIGNMENT * BYTES_ALIGNMENT;
+}
+
+/* The values, and then the bytes that some of them point at, which may have been in the plan's frame. */
+static size_t room_for(const okl_entry *entry) {
+  size_t bytes = padded((size_t)entry->parameter_count * sizeof(okl_value));
+  for (int i = 0; i < entry->parameter_count; ++i)
+    if (entry->parameters[i].passing == OKL_PASS_BYTES) bytes += padded(entry->parameters[i].bytes);
+  return bytes + 1;
+}
+
+static int note_entry(void *context, int index, const okl_grid *grid, okl_value *arguments) {
+  lowering *l = context;
+  if (l->count == MOST_STEPS) {
+    l->call->is_planned_late = true;
+    return OKL_ERROR_UNSUPPORTED;
+  }
+  const okl_entry *entry = &l->call->context.entries[index];
+  okl_tape_step *step = next_step(l, OKL_TAPE_ENTRY, index);
+  if (!step || (!step->arguments && !(step->arguments = malloc(room_for(entry)))))
+    return okl_fail_no_memory();
+  step->grid = *grid;
+  step->count = entry->parameter_count;
+  char *room = (char *)step->arguments + padded((size_t)step->count * sizeof(okl_value));
+  for (int i = 0; i < step->count; ++i) {
+    const okl_parameter *parameter = &entry->parameters[i];
+    step->arguments[i] = arguments[i];
+    if (parameter->passing != OKL_PASS_BYTES) continue;
+    step->arguments[i].pointer = memcpy(room, arguments[i].pointer, parameter->bytes);
+    room += padded(parameter->bytes);
+  }
+  return OKL_OK;
+}
+
+static okl_status lower_plan(lowering *l) {
+  okl_graph_call *call = l->call;
+  const okl_plan *plan = call->kernel->signature.plan;
+  if (!call->is_planned_late) {
+    okl_status status = okl_run_plan(plan, call->values, note_entry, l);
+    if (!call->is_planned_late) return status;
+    l->count = 0;
+  }
+  okl_tape_step *step = next_step(l, OKL_TAPE_OTHER, 0);
+  if (!step) return okl_fail_no_memory();
+  step->plan = plan;
+  step->arguments = call->values;
+  return OKL_OK;
+}
+
+static okl_status lower_native(lowering *l) {
+  const okl_graph_call *call = l->call;
+  if (!okl_has_blocks(&call->grid)) return OKL_OK;
+  okl_tape_step *step = next_step(l, OKL_TAPE_NATIVE, 0);
+  if (!step) return okl_fail_no_memory();
+  step->grid = call->grid;
+  step->count = call->count;
+  step->native = call->native;
+  return OKL_OK;
+}
+
+static okl_status lower_transfer(lowering *l) {
+  const okl_transfer *transfer = &l->call->transfer;
+  okl_tape_step *step = next_step(l, okl_is_on_device(transfer) ? OKL_TAPE_TRANSFER : OKL_TAPE_OTHER, 0);
+  if (!step) return okl_fail_no_memory();
+  step->transfer = transfer;
+  return OKL_OK;
+}
+
+static okl_status lower_anew(okl_graph *graph, okl_graph_call *call) {
+  lowering l = {graph, call, 0};
+  okl_status status = !call->kernel               ? lower_transfer(&l)
+                      : call->kernel->translation ? lower_plan(&l)
+                                                  : lower_native(&l);
+  if (status != OKL_OK) return status;
+  graph->is_reshaped |= l.count < call->step_count;
+  cut_steps(call, l.count);
+  call->staleness = OKL_FRESH;
+  return OKL_OK;
+}
+
+okl_status okl_update_steps(okl_graph *graph, okl_graph_call *call) {
+  if (call->staleness == OKL_STALE_STEPS || !call->context.entries) return lower_anew(graph, call);
+  for (okl_tape_step *step = call->steps; step < call->steps + call->step_count; ++step) {
+    if (step->kind == OKL_TAPE_ENTRY)
+      okl_plan_pass_on(call->kernel->signature.plan, step->entry, call->values, step->arguments);
+    step->has_changed = true;
+  }
+  call->staleness = OKL_FRESH;
+  return OKL_OK;
+}
+
+/* ---- The tape ---- */
+
+void okl_release_tape(okl_graph *graph) {
+  okl_tape *tape = &graph->tape;
+  if (tape->prepared) graph->stream->queue.device->backend->release_tape(tape);
+  free(tape->steps);
+  *tape = (okl_tape){.stream = graph->stream, .has_changed = true, .is_revised = graph->has_replayed};
+}
+
+static okl_status list_steps(okl_graph *graph) {
+  okl_release_tape(graph);
+  size_t count = 0;
+  for (const okl_graph_call *call = graph->calls; call; call = call->next) count += (size_t)call->step_count;
+  okl_tape *tape = &graph->tape;
+  if (count > INT_MAX || !(tape->steps = calloc(count + 1, sizeof(okl_tape_step *))))
+    return okl_fail_no_memory();
+  for (const okl_graph_call *call = graph->calls; call; call = call->next)
+    for (int i = 0; i < call->step_count; ++i) tape->steps[tape->count++] = &call->steps[i];
+  graph->is_reshaped = false;
+  graph->has_replayed = true;
+  return OKL_OK;
+}
+
+static okl_status refresh(okl_graph *graph) {
+  for (okl_graph_call *call = graph->calls; call; call = call->next) {
+    okl_status status = call->staleness == OKL_FRESH ? OKL_OK : okl_update_steps(graph, call);
+    if (status != OKL_OK) return status;
+  }
+  graph->is_stale = false;
+  graph->tape.has_changed = true;
+  return graph->is_reshaped ? list_steps(graph) : OKL_OK;
+}
+
+/* ---- Replaying ---- */
+
+okl_status okl_play(const okl_tape *tape, const okl_tape_step *step, struct okl_capture *capture) {
+  if (step->transfer) return okl_perform_transfer(tape->stream, step->transfer, false);
+  okl_call call = *step->call;
+  call.capture = capture;
+  const okl_backend *backend = call.queue.device->backend;
+  if (step->plan) return okl_run_plan(step->plan, step->arguments, backend->launch, &call);
+  if (step->kind == OKL_TAPE_NATIVE)
+    return backend->launch_native(&call, &step->grid, step->count, step->native);
+  okl_value arguments[OKL_MAX_PARAMETERS];
+  memcpy(arguments, step->arguments, (size_t)step->count * sizeof *arguments);
+  return (okl_status)backend->launch(&call, step->entry, &step->grid, arguments);
+}
+
+static okl_status play_call(const okl_graph *graph, const okl_graph_call *call) {
+  okl_status status = OKL_OK;
+  for (int i = 0; i < call->step_count && status == OKL_OK; ++i)
+    status = okl_play(&graph->tape, &call->steps[i], NULL);
+  return status;
+}
+
+static okl_status play_calls(const okl_graph *graph) {
+  okl_status status = OKL_OK;
+  for (const okl_graph_call *call = graph->calls; call && status == OKL_OK; call = call->next)
+    status = play_call(graph, call);
+  return status;
+}
+
+/* Call by call, so that each has its own time. */
+static okl_status play_profiled(const okl_graph *graph) {
+  okl_span whole = okl_begin_replay(graph->stream);
+  okl_status status = OKL_OK;
+  for (const okl_graph_call *call = graph->calls; call && status == OKL_OK; call = call->next) {
+    okl_span span = call->kernel ? okl_begin_launch(graph->stream, call->kernel)
+                                 : okl_begin_transfer(graph->stream, &call->transfer);
+    status = okl_end_span(&span, play_call(graph, call));
+  }
+  return okl_end_span(&whole, status);
+}
+
+okl_status okl_graph_replay(okl_graph *graph) {
+  okl_status status = okl_check_graph(graph, "replay");
+  if (status == OKL_OK && graph->stream->recording) status = okl_refuse_recorded("replay a graph");
+  if (status == OKL_OK && (graph->is_stale || graph->is_reshaped)) status = refresh(graph);
+  if (status != OKL_OK) return status;
+  if (okl_is_profiling) return play_profiled(graph);
+  const okl_backend *backend = graph->stream->queue.device->backend;
+  return backend->replay ? backend->replay(&graph->tape) : play_calls(graph);
+}

@@ -1,0 +1,1 @@
+profiled = executable('profiled', 'profiled.c', dependencies: [okl_dep, threads])
