@@ -305,7 +305,8 @@ static okl_graph *record_rows(const vendor *v, okl_memory *memories[2], int *hos
   use_mock_compilers();
   okl_kernel *kernel = build_rows(v);
   mock->argument_count = 4;
-  okl_memory *x = memories[0] = new_memory(devices[1], 64, ""), *y = memories[1] = new_memory(devices[1], 64, "");
+  okl_memory *x = memories[0] = new_memory(devices[1], 64, ""),
+             *y = memories[1] = new_memory(devices[1], 64, "");
   okl_graph *graph;
   assert_ok(okl_graph_begin(okl_device_stream(devices[1]), &graph));
   assert_ok(okl_launch(kernel, x, 3, okl_named("rows", 2), okl_named("lanes", 8)));
@@ -324,7 +325,8 @@ static void expect_replay(okl_graph *graph, int launches, int graph_launches) {
   mock->launch_count = mock->graph_launches = 0;
   assert_ok(okl_graph_replay(graph));
   cr_expect(mock->launch_count == launches, "%d launches, not %d", mock->launch_count, launches);
-  cr_expect(mock->graph_launches == graph_launches, "%d of graphs, not %d", mock->graph_launches, graph_launches);
+  cr_expect(mock->graph_launches == graph_launches, "%d of graphs, not %d", mock->graph_launches,
+            graph_launches);
 }
 
 static void free_rows(okl_graph *graph, okl_memory *memories[2]) {

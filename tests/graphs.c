@@ -1,4 +1,5 @@
-/* Graphs: recording, replaying, and changing arguments. tests/gpu_driver.c has what CUDA and HIP see of them. */
+/* Graphs: recording, replaying, and changing arguments. tests/gpu_driver.c has what CUDA and HIP see of them.
+ */
 #include "tests/support/support.h"
 
 #include <dlfcn.h>
@@ -85,7 +86,8 @@ static void imitate_call(trial *t, const call *c) {
 
 /* The first calls have every name and array. Only a copy may overlap itself. */
 static call any_call(trial *t, int index) {
-  call c = {.to = index % ARRAYS, .offset = below(t, 100), .count = any_count(t), .name = index % (NAMES + 1)};
+  call c = {
+      .to = index % ARRAYS, .offset = below(t, 100), .count = any_count(t), .name = index % (NAMES + 1)};
   if (index > NAMES) {
     c.to = below(t, ARRAYS);
     c.kind = below(t, 2) ? LAUNCH : below(t, 3) ? COPY : FILL;
@@ -133,7 +135,8 @@ static void try_graph(trial *t, okl_device *device) {
 /* TEST_GRAPHS sets how many. */
 static void try_graphs(okl_device *device) {
   static trial t;
-  t = (trial){.seed = 1, .kernel = build_kernel(device, mix_source, NULL), .n = {COUNT / 2, 5}, .passes = {1, 2}};
+  t = (trial){
+      .seed = 1, .kernel = build_kernel(device, mix_source, NULL), .n = {COUNT / 2, 5}, .passes = {1, 2}};
   for (int i = 0; i < ARRAYS; ++i) t.memories[i] = guarded_memory(device, OKL_UINT32, COUNT, NULL);
   const char *asked = getenv("TEST_GRAPHS");
   for (long left = asked ? strtol(asked, NULL, 10) : 8; left > 0; --left) try_graph(&t, device);
@@ -207,8 +210,8 @@ Test(graphs, names_change_structs_and_memories_and_a_bad_value_changes_nothing) 
     okl_memory *x = filled_ints(device, 1, 0, NULL), *y = filled_ints(device, 2, 0, NULL);
     okl_memory *reals = guarded_memory(device, OKL_FLOAT, 1, NULL);
     assert_ok(okl_launch(kernel, okl_named("n", 1), 1, okl_named("p", PAIR(0, 0)), okl_named("x", x)));
-    expect_error(okl_launch(kernel, okl_named("n", 1), okl_named("s", 300), PAIR(0, 0), x), OKL_ERROR_ARGUMENT,
-                 "'small', is char but was given the number 300");
+    expect_error(okl_launch(kernel, okl_named("n", 1), okl_named("s", 300), PAIR(0, 0), x),
+                 OKL_ERROR_ARGUMENT, "'small', is char but was given the number 300");
     okl_graph *graph = begin(device);
     assert_ok(okl_launch(kernel, 1, okl_named("n", 2), PAIR(0, 0), x));
     assert_ok(okl_launch(kernel, okl_named("n", 2), 0, okl_named("p", PAIR(1, 1)), okl_named("out", NULL)));
@@ -216,11 +219,14 @@ Test(graphs, names_change_structs_and_memories_and_a_bad_value_changes_nothing) 
                  "cannot record 'n' with two values");
     expect_error(okl_launch(kernel, 0, 0, PAIR(0, 0), x), OKL_ERROR_LAUNCH, ":3:");
     expect_error(okl_launch(kernel, 1, 0, PAIR(0, 0), reals), OKL_ERROR_ARGUMENT, "memory of float");
-    expect_error(okl_launch(kernel, okl_named("", 1), 0, PAIR(0, 0), x), OKL_ERROR_ARGUMENT, "name is NULL or empty");
+    expect_error(okl_launch(kernel, okl_named("", 1), 0, PAIR(0, 0), x), OKL_ERROR_ARGUMENT,
+                 "name is NULL or empty");
     assert_ok(okl_graph_end(graph));
 
-    expect_error(okl_graph_set(graph, "k", 1), OKL_ERROR_ARGUMENT, "no argument named 'k'; it has 'out', 'p', 'n'");
-    expect_error(okl_graph_set(graph, "n", 300), OKL_ERROR_ARGUMENT, "cannot set 'n': kernel 'run': parameter 2");
+    expect_error(okl_graph_set(graph, "k", 1), OKL_ERROR_ARGUMENT,
+                 "no argument named 'k'; it has 'out', 'p', 'n'");
+    expect_error(okl_graph_set(graph, "n", 300), OKL_ERROR_ARGUMENT,
+                 "cannot set 'n': kernel 'run': parameter 2");
     expect_error(okl_graph_set(graph, "out", reals), OKL_ERROR_ARGUMENT, "memory of float");
     assert_ok(okl_graph_replay(graph));
     cr_expect_eq(count_other_than(x, 1 + 2), 0);
@@ -253,7 +259,8 @@ Test(graphs, what_would_wait_is_refused_and_other_streams_go_on) {
     assert_ok(okl_graph_replay(earlier));
     assert_ok(okl_stream_new(device, NULL, &other));
     assert_ok(okl_event_record(other, &event));
-    okl_memory *pinned = filled_ints(device, 1, 0, "host: true"), *far = filled_ints(serial_device(), 1, 0, NULL);
+    okl_memory *pinned = filled_ints(device, 1, 0, "host: true"),
+               *far = filled_ints(serial_device(), 1, 0, NULL);
 
     okl_graph *graph = begin(device);
     okl_memory *x;
@@ -261,8 +268,10 @@ Test(graphs, what_would_wait_is_refused_and_other_streams_go_on) {
     assert_ok(okl_memory_new_typed(device, OKL_INT32, 1, &value, NULL, &x));
     expect_unrecorded(okl_memory_read(x, 0, 1, &value), "read and wait (okl_stream_read does not)");
     expect_unrecorded(okl_memory_write(x, 0, 1, &value), "write and wait (okl_stream_write does not)");
-    expect_unrecorded(okl_memory_copy(pinned, 0, x, 0, 1), "copy pinned memory and wait (okl_stream_copy does not)");
-    if (device != serial_device()) expect_unrecorded(okl_memory_copy(far, 0, x, 0, 1), "copy between devices");
+    expect_unrecorded(okl_memory_copy(pinned, 0, x, 0, 1),
+                      "copy pinned memory and wait (okl_stream_copy does not)");
+    if (device != serial_device())
+      expect_unrecorded(okl_memory_copy(far, 0, x, 0, 1), "copy between devices");
     expect_unrecorded(okl_stream_finish(stream), "finish a stream");
     expect_unrecorded(okl_device_finish(device), "finish a device");
     expect_unrecorded(okl_event_record(stream, &none), "record an event");
@@ -325,7 +334,8 @@ Test(graphs, host_code_prints_at_each_replay_and_may_loop_for_long) {
                                     "}\n",
                                     NULL);
   unsigned one = 1, expected = 0;
-  okl_memory *x = guarded_memory(device, OKL_UINT32, 1, &one), *y = guarded_memory(device, OKL_UINT32, 1, NULL);
+  okl_memory *x = guarded_memory(device, OKL_UINT32, 1, &one),
+             *y = guarded_memory(device, OKL_UINT32, 1, NULL);
   cr_assert_not_null(freopen(test_path("output"), "w", stdout));
   okl_graph *graph = begin(device);
   assert_ok(okl_launch(talker, okl_named("passes", 1)));
@@ -350,13 +360,15 @@ Test(graphs, host_code_prints_at_each_replay_and_may_loop_for_long) {
 static const char *native_source(okl_device *device) {
   okl_device_info info = okl_device_describe(device);
   if (!info.separate_memory) return "void run(const int *value, int *x) { *x += *value; }";
-  return strcmp(info.mode, "OpenCL") == 0 ? "__kernel void run(int value, __global int *x) { *x += value; }"
-                                          : "extern \"C\" __global__ void run(int value, int *x) { *x += value; }";
+  return strcmp(info.mode, "OpenCL") == 0
+             ? "__kernel void run(int value, __global int *x) { *x += value; }"
+             : "extern \"C\" __global__ void run(int value, int *x) { *x += value; }";
 }
 
 Test(graphs, native_kernels_keep_the_types_of_their_arguments) {
   for_each_device(device) {
-    okl_kernel *kernel = build_kernel(device, native_source(device), "okl: {enabled: false}, compiler_language: 'C'");
+    okl_kernel *kernel =
+        build_kernel(device, native_source(device), "okl: {enabled: false}, compiler_language: 'C'");
     okl_memory *x = filled_ints(device, 1, 0, NULL), *y = filled_ints(device, 1, 0, NULL);
     okl_launch_size one = {{1, 1, 1}, {1, 1, 1}}, none = {{0, 1, 1}, {1, 1, 1}};
     assert_ok(okl_launch_sized(NULL, &one, kernel, okl_named("value", 100), x));

@@ -13,7 +13,8 @@ static const char source[] = "@kernel void add(int n, int *x) {\n"
 
 static const char *run_with(int status, const char *variables, const char *arguments) {
   write_test_file("add.okl", source);
-  return shell(status, format_text("%s '%s' %s", variables, built_file("tests/profiled/profiled"), arguments));
+  return shell(status,
+               format_text("%s '%s' %s", variables, built_file("tests/profiled/profiled"), arguments));
 }
 
 typedef struct row {
@@ -77,10 +78,12 @@ Test(profiling, launches_copies_replays_and_builds_show_in_the_table_and_the_tra
     const char *table = run_with(0, format_text("OCCA_CACHE_DIR=%s OKL_PROFILE=run.json", mode),
                                  format_text("%s add.okl transfer replay crowd launch", mode));
     row add = row_of(table, format_text("%-6s  add  ", mode)), replays = row_of(table, "[graph replay]");
-    cr_expect(add.calls == 10 + 6000 + 3 && add.milliseconds > 0 && add.translate > 0 && add.compile > 0, "%s", table);
+    cr_expect(add.calls == 10 + 6000 + 3 && add.milliseconds > 0 && add.translate > 0 && add.compile > 0,
+              "%s", table);
     cr_expect(replays.calls == 10 && replays.mean > 0 && replays.share == 0, "%s", table);
     cr_expect_eq(row_of(table, "[copy]  0.011 MB at").calls, 11);
-    cr_expect_eq(row_of(table, "[write]").calls + row_of(table, "[read]").calls + row_of(table, "[fill]").calls, 3);
+    cr_expect_eq(
+        row_of(table, "[write]").calls + row_of(table, "[read]").calls + row_of(table, "[fill]").calls, 3);
     expect_contains(table, "/run.json\n");
 
     cr_expect_eq(count_events("run.json", "add"), add.calls);
@@ -114,7 +117,8 @@ Test(profiling, a_path_stays_text) {
 }
 
 Test(profiling, ranks_and_children_have_their_own_files) {
-  expect_contains(run_with(0, "PMI_RANK=12 OKL_PROFILE=run.json", "Serial add.okl launch"), ", rank 12) over");
+  expect_contains(run_with(0, "PMI_RANK=12 OKL_PROFILE=run.json", "Serial add.okl launch"),
+                  ", rank 12) over");
   cr_expect_eq(count_events("run.rank12.json", "add"), 3);
 
   const char *tables = run_with(0, "OKL_PROFILE=run.json", "Serial add.okl launch fork launch");

@@ -250,7 +250,8 @@ const okl_argument *okl_without_name(const okl_argument *argument) {
   return named ? &named->value : argument;
 }
 
-static okl_status launch_plan(const okl_stream *stream, const okl_kernel *kernel, const okl_argument *arguments);
+static okl_status launch_plan(const okl_stream *stream, const okl_kernel *kernel,
+                              const okl_argument *arguments);
 
 /* No parameter takes a name, so names are looked for only once an argument has failed. */
 static __attribute__((noinline)) okl_status retry(const okl_stream *stream, const okl_kernel *kernel,
@@ -263,11 +264,12 @@ static __attribute__((noinline)) okl_status retry(const okl_stream *stream, cons
 }
 
 /* Adds the workspace as a last argument. */
-static __attribute__((noinline)) okl_status run_with_workspace(const okl_stream *stream, const okl_kernel *kernel,
-                                                               okl_call *call, okl_buffer *buffers,
-                                                               okl_value *values) {
+static __attribute__((noinline)) okl_status run_with_workspace(const okl_stream *stream,
+                                                               const okl_kernel *kernel, okl_call *call,
+                                                               okl_buffer *buffers, okl_value *values) {
   okl_workspace *workspace;
-  okl_status status = okl_borrow_workspace((okl_stream *)stream, kernel->signature.workspace_bytes, &workspace);
+  okl_status status =
+      okl_borrow_workspace((okl_stream *)stream, kernel->signature.workspace_bytes, &workspace);
   if (status != OKL_OK) return status;
   int count = kernel->signature.parameter_count;
   okl_argument arguments[count + 1];
@@ -283,7 +285,8 @@ static __attribute__((noinline)) okl_status run_with_workspace(const okl_stream 
 }
 
 /* The kernel has been loaded. */
-static okl_status launch_plan(const okl_stream *stream, const okl_kernel *kernel, const okl_argument *arguments) {
+static okl_status launch_plan(const okl_stream *stream, const okl_kernel *kernel,
+                              const okl_argument *arguments) {
   okl_value values[OKL_MAX_PARAMETERS];
   okl_buffer buffers[OKL_MAX_PARAMETERS];
   const okl_signature *signature = &kernel->signature;

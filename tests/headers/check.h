@@ -8,5 +8,7 @@
   result(*const ours_##name) parameters = (result(*) parameters)name;
 #define SAME_VALUE(name, value) static_assert((name) == (value), #name);
 #define SAME_PLACE(theirs, their_member, ours, our_member)                                                   \
-  static_assert(sizeof(theirs) == sizeof(ours) && offsetof(theirs, their_member) == offsetof(ours, our_member) && \
-                    sizeof(((theirs *)0)->their_member) == sizeof(((ours *)0)->our_member), #their_member);
+  static_assert(sizeof(theirs) == sizeof(ours) &&                                                            \
+                    offsetof(theirs, their_member) == offsetof(ours, our_member) &&                          \
+                    sizeof(((theirs *)0)->their_member) == sizeof(((ours *)0)->our_member),                  \
+                #their_member);

@@ -231,7 +231,9 @@ static int create_graph(void **graph, unsigned flags) {
   if (!error) *chain_of(*graph) = (chain){0};
   return error;
 }
-static int destroy_graph(void *graph) { return chain_of(graph)->originals ? refuse(INVALID_VALUE) : destroy(graph); }
+static int destroy_graph(void *graph) {
+  return chain_of(graph)->originals ? refuse(INVALID_VALUE) : destroy(graph);
+}
 
 static int instantiate(void **executable, void *graph, unsigned long long flags) {
   int error = mock.instantiate_error ? mock.instantiate_error : create_graph(executable, (unsigned)flags);
@@ -306,7 +308,8 @@ static const char *text_of(int error) {
 
 #define DECLARE_OWN(result, name, parameters) result name parameters;
 /* From either vendor's `work`. */
-#define KERNEL_NODE kernel_node(work->function, work->blocks, work->lanes, work->shared_bytes, work->arguments)
+#define KERNEL_NODE                                                                                          \
+  kernel_node(work->function, work->blocks, work->lanes, work->shared_bytes, work->arguments)
 #define FILL_NODE fill_node(work->to, work->value, work->value_bytes, work->count * work->height)
 
 #ifdef MOCK_HIP
@@ -343,7 +346,8 @@ int hipGraphAddMemsetNode(OKL_NEW_NODE, const okl_hip_fill_node *work) {
 int hipGraphExecKernelNodeSetParams(OKL_OLD_NODE, const okl_hip_kernel_node *work) {
   return set_node(executable, node, KERNEL_NODE);
 }
-int hipGraphExecMemcpyNodeSetParams1D(OKL_OLD_NODE, okl_address to, okl_address from, size_t bytes, int kind) {
+int hipGraphExecMemcpyNodeSetParams1D(OKL_OLD_NODE, okl_address to, okl_address from, size_t bytes,
+                                      int kind) {
   return set_node(executable, node, COPY_NODE);
 }
 int hipGraphExecMemsetNodeSetParams(OKL_OLD_NODE, const okl_hip_fill_node *work) {
@@ -389,7 +393,9 @@ int cuFuncGetParamInfo(void *function, size_t index, size_t *offset, size_t *byt
 }
 
 #define COPY_NODE copy_node(work->to.address, work->from.address, work->bytes * work->height * work->depth)
-static int check_context(void *context) { return context == &contexts[current] ? 0 : refuse(INVALID_CONTEXT); }
+static int check_context(void *context) {
+  return context == &contexts[current] ? 0 : refuse(INVALID_CONTEXT);
+}
 int cuGraphAddKernelNode_v2(OKL_NEW_NODE, const okl_cuda_kernel_node *work) {
   return add_node(node, graph, earlier, count, KERNEL_NODE);
 }

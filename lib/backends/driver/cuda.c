@@ -134,7 +134,9 @@ static okl_cuda_kernel_node kernel_node(const okl_work *work) {
 static okl_cuda_copy_node copy_node(const okl_work *work) {
   return (okl_cuda_copy_node){.from = {.memory_type = OKL_CU_MEMORYTYPE_DEVICE, .address = work->from},
                               .to = {.memory_type = OKL_CU_MEMORYTYPE_DEVICE, .address = work->to},
-                              .bytes = work->count, .height = 1, .depth = 1};
+                              .bytes = work->count,
+                              .height = 1,
+                              .depth = 1};
 }
 
 static okl_cuda_fill_node fill_node(const okl_work *work) {
@@ -145,7 +147,8 @@ static int add_node(OKL_NEW_NODE, const okl_work *work, void *context) {
   okl_cuda_kernel_node kernel = kernel_node(work);
   if (work->kind == OKL_WORK_LAUNCH) return own.cuGraphAddKernelNode_v2(node, graph, earlier, count, &kernel);
   okl_cuda_copy_node copy = copy_node(work);
-  if (work->kind == OKL_WORK_COPY) return own.cuGraphAddMemcpyNode(node, graph, earlier, count, &copy, context);
+  if (work->kind == OKL_WORK_COPY)
+    return own.cuGraphAddMemcpyNode(node, graph, earlier, count, &copy, context);
   okl_cuda_fill_node fill = fill_node(work);
   return own.cuGraphAddMemsetNode(node, graph, earlier, count, &fill, context);
 }
@@ -154,7 +157,8 @@ static int set_node(OKL_OLD_NODE, const okl_work *work, void *context) {
   okl_cuda_kernel_node kernel = kernel_node(work);
   if (work->kind == OKL_WORK_LAUNCH) return own.cuGraphExecKernelNodeSetParams_v2(executable, node, &kernel);
   okl_cuda_copy_node copy = copy_node(work);
-  if (work->kind == OKL_WORK_COPY) return own.cuGraphExecMemcpyNodeSetParams(executable, node, &copy, context);
+  if (work->kind == OKL_WORK_COPY)
+    return own.cuGraphExecMemcpyNodeSetParams(executable, node, &copy, context);
   okl_cuda_fill_node fill = fill_node(work);
   return own.cuGraphExecMemsetNodeSetParams(executable, node, &fill, context);
 }

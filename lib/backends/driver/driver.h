@@ -117,7 +117,8 @@ okl_status okl_driver_open(const okl_vendor *vendor, okl_device *device, const o
 /* ---- memory.c ---- */
 
 /* Returns false if the vendor's own fill does not take the element. */
-bool okl_describe_fill(okl_address to, size_t bytes, const void *element, size_t element_bytes, okl_work *out);
+bool okl_describe_fill(okl_address to, size_t bytes, const void *element, size_t element_bytes,
+                       okl_work *out);
 
 /* ---- graph.c ---- */
 

@@ -1,11 +1,12 @@
-/* Replays a graph on CUDA and HIP. Each run of launches and device-side copies becomes a chain of the vendor's
- * nodes, by the ordinary launch code, and a changed step updates only its own nodes. */
+/* Replays a graph on CUDA and HIP. Each run of launches and device-side copies becomes a chain of the
+ * vendor's nodes, by the ordinary launch code, and a changed step updates only its own nodes. */
 #include "lib/backends/driver/driver.h"
 #include "lib/core/tape.h"
 
 #include <stdlib.h>
 
-/* Instantiating costs as much as many replays, so steps that have proved unsteady must first last this long. */
+/* Instantiating costs as much as many replays, so steps that have proved unsteady must first last this long.
+ */
 enum { STEADY_REPLAYS = 32 };
 
 typedef struct item {

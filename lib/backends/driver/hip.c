@@ -87,11 +87,13 @@ static int copy(okl_address to, okl_address from, size_t bytes, void *stream) {
 
 /* The runtime takes a module's function where the header speaks of a host function's address. */
 static okl_hip_kernel_node kernel_node(const okl_work *work) {
-  return (okl_hip_kernel_node){work->lanes, NULL, work->function, work->blocks, work->arguments, work->shared_bytes};
+  return (okl_hip_kernel_node){work->lanes,       NULL, work->function, work->blocks, work->arguments,
+                               work->shared_bytes};
 }
 
 static okl_hip_fill_node fill_node(const okl_work *work) {
-  return (okl_hip_fill_node){work->to, work->value_bytes, .height = 1, .value = work->value, .count = work->count};
+  return (okl_hip_fill_node){work->to, work->value_bytes, .height = 1, .value = work->value,
+                             .count = work->count};
 }
 
 static int add_node(OKL_NEW_NODE, const okl_work *work, void *context) {
@@ -100,7 +102,8 @@ static int add_node(OKL_NEW_NODE, const okl_work *work, void *context) {
   if (work->kind == OKL_WORK_LAUNCH) return own.hipGraphAddKernelNode(node, graph, earlier, count, &kernel);
   okl_hip_fill_node fill = fill_node(work);
   if (work->kind == OKL_WORK_FILL) return own.hipGraphAddMemsetNode(node, graph, earlier, count, &fill);
-  return own.hipGraphAddMemcpyNode1D(node, graph, earlier, count, work->to, work->from, work->count, OKL_hipMemcpyDefault);
+  return own.hipGraphAddMemcpyNode1D(node, graph, earlier, count, work->to, work->from, work->count,
+                                     OKL_hipMemcpyDefault);
 }
 
 static int set_node(OKL_OLD_NODE, const okl_work *work, void *context) {
@@ -109,7 +112,8 @@ static int set_node(OKL_OLD_NODE, const okl_work *work, void *context) {
   if (work->kind == OKL_WORK_LAUNCH) return own.hipGraphExecKernelNodeSetParams(executable, node, &kernel);
   okl_hip_fill_node fill = fill_node(work);
   if (work->kind == OKL_WORK_FILL) return own.hipGraphExecMemsetNodeSetParams(executable, node, &fill);
-  return own.hipGraphExecMemcpyNodeSetParams1D(executable, node, work->to, work->from, work->count, OKL_hipMemcpyDefault);
+  return own.hipGraphExecMemcpyNodeSetParams1D(executable, node, work->to, work->from, work->count,
+                                               OKL_hipMemcpyDefault);
 }
 
 static const okl_vendor hip = {

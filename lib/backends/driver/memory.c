@@ -63,7 +63,8 @@ okl_status okl_driver_copy(okl_queue queue, okl_buffer to, okl_buffer from, size
   return transfer(queue, okl_address_of(to), okl_address_of(from), bytes, false);
 }
 
-bool okl_describe_fill(okl_address to, size_t bytes, const void *element, size_t element_bytes, okl_work *out) {
+bool okl_describe_fill(okl_address to, size_t bytes, const void *element, size_t element_bytes,
+                       okl_work *out) {
   size_t period = okl_fill_period(element, element_bytes);
   *out = (okl_work){OKL_WORK_FILL, .to = to, .count = bytes / period, .value_bytes = (unsigned)period};
   if (sizeof out->value % period || to % period) return false;

@@ -76,9 +76,12 @@ static okl_status start(const okl_call *call, const function *entry, const int64
   const okl_gpu *gpu = program->gpu;
   okl_dimensions b = dimensions_of(blocks), l = dimensions_of(lanes);
   unsigned shared = (unsigned)shared_bytes;
-  int error = okl_within(gpu, call->capture
-     ? okl_capture_work(call->capture, &(okl_work){OKL_WORK_LAUNCH, entry->handle, arguments, b, l, .shared_bytes = shared})
-     : gpu->api->launch(entry->handle, b.x, b.y, b.z, l.x, l.y, l.z, shared, call->queue.handle, arguments, NULL));
+  int error =
+      okl_within(gpu, call->capture ? okl_capture_work(call->capture,
+                                                       &(okl_work){OKL_WORK_LAUNCH, entry->handle, arguments,
+                                                                   b, l, .shared_bytes = shared})
+                                    : gpu->api->launch(entry->handle, b.x, b.y, b.z, l.x, l.y, l.z, shared,
+                                                       call->queue.handle, arguments, NULL));
   if (error)
     return okl_blame_last_launch(
         okl_driver_fail(gpu->vendor, error, "launch kernel '%s'", program->common.name));
