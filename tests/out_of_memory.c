@@ -27,7 +27,7 @@ Test(out_of_memory, json_devices_memory_and_pools) {
 Test(out_of_memory, builds_and_launches_on_a_cpu) {
   if (!have_program("cc")) cr_skip_test("cc is not installed");
   setenv("OKL_COMPILER", "cc", 1);
-  expect_survival("Serial", "warm native-warm native-cold precompile");
+  expect_survival("Serial", "warm native-warm native-cold precompile tune");
 }
 
 /* LLVM makes some 15,000 allocations. It keeps what it had when one fails, so leaks are not looked for. */

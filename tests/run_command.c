@@ -12,7 +12,11 @@ static const char kernels[] =
     "@kernel void mix(int n, cell c, box b, float2 v, ulong big, bool on, const int *none, double *y) {\n"
     "  EACH y[i] += c.tag + c.mass * c.id[1] + b.only + v.y + big % 10 + on + !none;\n"
     "}\n"
-    "@kernel void skew(int n, float *y) { EACH y[i] += i == 4 ? SKEW : 0; }\n";
+    "@kernel void skew(int n, float *y) { EACH y[i] += i == 4 ? SKEW : 0; }\n"
+    "@kernel void narrow(float _Complex a, _Float16 s, float _Complex *z, const __bf16 *b, _Float16 *h) {\n"
+    "  const int n = 1;\n"
+    "  EACH z[i] *= a, h[i] += s * b[i];\n"
+    "}\n";
 
 /* Later options win. */
 static const char *run(int status, const char *arguments) {
@@ -69,6 +73,15 @@ Test(run_command, reads_every_version_order_and_byte_order) {
   cr_expect_str_eq(run(0, "-DT=short " COPY_FILE), "y = 1 2 3 4 5 256\n");
   write_npy("a.npy", 1, HEADER("'<f4'", "False", "()"), rows, sizeof *rows);
   cr_expect_str_eq(run(0, COPY_FILE), "y = 1\n");
+}
+
+Test(run_command, takes_complex_numbers_and_16_bit_floats) {
+  write_npy("z.npy", 1, HEADER("'>c8'", "False", "(1,)"), "\x3f\x80\0\0\x40\0\0\0", 8);
+  write_npy("b.npy", 1, HEADER("'<V2'", "False", "(1,)"), "\x40\x40", 2);
+  cr_expect_str_eq(run(0, "narrow a=0,1 s=0.5 z=z.npy b=b.npy h=list:3 -o z=z.npy -o h=h.npy"),
+                   "z = -2 1\nh = 4.5\n");
+  expect_contains(shell(0, "tail -c +11 z.npy | head -1"), "'<c8', 'fortran_order': False, 'shape': (1, )");
+  expect_contains(shell(0, "tail -c +11 h.npy | head -1"), "'<f2'");
 }
 
 Test(run_command, writes_what_numpy_would_and_reads_it_back) {

@@ -143,6 +143,24 @@ Test(tuning, reordered_sums_agree_unless_the_tolerance_is_tightened) {
   expect_contains(okl_error_message(), "'scrach', which is no parameter of 'run'");
 }
 
+Test(tuning, a_reduction_agrees_with_itself_at_any_block_size) {
+  const char *source =
+      "@kernel void run(int n, float *sum) {\n"
+      "  for (int i = 0; i < n; ++i; @tile(B, @outer, @inner)) @reduce sum[0] += 1.0f / (i + 1);\n"
+      "}\n";
+  okl_memory *sum;
+  assert_ok(okl_memory_new(serial_device(), sizeof(float), NULL, &sum));
+  const okl_argument arguments[] = {okl_arg(100003), okl_arg(sum)};
+  okl_kernel *kernel;
+  okl_tuning *report;
+  assert_ok(tune(serial_device(), source, "tune: {defines: {B: [8, 256]}}", 2, arguments, &kernel, &report));
+  cr_expect_str_empty(report->variants[1].reason);
+  cr_expect_eq(count_other_than(sum, 0), 0);
+  okl_tuning_free(report);
+  okl_kernel_free(kernel);
+  okl_memory_free(sum);
+}
+
 Test(tuning, a_winner_carries_on_through_many_variants_and_an_idle_define_is_named) {
   okl_memory *x = filled_ints(serial_device(), 64, 7, NULL);
   const okl_argument arguments[] = {okl_arg(1), okl_arg(x)};

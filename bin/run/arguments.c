@@ -30,8 +30,10 @@ static bool show_parameters(const argument_list *list) {
 
 argument *find_argument(const argument_list *list, const char *name) {
   argument *found = look_up(list, name, strlen(name));
-  if (!found && !fail("there is no parameter '%s'", name)) show_parameters(list);
-  return found;
+  if (found) return found;
+  fail("there is no parameter '%s'", name);
+  show_parameters(list);
+  return NULL;
 }
 
 /* ---- Numbers: sums and products of literals, parameters and defines ---- */
@@ -207,6 +209,12 @@ static bool assign(const argument_list *list, char *operand) {
   return true;
 }
 
+/* A parameter with no name is never read. */
+static bool supply_if_unnamed(argument *self) {
+  if (!*self->parameter.name) self->text = self->parameter.is_memory ? "null" : "0";
+  return self->text;
+}
+
 bool make_arguments(argument_list *list, char **operands) {
   int count = okl_kernel_parameter_count(list->kernel);
   if (okl_kernel_is_native(list->kernel))
@@ -218,11 +226,9 @@ bool make_arguments(argument_list *list, char **operands) {
       return false;
   for (; *operands; ++operands)
     if (!assign(list, *operands)) return false;
-  for (argument *each = list->items; each < list->items + count; ++each) {
-    /* A parameter with no name is never read. */
-    if (!*each->parameter.name && !each->text) each->text = each->parameter.is_memory ? "null" : "0";
-    if (!each->text) return fail("no value is given for '%s'", each->parameter.name) || show_parameters(list);
-  }
+  for (int i = 0; i < count; ++i)
+    if (!list->items[i].text && !supply_if_unnamed(&list->items[i]))
+      return fail("no value is given for '%s'", list->items[i].parameter.name) || show_parameters(list);
   for (int i = 0; i < count; ++i)
     if (!make_argument(list, &list->items[i])) return false;
   return true;

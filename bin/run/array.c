@@ -53,39 +53,42 @@ long double most_of(okl_dtype scalar) {
 
 long double least_of(okl_dtype scalar) { return is_signed(scalar) ? -1 - most_of(scalar) : 0; }
 
+#define LOADED(type, at) (*(type *)memcpy(&(type){0}, at, sizeof(type)))
+#define STORE(type, at, value) memcpy(at, &(type){(type)(value)}, sizeof(type))
+
 /* On our little-endian machines, the first bytes of an integer are the same number in a narrower type. */
-typedef union number {
-  uint64_t integer;
-  uint16_t narrow;
-  float single;
-  double real;
-} number;
+static long double load_integer(okl_dtype scalar, const char *at) {
+  uint64_t bits = 0;
+  memcpy(&bits, at, okl_dtype_bytes(scalar));
+  return bits + (bits > most_of(scalar) ? 2 * least_of(scalar) : 0);
+}
+
+static bool store_integer(okl_dtype scalar, char *at, long double value) {
+  if (value < 0 ? value < least_of(scalar) : !(value <= most_of(scalar))) return false;
+  uint64_t bits = value < 0x1p62 ? (uint64_t)llrintl(value) : (uint64_t)value; /* A cast is slower. */
+  if (value < 0 ? (int64_t)bits != value : bits != value) return false;
+  memcpy(at, &bits, okl_dtype_bytes(scalar));
+  return true;
+}
 
 long double load_number(okl_dtype scalar, const char *at) {
-  number value = {0};
-  memcpy(&value, at, okl_dtype_bytes(scalar));
   switch (scalar) {
-  case OKL_FLOAT: return value.single;
-  case OKL_DOUBLE: return value.real;
-  case OKL_HALF: return okl_half_to_real(value.narrow);
-  case OKL_BFLOAT16: return okl_bfloat16_to_real(value.narrow);
-  default: return value.integer + (value.integer > most_of(scalar) ? 2 * least_of(scalar) : 0);
+  case OKL_FLOAT: return LOADED(float, at);
+  case OKL_DOUBLE: return LOADED(double, at);
+  case OKL_HALF: return okl_half_to_real(LOADED(uint16_t, at));
+  case OKL_BFLOAT16: return okl_bfloat16_to_real(LOADED(uint16_t, at));
+  default: return load_integer(scalar, at);
   }
 }
 
 bool store_number(okl_dtype scalar, char *at, long double value) {
-  number stored;
   switch (scalar) {
-  case OKL_FLOAT: stored.single = (float)value; break;
-  case OKL_DOUBLE: stored.real = (double)value; break;
-  case OKL_HALF: stored.narrow = okl_half_from_real((double)value); break;
-  case OKL_BFLOAT16: stored.narrow = okl_bfloat16_from_real((double)value); break;
-  default:
-    if (value != rintl(value) || value < least_of(scalar) || value > most_of(scalar)) return false;
-    stored.integer = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
+  case OKL_FLOAT: STORE(float, at, value); return true;
+  case OKL_DOUBLE: STORE(double, at, value); return true;
+  case OKL_HALF: STORE(uint16_t, at, okl_half_from_real((double)value)); return true;
+  case OKL_BFLOAT16: STORE(uint16_t, at, okl_bfloat16_from_real((double)value)); return true;
+  default: return store_integer(scalar, at, value);
   }
-  memcpy(at, &stored, okl_dtype_bytes(scalar));
-  return true;
 }
 
 bool next_number(number_cursor *cursor) {

@@ -47,19 +47,33 @@ static uint64_t draw_up_to(uint64_t *state, uint64_t most) {
   return (uint64_t)((draw(state) * ((unsigned __int128)most + 1)) >> 64);
 }
 
-static bool put_random_integer(const number_cursor *cursor, const recipe *how, uint64_t *state) {
+/* The integers to draw from, for the last type that was met. */
+typedef struct integer_range {
+  okl_dtype scalar;
+  long double least;
+  uint64_t span;
+} integer_range;
+
+static bool find_range(const number_cursor *cursor, const recipe *how, integer_range *out) {
   size_t elements = cursor->array->bytes / cursor->array->element.bytes;
   long double least = ceill(number_or(how, 0, 0));
   long double most = ceill(number_or(how, 1, fminl(elements, most_of(cursor->scalar) + 1))) - 1;
   if (most < least) return fail("there is no integer within the bounds of '%s'", how->name);
-  return put(cursor, how, least) && put(cursor, how, most) &&
-         put(cursor, how, least + draw_up_to(state, (uint64_t)(most - least)));
+  if (!put(cursor, how, least) || !put(cursor, how, most)) return false;
+  *out = (integer_range){cursor->scalar, least, (uint64_t)(most - least)};
+  return true;
+}
+
+static bool put_random_integer(const number_cursor *cursor, const recipe *how, uint64_t *state,
+                               integer_range *range) {
+  return (range->scalar == cursor->scalar || find_range(cursor, how, range)) &&
+         put(cursor, how, range->least + draw_up_to(state, range->span));
 }
 
 /* Rounding to a narrow type can reach the upper bound, which is left out. */
 static bool put_random_real(const number_cursor *cursor, const recipe *how, uint64_t *state) {
-  long double low = number_or(how, 0, 0), high = number_or(how, 1, 1);
-  put(cursor, how, low + (high - low) * 0x1p-53 * (draw(state) >> 11));
+  double low = (double)number_or(how, 0, 0), high = (double)number_or(how, 1, 1);
+  put(cursor, how, fma(high - low, 0x1p-53 * (double)(draw(state) >> 11), low));
   return load_number(cursor->scalar, cursor->at) < high || put(cursor, how, low);
 }
 
@@ -68,8 +82,11 @@ static bool fill_at_random(const host_array *zeros, const recipe *how) {
   if (how->numbers.count == 1 || !(span > 0 && isfinite(span)))
     return fail("the bounds of '%s' must be two finite numbers, the lower first", how->name);
   uint64_t state = first_state(how);
+  integer_range range = {.scalar = UINT64_MAX};
   for (number_cursor cursor = {.array = zeros}; next_number(&cursor);)
-    if (!(is_real(cursor.scalar) ? put_random_real : put_random_integer)(&cursor, how, &state)) return false;
+    if (is_real(cursor.scalar) ? !put_random_real(&cursor, how, &state)
+                               : !put_random_integer(&cursor, how, &state, &range))
+      return false;
   return true;
 }
 

@@ -69,7 +69,7 @@ static void swap_bytes(const host_array *array, uint64_t runs) {
 
 static bool put_in_c_order(host_array *array, const char *path) {
   char *columns = array->data;
-  size_t bytes = array->element.bytes, index[MOST_AXES] = {0}, strides[MOST_AXES], from = 0;
+  size_t bytes = array->element.bytes, index[MOST_AXES] = {0}, strides[MOST_AXES] = {0}, from = 0;
   for (int axis = 0; axis < array->rank; ++axis)
     strides[axis] = axis ? strides[axis - 1] * array->shape[axis - 1] : bytes;
   bool allocated = allocate_array(array, path);

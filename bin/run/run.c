@@ -208,6 +208,16 @@ static void print_index(const host_array *array, const okl_difference *found) {
     printf(", number %zu", found->number);
 }
 
+static void print_difference(const host_array *actual, const okl_difference *found, const char *origin) {
+  if (found->disagreements)
+    printf("DISAGREES with %s in %zu number%s", origin, found->disagreements,
+           found->disagreements == 1 ? "" : "s");
+  else printf("agrees with %s", origin);
+  printf("; the largest difference is %.3g, at ", found->largest);
+  print_index(actual, found);
+  printf(": %s in place of %s\n", found->actual, found->expected);
+}
+
 typedef struct comparison {
   const options *chosen;
   bool has_disagreed;
@@ -222,14 +232,8 @@ static bool compare(comparison *self, const session *run, int index, const host_
     return false;
   self->has_disagreed |= found.disagreements > 0;
   printf("%s: %s ", mode_of(run), run->arguments->items[index].parameter.name);
-  if (found.largest == 0) return printf("is the same as in %s\n", origin), true;
-  if (found.disagreements)
-    printf("DISAGREES with %s in %zu number%s", origin, found.disagreements,
-           found.disagreements == 1 ? "" : "s");
-  else printf("agrees with %s", origin);
-  printf("; the largest difference is %.3g, at ", found.largest);
-  print_index(actual, &found);
-  printf(": %s in place of %s\n", found.actual, found.expected);
+  if (found.largest == 0) printf("is the same as in %s\n", origin);
+  else print_difference(actual, &found, origin);
   return true;
 }
 

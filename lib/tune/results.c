@@ -40,8 +40,9 @@ typedef struct line {
 } line;
 
 static line line_at(char *start) {
-  char *end = strchrnul(start, '\n');
-  return (line){start, end + (*end != '\0')};
+  char *end = start + strcspn(start, "\r\n");
+  end += *end == '\r';
+  return (line){start, end + (*end == '\n')};
 }
 
 /* Text that is not JSON gives NULL, and no failure. */
@@ -221,8 +222,7 @@ static okl_status rewrite(const okl_tune_slot *slot, const char *entry) {
 /* Locks the file itself, so it starts again if another writer has replaced that meanwhile. Where a file
  * system has no locks, writers that meet may lose a result, but the file stays whole. Returns -1 with errno
  * set. */
-static int lock_results(char *path) {
-  okl_make_folders(path, 0755);
+static int lock_results(const char *path) {
   for (;;) {
     struct stat locked, present;
     int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
@@ -239,7 +239,8 @@ okl_status okl_store_winner(const okl_tune_slot *slot, okl_winner winner) {
   okl_status status = print_entry(slot, winner, &entry);
   if (status != OKL_OK) return status;
   stpcpy(path, slot->path);
-  okl_hold_forks(); /* A child would keep the lock. */
+  okl_make_folders(path, slot->job->file ? 0777 : 0700); /* The cache's folder is private by default. */
+  okl_hold_forks();                                      /* A child would keep the lock. */
   int lock = lock_results(path);
   status = lock < 0 ? refuse_to_write(path, errno) : rewrite(slot, entry);
   if (lock >= 0) close(lock);

@@ -63,7 +63,8 @@ static void show_outcome(const char *name, const okl_tuning *report) {
 
 /* The times of such code say nothing about the real thing. */
 static bool is_instrumented(const okl_tune_job *job) {
-  return okl_json_boolean(okl_json_find(job->properties, "okl/check"), false) ||
+  const okl_json *check = okl_json_find(job->properties, "okl/check"); /* A flag, or words. */
+  return okl_json_boolean(check, *okl_json_text(check, "")) ||
          okl_json_boolean(okl_json_find(job->properties, "okl/debug"), false);
 }
 

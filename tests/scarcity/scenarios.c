@@ -2,6 +2,7 @@
 #include "tests/scarcity/scenarios.h"
 
 #include "okl/bundle.h"
+#include "okl/tune.h"
 #include "tests/support/ranks.h"
 
 #include <fcntl.h>
@@ -217,6 +218,26 @@ static void build_native_warm(okl_device *device) { step(build_and_launch(device
 static void build_cold(okl_device *device) { attempt(build_and_launch(device, false, fresh_number())); }
 static void build_native_cold(okl_device *device) { attempt(build_and_launch(device, true, fresh_number())); }
 
+static okl_status tune_in_place(okl_device *device, const char *properties) {
+  int kept = -1;
+  okl_memory *x;
+  okl_kernel *kernel = NULL;
+  okl_tuning *report = NULL;
+  okl_status status = okl_memory_wrap(device, OKL_INT32, 1, &kept, &x);
+  const okl_argument arguments[] = {okl_arg(1), okl_arg(x)};
+  if (status == OKL_OK)
+    status = okl_tune_file(device, provide_source(false), "run", properties, 2, arguments, &kernel, &report);
+  require(kept == -1 && !kernel == (status != OKL_OK) && !report == !kernel);
+  okl_tuning_free(report);
+  okl_kernel_free(kernel);
+  okl_memory_free(x);
+  return status;
+}
+
+static void tune(okl_device *device) {
+  attempt(tune_in_place(device, "tune: {defines: {N: 0}, when: 'always', progress: false}"));
+}
+
 static void precompile(okl_device *device) {
   okl_json *properties;
   char *path, hash[33];
@@ -382,6 +403,7 @@ const scenario scenarios[] = {
     {"native-warm", build_native_warm},
     {"native-cold", build_native_cold},
     {"precompile", precompile},
+    {"tune", tune},
     {"cache", look_after_cache},
     {0},
 };
