@@ -29,8 +29,9 @@ Test(vector_exclusives, a_lane_that_was_given_nothing_loads_nothing) {
                           "for (int j = 0; j < 2; ++j; @inner) " LANES(
                               2) "at = x[j];\n"
                                  "for (int j = 0; j < 3; ++j; @inner) " LANES(2) "y[2 * j + t] = at;")));
-  cr_expect_not(is_recomputed(APART("@exclusive int at;\n" //
-                                    LANES(2) "{ if (n) return; at = x[n]; }\n" LANES(2) "y[t] = at;")));
+  cr_expect_not(
+      is_recomputed(APART("@exclusive int at;\n" //
+                          LANES(2) "{ if (n) goto done; at = x[n]; done:; }\n" LANES(2) "y[t] = at;")));
 }
 
 Test(vector_exclusives, a_value_from_one_trip_is_kept_for_the_next_and_for_after_the_loop) {
