@@ -1,6 +1,7 @@
 /* One compilation from start to end: its memory, its stack, and the passes in their order. */
 #include "okl/compiler.h"
 #include "okl/base/nearest.h"
+#include "okl/emit/check/check.h"
 #include "okl/emit/cpu/cpu.h"
 #include "okl/emit/gpu/gpu.h"
 #include "okl/front/parse.h"
@@ -100,6 +101,7 @@ static void drop_device_code(okl_unit *unit, const okl_file *file, okl_program *
 
 static okl_text emit(okl_unit *unit, const okl_file *file, okl_program *program, okl_text *explanation) {
   const okl_request *request = unit->request;
+  if (request->check.is_on) return okl_emit_checked(unit, program, explanation);
   if (request->launcher) drop_device_code(unit, file, program);
   return okl_is_cpu_mode(request->mode) || request->launcher ? okl_emit_cpu(unit, program, explanation)
                                                              : okl_emit_gpu(unit, program);

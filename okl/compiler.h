@@ -61,6 +61,14 @@ typedef struct okl_memo {
   void (*keep)(struct okl_memo *memo, const char *answer, size_t length);
 } okl_memo;
 
+/* Check mode, which is for the CPU modes. */
+typedef struct okl_checking {
+  bool is_on;
+  bool only_warns; /* A launch prints its faults, and succeeds. */
+  bool is_strict;  /* Stores of one same value race too. */
+} okl_checking;
+typedef struct okl_checks okl_checks; /* See okl/checks.h. */
+
 typedef struct okl_request {
   const char *path; /* The name of `text` in messages. */
   const char *text;
@@ -83,6 +91,7 @@ typedef struct okl_request {
   /* The bytes from `mode` to `is_preprocessed` are part of a memo's question, so new settings go between. */
   okl_mode mode;
   okl_vector_unit vector;
+  okl_checking check;        /* It needs the lane-by-lane form. */
   bool skip_barriers;        /* okl/add_barriers: false */
   bool skip_missing_headers; /* okl/strict_headers: false */
   bool skip_validation;      /* okl/validate: false */
@@ -141,7 +150,8 @@ typedef struct okl_entry {
   uint64_t hoped_apart;
   int64_t streamed_bytes;
   bool defers_atomics;
-  bool reorders; /* CPU: it has faster code for OKL_MAY_REORDER. */
+  bool reorders;            /* CPU: it has faster code for OKL_MAY_REORDER. */
+  const okl_checks *checks; /* CPU: NULL but in check mode, which uses no memo. */
   /* GPU: the bytes of shared storage in a block, and how many of them the launch itself must ask for. */
   size_t shared_bytes, dynamic_shared_bytes;
   bool takes_lock; /* GPU: see below. */

@@ -27,8 +27,8 @@ static const severity error = {"error", "\033[1;31m"}, warning = {"warning", "\0
                       note = {"note", "\033[1;36m"};
 static const char bold[] = "\033[1m", green[] = "\033[1;32m", plain[] = "\033[0m";
 
-static void set_color(okl_unit *unit, const char *color) {
-  if (unit->request->color) okl_text_put(&unit->messages, color);
+static void set_color(const okl_unit *unit, okl_text *out, const char *color) {
+  if (unit->request->color) okl_text_put(out, color);
 }
 
 /* Characters that would drive a terminal, or reorder the text on it. */
@@ -68,8 +68,7 @@ static const char *padding_for(uint32_t code) {
   return is_wide ? "  " : " ";
 }
 
-static void put_excerpt(okl_unit *unit, const okl_place *place) {
-  okl_text *out = &unit->messages;
+static void put_excerpt(const okl_unit *unit, okl_text *out, const okl_place *place) {
   const char *first = place->line, *end = place->line_end;
   if (end - first > EXCERPT_WIDTH && place->at - first > EXCERPT_WIDTH / 2) {
     first = place->at - EXCERPT_WIDTH / 2;
@@ -86,23 +85,27 @@ static void put_excerpt(okl_unit *unit, const okl_place *place) {
     first += read_character(first, &code);
     okl_text_put(out, padding_for(code));
   }
-  set_color(unit, green);
+  set_color(unit, out, green);
   okl_text_put(out, "^");
-  set_color(unit, plain);
+  set_color(unit, out, plain);
   okl_text_put(out, "\n");
 }
 
 /* `position` may be 0, for the file as a whole. */
-static void put_heading(okl_unit *unit, uint32_t position, const severity *kind, const char *text) {
-  okl_text *out = &unit->messages;
+static void put_position(okl_unit *unit, okl_text *out, uint32_t position) {
   okl_position at = okl_position_of(unit, (okl_location){.position = position});
-  set_color(unit, bold);
   put_shortened(out, at.path);
   if (position) okl_text_format(out, ":%d:%d", at.line, at.column);
+}
+
+static void put_heading(okl_unit *unit, uint32_t position, const severity *kind, const char *text) {
+  okl_text *out = &unit->messages;
+  set_color(unit, out, bold);
+  put_position(unit, out, position);
   okl_text_put(out, ": ");
-  set_color(unit, kind->color);
+  set_color(unit, out, kind->color);
   okl_text_format(out, "%s: ", kind->label);
-  set_color(unit, plain);
+  set_color(unit, out, plain);
   put_shortened(out, text);
   okl_text_put(out, "\n");
 }
@@ -111,7 +114,18 @@ static void put_entry(okl_unit *unit, uint32_t position, const severity *kind, c
   put_heading(unit, position, kind, text);
   if (!position) return;
   okl_place place = okl_place_of(unit, position);
-  put_excerpt(unit, &place);
+  put_excerpt(unit, &unit->messages, &place);
+}
+
+okl_citation okl_cite(okl_unit *unit, okl_location where) {
+  okl_text name = {.arena = &unit->arena}, excerpt = name;
+  uint32_t position = okl_use_position(unit, where);
+  put_position(unit, &name, position);
+  if (position) {
+    okl_place place = okl_place_of(unit, position);
+    put_excerpt(unit, &excerpt, &place);
+  }
+  return (okl_citation){okl_text_string(&name), okl_text_string(&excerpt)};
 }
 
 /* From the macro that the user wrote down to the one that holds the token. A long trail keeps its ends. */

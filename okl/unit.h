@@ -69,4 +69,10 @@ typedef struct okl_position {
 /* Where a message about `where` would point. */
 okl_position okl_position_of(okl_unit *unit, okl_location where);
 
+/* What a message shows of a place: "file:line:column"; and the source line, with a caret under it. */
+typedef struct okl_citation {
+  const char *place, *excerpt;
+} okl_citation;
+okl_citation okl_cite(okl_unit *unit, okl_location where);
+
 #endif

@@ -35,6 +35,7 @@ topics = [
   'cache_care',
   'cache_faults',
   'check_command',
+  'checking',
   'comparing',
   'complex_math',
   'complex_numbers',

@@ -1,4 +1,5 @@
 /* Modes and devices. */
+#include "lib/core/checking.h"
 #include "lib/core/error.h"
 #include "lib/core/objects.h"
 #include "lib/core/properties.h"
@@ -98,24 +99,43 @@ okl_status okl_describe_compiler(const char *name, char **out) {
   return status != OKL_OK || (*out = strdup(text)) ? status : okl_fail_no_memory();
 }
 
+/* Check mode runs on the CPU, so a device whose kernels would be checked opens there, even where its own mode
+ * is absent. A wrapped one cannot move. */
+static okl_status move_for_checking(okl_device *device, const okl_json *own) {
+  if (is_for_host(device->mode)) return OKL_OK;
+  okl_json *kernel;
+  okl_checking check = {0};
+  okl_status status =
+      okl_layer_properties((okl_layers){device->mode->name, device->config, own}, "kernel", NULL, &kernel);
+  if (status == OKL_OK) status = okl_read_checking(kernel, &check);
+  okl_json_free(kernel);
+  if (status != OKL_OK || !check.is_on) return status;
+  okl_log("okl: check mode runs on the CPU, so this %s device opens in Serial mode\n", device->mode->name);
+  device->mode = mode_named("Serial");
+  return OKL_OK;
+}
+
 /* Which layers apply depends on the mode, so that is read first, from those that do not. */
-static okl_status choose_mode(okl_device *device, const okl_json *own) {
+static okl_status choose_mode(okl_device *device, const okl_json *own, bool is_wrapped) {
   okl_json *general;
   okl_status status = okl_layer_properties((okl_layers){.config = device->config}, "device", own, &general);
   if (status != OKL_OK) return status;
   const okl_json *mode = okl_json_find(general, "mode");
   okl_json_kind kind = okl_json_kind_of(mode);
-  if (kind == OKL_JSON_STRING) status = find_present_mode(okl_json_text(mode, NULL), &device->mode);
+  if (kind == OKL_JSON_STRING) status = okl_find_mode(okl_json_text(mode, NULL), &device->mode);
   else if (kind == OKL_JSON_UNSET || kind == OKL_JSON_NULL) device->mode = best_mode();
   else status = okl_fail(OKL_ERROR_PROPERTY, "the property 'mode' must be a string");
   okl_json_free(general);
-  return status;
+  if (status == OKL_OK && !is_wrapped) status = move_for_checking(device, own);
+  return status == OKL_OK ? find_present_mode(device->mode->name, &device->mode) : status;
 }
 
 static okl_status set_up(okl_device *device, const okl_json *own, const okl_handles *wrapped) {
   okl_status status = okl_start_profile();
   if (status == OKL_OK) status = okl_read_config(&device->config);
   if (status == OKL_OK) status = choose_mode(device, own);
+  okl_status status = okl_read_config(&device->config);
+  if (status == OKL_OK) status = choose_mode(device, own, wrapped);
   if (status != OKL_OK) return status;
   device->backend = device->mode->backend;
   device->info.mode = device->mode->name;

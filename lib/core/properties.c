@@ -21,6 +21,7 @@ static const variable variables[] = {
     {"OCCA_VERBOSE", "memory", "verbose", true},
     {"OCCA_COLOR_ENABLED", "kernel", "okl/color", true},
     {"OKL_BACKGROUND", "kernel", "okl/background", true},
+    {"OKL_CHECK", "kernel", "okl/check", false},
     {"OKL_COMPILER", "kernel", "okl/compiler", false},
     {"OKL_CPU", "kernel", "okl/cpu", false},
     {"OKL_DEBUG", "kernel", "okl/debug", true},
@@ -47,11 +48,20 @@ okl_status okl_read_config(okl_json **out) {
   return okl_fail(OKL_ERROR_PROPERTY, "the settings file '%s' must hold a JSON object", path);
 }
 
-static okl_status lay_variable(okl_json *result, const variable *v, const char *value) {
+bool okl_read_flag_word(const char *text, bool *out) {
   static const char *const words[] = {"0", "1", "false", "true", "no", "yes", "off", "on", "n", "y"};
+  for (size_t i = 0; i < sizeof words / sizeof *words; ++i) {
+    if (strcasecmp(text, words[i]) != 0) continue;
+    *out = i % 2;
+    return true;
+  }
+  return false;
+}
+
+static okl_status lay_variable(okl_json *result, const variable *v, const char *value) {
+  bool flag;
   if (!v->is_flag) return okl_json_set_string(result, v->path, value);
-  for (size_t i = 0; i < sizeof words / sizeof *words; ++i)
-    if (strcasecmp(value, words[i]) == 0) return okl_json_set_boolean(result, v->path, i % 2);
+  if (okl_read_flag_word(value, &flag)) return okl_json_set_boolean(result, v->path, flag);
   return okl_fail(OKL_ERROR_PROPERTY, "the variable %s must be 1, 0, true or false, not '%s'", v->name,
                   value);
 }

@@ -1,6 +1,7 @@
 /* Turns a kernel's properties into a request for the compiler. */
 #include "lib/core/build.h"
 
+#include "lib/core/checking.h"
 #include "lib/core/error.h"
 #include "lib/core/json.h"
 #include "okl/base/nearest.h"
@@ -8,9 +9,9 @@
 #include <stdlib.h>
 
 static const char *const okl_keys[] = {
-    "add_barriers", "background",   "color",         "compiler",         "cpu",      "debug",
-    "enabled",      "fast_math",    "include_paths", "launcher",         "restrict", "strict_headers",
-    "validate",     "vector_shape", "vectorize",     "vectorize_always", "warnings"};
+    "add_barriers",   "background", "check",        "color",         "compiler",         "cpu",
+    "debug",          "enabled",    "fast_math",    "include_paths", "launcher",         "restrict",
+    "strict_headers", "validate",   "vector_shape", "vectorize",     "vectorize_always", "warnings"};
 
 /* Applications leave empty placeholders of any kind. */
 static const okl_json *find_set(const okl_build *build, const char *path) {
@@ -137,6 +138,22 @@ static void warn_of_ignored_keys(okl_build *build) {
   }
 }
 
+/* Only a kernel that will run on a CPU can be checked. With no device, a GPU's is built as usual. */
+static okl_status read_checking(okl_build *build) {
+  const okl_order *order = &build->order;
+  okl_checking check;
+  okl_status status = okl_read_checking(build->properties, &check);
+  if (status != OKL_OK || !check.is_on || build->is_native || order->is_listing) return status;
+  if (okl_is_cpu_mode(order->mode->mode)) build->request.check = check;
+  else if (order->device)
+    return okl_fail(
+        OKL_ERROR_UNSUPPORTED,
+        "cannot check kernel '%s' on a %s device, since check mode runs on the CPU; with OKL_CHECK=1, or "
+        "kernel: {okl: {check: true}} in its properties, a device opens there",
+        order->name ? order->name : "", order->mode->name);
+  return OKL_OK;
+}
+
 okl_status okl_read_request(okl_build *build) {
   build->is_native = !okl_property_flag(build, "okl/enabled", true);
   warn_of_ignored_keys(build);
@@ -170,5 +187,5 @@ okl_status okl_read_request(okl_build *build) {
     return okl_fail(OKL_ERROR_PROPERTY, "--launcher is for GPU modes: %s has no separate launcher",
                     build->order.mode->name);
   read_defines(build);
-  return build->status;
+  return build->status == OKL_OK ? read_checking(build) : build->status;
 }

@@ -254,6 +254,7 @@ static void lower_loop(lowering *state, okl_node *loop) {
   lower_statement(state, okl_loop_body(loop));
   if (!is_valid) return;
   check_not_empty(unit, loop, &header);
+  loop->attributes->index = header.index;
 
   okl_node *start = keep_start(state, &header);
   okl_node *lowered = (loop->attributes->tile_size ? lower_tiled : lower_untiled)(unit, loop, &header);

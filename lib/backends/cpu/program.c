@@ -1,4 +1,5 @@
 /* The recipe of a kernel's shared object, and its loading. */
+#include "lib/backends/cpu/check/check.h"
 #include "lib/backends/cpu/cpu.h"
 #include "lib/core/error.h"
 
@@ -137,6 +138,7 @@ okl_status okl_cpu_load(const okl_build *build, okl_bytes binary, const char *pa
   char symbol[SYMBOL_BYTES];
   for (int i = 0; i < count && status == OKL_OK; ++i)
     status = find_function(build, program->library, name_symbol(build, i, symbol), &program->functions[i]);
+  if (status == OKL_OK && build->request.check.is_on) status = okl_connect_checker(program->library);
   if (status == OKL_OK) *out = program;
   else okl_cpu_unload(program);
   return status;

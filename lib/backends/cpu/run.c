@@ -1,4 +1,5 @@
 /* Runs an entry's blocks, on the calling thread or over the OpenMP team. */
+#include "lib/backends/cpu/check/check.h"
 #include "lib/backends/cpu/cpu.h"
 #include "lib/backends/cpu/exceptions.h"
 #include "lib/backends/cpu/team.h"
@@ -92,9 +93,15 @@ static inline okl_status run_alone(const job *work) {
   return OKL_OK;
 }
 
-int okl_serial_launch(void *context, int entry, const okl_grid *grid, okl_value *arguments) {
+static inline int launch_alone(void *context, int entry, const okl_grid *grid, okl_value *arguments) {
   job work = prepare(context, entry, grid, arguments);
   return run_alone(&work);
+}
+
+int okl_serial_launch(void *context, int entry, const okl_grid *grid, okl_value *arguments) {
+  const okl_call *call = context;
+  if (call->entries[entry].checks) return okl_launch_checked(call, entry, grid, arguments, launch_alone);
+  return launch_alone(context, entry, grid, arguments);
 }
 
 /* ---- Over the team. Each thread has a contiguous share of the blocks, the same in every launch of that
@@ -207,6 +214,7 @@ static inline double estimate(const okl_entry *entry, const job *work) {
 
 int okl_openmp_launch(void *context, int entry, const okl_grid *grid, okl_value *arguments) {
   const okl_call *call = context;
+  if (call->entries[entry].checks) return okl_serial_launch(context, entry, grid, arguments);
   job work = prepare(call, entry, grid, arguments);
   double picoseconds = estimate(&call->entries[entry], &work);
   return picoseconds > 0 ? run_on_team(&work, picoseconds) : run_alone(&work);

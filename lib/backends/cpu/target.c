@@ -141,7 +141,7 @@ okl_status okl_cpu_choose_target(okl_build *build) {
 
   const okl_isa *running = isa ? isa : okl_describe_host()->isa;
   if (!shape) shape = running;
-  bool vectorizes = okl_property_flag(build, "okl/vectorize", !build->debug);
+  bool vectorizes = okl_property_flag(build, "okl/vectorize", !build->debug) && !build->request.check.is_on;
   if (vectorizes && target->compiler.takes_vectors && shape)
     build->request.vector = describe_unit(shape, running);
   okl_vector_unit *unit = &build->request.vector;

@@ -25,6 +25,7 @@ typedef struct placer {
   okl_index_facts facts;
   bool is_trial; /* Only looks for lanes that meet in global memory, as if there were no barriers. */
   bool found_meeting;
+  bool has_gpu_atomics; /* False in a rehearsal, which leaves atomics as the user wrote them. */
   /* Of the code in hand: */
   okl_footprint model;
   footprints accesses;
@@ -91,9 +92,9 @@ static void note_access(const okl_access *access, void *context) {
   *footprint = state->model;
   footprint->regions = regions;
   footprint->is_ours |= (regions & memory->made_shared) != 0;
-  footprint->touch = is_unordered_sum(access->node) ? OKL_TOUCH_SUM
-                     : access->how & OKL_WRITES     ? OKL_TOUCH_WRITE
-                                                    : OKL_TOUCH_READ;
+  footprint->touch = state->has_gpu_atomics && is_unordered_sum(access->node) ? OKL_TOUCH_SUM
+                     : access->how & OKL_WRITES                               ? OKL_TOUCH_WRITE
+                                                                              : OKL_TOUCH_READ;
   if (lvalue_of(access)) okl_trace_address(&state->facts, lvalue_of(access), footprint);
   add_footprint(state, &state->accesses, footprint);
 }
@@ -287,6 +288,7 @@ static summary summarize(placer *state, okl_node *node) {
 void okl_place_barriers(okl_gpu *gpu, okl_gpu_nest *nest) {
   okl_unit *unit = gpu->unit;
   placer state = {.unit = unit, .nest = nest, .facts.memory = okl_map_memory(unit, nest)};
+  state.has_gpu_atomics = gpu->dialect;
   state.model.is_excused = unit->request->skip_barriers;
   for (int axis = 0; axis < OKL_AXES; ++axis) state.model.extents[axis] = nest->lanes[axis];
   okl_each (capture, &nest->nest->captures) okl_map_put(&unit->arena, &state.facts.fixed, *capture, nest);

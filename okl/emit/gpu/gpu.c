@@ -36,8 +36,7 @@ static bool hoist_shared(okl_node *node, void *context) {
   return false;
 }
 
-/* Host code may have derived its own pointers from a restricted argument. */
-static bool takes_only_arguments(const okl_nest *nest) {
+bool okl_takes_only_arguments(const okl_nest *nest) {
   okl_each (capture, &nest->captures)
     if (okl_is_pointer_type((*capture)->type) && (*capture)->storage != OKL_STORAGE_PARAMETER) return false;
   return true;
@@ -45,8 +44,8 @@ static bool takes_only_arguments(const okl_nest *nest) {
 
 static void add_nest(okl_gpu *gpu, const okl_lowered_kernel *kernel, okl_nest *nest) {
   okl_gpu_nest *added = okl_arena_new(&gpu->unit->arena, okl_gpu_nest);
-  *added =
-      (okl_gpu_nest){.nest = nest, .kernel = kernel->function, .trusts_restrict = takes_only_arguments(nest)};
+  *added = (okl_gpu_nest){
+      .nest = nest, .kernel = kernel->function, .trusts_restrict = okl_takes_only_arguments(nest)};
   for (int axis = 0; axis < OKL_AXES; ++axis) {
     int64_t lanes;
     if (okl_integer_value(nest->lanes[axis], &lanes)) added->lanes[axis] = lanes > 1 ? lanes : 1;

@@ -35,6 +35,9 @@ typedef struct okl_gpu {
   int64_t table_bytes;
 } okl_gpu;
 
+/* Decides `trusts_restrict`: host code may have derived its own pointers from a restricted argument. */
+bool okl_takes_only_arguments(const okl_nest *nest);
+
 /* ---- The steps ---- */
 
 /* Fills `helpers`, `constants` and `records`, reports what the dialect cannot express, and aligns vector

@@ -1,0 +1,216 @@
+/* Rewrites statements for check mode, so that the checker hears of each block, lane, barrier and variable. */
+#include "okl/emit/check/check.h"
+
+#include "okl/emit/check/instrumenter.h"
+#include "okl/emit/cpu/cpu.h"
+#include "okl/emit/gpu/gpu.h"
+#include "okl/passes/atomics.h"
+
+#include <string.h>
+
+/* A parallel loop around the code in hand. */
+typedef struct scope {
+  const okl_symbol *index; /* The user's, if it has one value in an iteration. */
+  int number;              /* In the table of loops. */
+  const struct scope *parent;
+} scope;
+
+#define tell(state, name, at, ...)                                                                           \
+  okl_node_new((state)->unit, OKL_NODE_EXPRESSION, NULL, at,                                                 \
+               okl_call_support((state)->unit, name, okl_void_type(), at, __VA_ARGS__))
+
+static okl_node *number(okl_instrumenter *state, int value) {
+  return okl_make_integer(state->unit, OKL_I32, value, (okl_location){0});
+}
+
+static okl_check_loop *entry_of(okl_instrumenter *state, const scope *loop) {
+  return &state->loops.items[loop->number];
+}
+
+static void follow_with(okl_node *statement, okl_node *added) {
+  added->next = statement->next;
+  statement->next = added;
+}
+
+/* ---- The user's indices ---- */
+
+/* Passes copy an index, but keep its name and its place. */
+static bool is_index_of(const scope *loop, const okl_symbol *variable) {
+  const okl_symbol *index = loop->index;
+  return index && variable->name == index->name &&
+         memcmp(&variable->location, &index->location, sizeof(okl_location)) == 0;
+}
+
+/* A tile's index belongs to the loop within it. */
+static const scope *loop_with_index(const scope *around, const okl_symbol *variable) {
+  while (around && !is_index_of(around, variable)) around = around->parent;
+  return around;
+}
+
+static okl_node *note_index(okl_instrumenter *state, const scope *loop, okl_symbol *variable) {
+  okl_check_loop *entry = entry_of(state, loop);
+  if (is_index_of(loop, variable)) entry->index = variable->name->text;
+  okl_location at = variable->location;
+  return tell(state, "okl_note_index", at, number(state, entry->slot),
+              okl_make_variable(state->unit, variable, at));
+}
+
+/* Passes put declarations before an index, and those may access memory. */
+static void lift_indices(okl_unit *unit, okl_node *body, const scope *around) {
+  okl_sequence lifted = {0};
+  okl_map passed = {0};
+  for (okl_node **link = &body->first_child; *link && (*link)->kind == OKL_NODE_DECLARE;) {
+    okl_node *declaration = *link;
+    if (loop_with_index(around, declaration->symbol) && !okl_find_mention(declaration, &passed)) {
+      *link = declaration->next;
+      okl_append(&lifted, declaration);
+    } else {
+      okl_map_put(&unit->arena, &passed, declaration->symbol, declaration);
+      link = &declaration->next;
+    }
+  }
+  okl_prepend(body, lifted);
+}
+
+static scope add_loop(okl_instrumenter *state, const okl_node *node, const scope *parent) {
+  const okl_loop_attributes *written = node->loop->attributes;
+  const okl_check_loop *around = parent ? entry_of(state, parent) : NULL;
+  okl_check_loop entry = {.parent = parent ? parent->number : -1,
+                          .slot = around ? around->slot + 1 : 0,
+                          .axis = node->loop->axis,
+                          .is_innermost = node->kind == OKL_NODE_INNER && okl_is_innermost(node),
+                          .is_excused = written->no_barrier || state->unit->request->skip_barriers ||
+                                        (around && around->is_excused)};
+  if (node->kind == OKL_NODE_INNER && entry.slot < OKL_FIRST_LANE_SLOT) entry.slot = OKL_FIRST_LANE_SLOT;
+  okl_push(&state->unit->arena, &state->loops, entry);
+  bool runs_whole_tile = written->tile_size && written->within_tile.kind == OKL_LOOP_PLAIN;
+  return (scope){runs_whole_tile ? NULL : written->index, state->loops.count - 1, parent};
+}
+
+/* ---- Statements ---- */
+
+static void instrument(okl_instrumenter *state, okl_node *node, const scope *around);
+
+static void instrument_children(okl_instrumenter *state, okl_node *node, const scope *around) {
+  for (okl_node *child = node->first_child, *next; child; child = next) {
+    next = child->next;
+    instrument(state, child, around);
+  }
+}
+
+static void instrument_lanes(okl_instrumenter *state, okl_node *node, const scope *around) {
+  okl_unit *unit = state->unit;
+  okl_location at = node->location;
+  okl_node *body = okl_loop_body(node);
+  scope loop = add_loop(state, node, around);
+  okl_instrument_expression(state, node->first_child);
+  lift_indices(unit, body, &loop);
+  instrument(state, body, &loop);
+
+  okl_sequence opening = {0};
+  int depth = entry_of(state, &loop)->slot - OKL_FIRST_LANE_SLOT + 1;
+  okl_append(&opening, tell(state, "okl_begin_lane", at, number(state, loop.number), number(state, depth),
+                            okl_make_variable(unit, node->loop->counter, at)));
+  okl_append(&opening, note_index(state, &loop, node->loop->counter));
+  okl_prepend(body, opening);
+  okl_replace(node, okl_node_new(unit, OKL_NODE_BLOCK, NULL, at, okl_detach(unit, node),
+                                 tell(state, "okl_port->end_loop", at, number(state, loop.number))));
+}
+
+/* The checker holds the shared and exclusive variables. */
+static void instrument_declaration(okl_instrumenter *state, okl_node *node, const scope *around) {
+  okl_symbol *variable = node->symbol;
+  if (variable->storage == OKL_STORAGE_CONSTANT) return;
+  if (okl_space_of(variable) != OKL_CHECK_LOCAL) {
+    okl_replace(node, tell(state, "okl_port->declare", node->location, okl_tag_for(state, variable),
+                           okl_bytes_of(state->unit, variable)));
+    return;
+  }
+  if (!node->first_child) return;
+  okl_instrument_expression(state, node->first_child);
+  const scope *loop = loop_with_index(around, variable);
+  if (loop) follow_with(node, note_index(state, loop, variable));
+}
+
+/* One thread runs it all, so only the checker needs to know. */
+static void instrument_atomic(okl_instrumenter *state, okl_node *node, const scope *around) {
+  okl_node *statement = node->first_child;
+  okl_location at = node->location;
+  okl_atomic_update update;
+  if (okl_match_atomic_update(node, &update) && !update.extreme) {
+    okl_instrument_atomic_update(state, statement->first_child);
+    okl_replace(node, statement);
+    return;
+  }
+  instrument(state, statement, around);
+  okl_replace(node, okl_node_new(state->unit, OKL_NODE_BLOCK, NULL, at,
+                                 tell(state, "okl_note_critical", at, number(state, 1)), statement,
+                                 tell(state, "okl_note_critical", at, number(state, -1))));
+}
+
+static void instrument(okl_instrumenter *state, okl_node *node, const scope *around) {
+  if (node->type) {
+    okl_instrument_expression(state, node);
+    return;
+  }
+  switch (node->kind) {
+  case OKL_NODE_INNER: instrument_lanes(state, node, around); break;
+  case OKL_NODE_DECLARE: instrument_declaration(state, node, around); break;
+  case OKL_NODE_ATOMIC: instrument_atomic(state, node, around); break;
+  case OKL_NODE_BARRIER:
+    okl_replace(node, tell(state, "okl_port->pass_barrier", node->location, NULL));
+    break;
+  case OKL_NODE_FOR:
+  case OKL_NODE_DO:
+    node->attributes = NULL; /* Unrolling would only slow the compile. */
+    instrument_children(state, node, around);
+    break;
+  default: instrument_children(state, node, around);
+  }
+}
+
+/* ---- Nests ---- */
+
+static bool is_excused(const okl_node *node, const void *unused) {
+  (void)unused;
+  return node->kind == OKL_NODE_INNER && node->loop->attributes->no_barrier;
+}
+
+static void instrument_nest(okl_instrumenter *state, okl_nest *nest) {
+  okl_unit *unit = state->unit;
+  if (unit->request->skip_barriers || okl_search(nest->block, is_excused, NULL))
+    okl_show_gpu_barriers(unit, nest);
+  scope grid[3];
+  const scope *block = NULL;
+  okl_sequence opening = {0};
+  for (int level = 0; level < nest->outer_count; ++level) {
+    grid[level] = add_loop(state, nest->outer[level], block);
+    block = &grid[level];
+    okl_append(&opening, note_index(state, block, nest->outer[level]->loop->counter));
+  }
+  okl_append(&opening, tell(state, "okl_port->begin_block", nest->root->location,
+                            number(state, state->loops.count - 1)));
+  lift_indices(unit, nest->block, block);
+  instrument(state, nest->block, block);
+  okl_prepend(nest->block, opening);
+}
+
+okl_text okl_emit_checked(okl_unit *unit, okl_program *program, okl_text *explanation) {
+  okl_instrumenter state = {.unit = unit};
+  /* Nests go first, since their barriers depend on what the helpers did before. */
+  okl_each (kernel, &program->kernels)
+    okl_each (nest, &(*kernel)->nests) instrument_nest(&state, *nest);
+  okl_each (symbol, &program->symbols) {
+    state.helper = *symbol;
+    if ((*symbol)->storage == OKL_STORAGE_FUNCTION) instrument(&state, (*symbol)->definition, NULL);
+  }
+  okl_checks tables = okl_keep_tables(&state);
+  okl_each (kernel, &program->kernels) {
+    const okl_checks *checks = okl_checks_for(unit, tables, (*kernel)->function);
+    okl_each (nest, &(*kernel)->nests) (*nest)->entry->checks = checks;
+  }
+  okl_text source = {.arena = &unit->arena}, code = okl_emit_cpu(unit, program, explanation);
+  okl_text_put(&source, okl_check_support());
+  okl_text_add(&source, code.bytes, (size_t)code.length);
+  return source;
+}

@@ -1,0 +1,47 @@
+/* What the files of check mode's lowering share. */
+#ifndef OKL_EMIT_CHECK_INSTRUMENTER_H
+#define OKL_EMIT_CHECK_INSTRUMENTER_H
+
+#include "okl/checks.h"
+#include "okl/passes/rewrite.h"
+
+typedef struct okl_instrumenter {
+  okl_unit *unit;
+  OKL_LIST(okl_check_site) sites;
+  OKL_LIST(okl_check_loop) loops;
+  OKL_LIST(okl_check_object) variables;
+  okl_map tags; /* By symbol. */
+  int64_t largest_access;
+  const okl_symbol *helper; /* The one in hand, or NULL in a block. */
+} okl_instrumenter;
+
+/* ---- accesses.c ---- */
+
+void okl_instrument_expression(okl_instrumenter *state, okl_node *expression);
+/* For the UPDATE of an @atomic statement. */
+void okl_instrument_atomic_update(okl_instrumenter *state, okl_node *update);
+
+/* ---- tables.c ---- */
+
+/* Completes the site with its place, and returns its number as an expression. */
+okl_node *okl_add_site(okl_instrumenter *state, okl_check_site site, okl_location at);
+okl_check_space okl_space_of(const okl_symbol *variable);
+/* These two return expressions. */
+okl_node *okl_tag_for(okl_instrumenter *state, const okl_symbol *variable);
+okl_node *okl_bytes_of(okl_unit *unit, const okl_symbol *variable);
+/* Whether the helper is a built-in that is written in OKL. */
+bool okl_is_library_helper(const okl_symbol *helper);
+/* Returns the tables, in unit->kept, once all the program is rewritten. They still lack a kernel. */
+okl_checks okl_keep_tables(okl_instrumenter *state);
+const okl_checks *okl_checks_for(okl_unit *unit, okl_checks tables, const okl_symbol *kernel);
+
+/* ---- support.c ---- */
+
+/* The functions that rewritten code calls. */
+const char *okl_check_support(void);
+/* A call of one of them. NULL arguments are left out. */
+#define okl_call_support(unit, name, type, at, ...)                                                          \
+  okl_name_support(unit, name, okl_node_new(unit, OKL_NODE_BUILTIN, type, at, __VA_ARGS__))
+okl_node *okl_name_support(okl_unit *unit, const char *name, okl_node *call);
+
+#endif
