@@ -73,8 +73,7 @@ OKL_CHECK_INTERFACE
 enum {
   OKL_ARGUMENT_BITS = 8, /* Below its turn, a stamp has a site and an argument. */
   OKL_MOST_SITES = 1 << (OKL_TURN_SHIFT - OKL_ARGUMENT_BITS),
-  /* Tags from 1 are the kernel's arguments, with room for a hidden one. */
-  OKL_FIRST_VARIABLE_TAG = 2 + OKL_MAX_PARAMETERS,
+  OKL_FIRST_VARIABLE_TAG = 1 + OKL_MAX_PARAMETERS, /* Tags from 1 are the kernel's arguments. */
   OKL_FIRST_LANE_SLOT = 3
 };
 

@@ -276,6 +276,21 @@ Test(checking, finds_reads_of_unwritten_data) {
                "unwritten @exclusive data: read of r[1]");
 }
 
+/* ---- Reductions ---- */
+
+Test(checking, sees_the_users_blocks_through_a_reduction) {
+  expect_silence(CHECKED,
+                 BLOCKS "@shared int s[16];\ny[1 + b] = 0;\n" LANES "s[t] = t;\n" LANES
+                        "{ @reduce y[0] += s[15 - t];\n@reduce y[1 + b] = max(y[1 + b], x[t]); }" END);
+  expect_silence(NO_BARRIERS,
+                 KERNEL "for (int r = 0; r < 4; ++r; @outer)\n"
+                        "for (int i = 0; i < n; ++i; @tile(8, @outer, @inner)) {\n@reduce y[r] += x[i];" END);
+  expect_race(BLOCKS LANES "{ @reduce y[0] += t;\ny[1 + t] = b;" HERE OTHER "}" END,
+              "race between blocks: write of y[1] by block b = 1, lane t = 0", "by block b = 0, lane t = 0");
+  expect_fault(TILES "@reduce y[0] += x[i + 1];" HERE END, "read of x[64] by block 3, lane i = 63");
+  expect_fault(TILES "@reduce y[n] += x[i];" HERE END, "of y[64]");
+}
+
 /* ---- Arguments ---- */
 
 static okl_status launch_on_slices(const char *source, size_t distance) {

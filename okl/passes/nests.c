@@ -147,6 +147,7 @@ static void shape_nest(okl_unit *unit, okl_nest *nest) {
   okl_effects *effects = okl_effects_of(unit, nest->root);
   okl_extents *extents = okl_extents_new(unit, effects, nest->root);
   for (okl_node *outer = nest->root; outer;) {
+    nest->written_grid[nest->outer_count] = outer->loop;
     nest->outer[nest->outer_count++] = outer;
     nest->block = okl_loop_body(outer);
     outer = nest->outer_count < AXES ? join_next_level(unit, effects, extents, outer) : NULL;

@@ -12,7 +12,8 @@ typedef struct okl_nest {
    * the one before, and host code can compute their counts. Other @outer loops have become plain ones. */
   okl_node *outer[3];
   int outer_count;
-  okl_node *block; /* The last one's body: the code of one block. */
+  const okl_loop *written_grid[3]; /* Their loops before any @reduce reshaped them; then NULL. */
+  okl_node *block;                 /* The last one's body: the code of one block. */
   /* The block's size on each axis, as an expression for host code: no @inner count on that axis is larger.
    * NULL where some count has no such bound; nothing in the block is then exclusive. */
   okl_node *lanes[3];

@@ -73,6 +73,7 @@ const test_form *test_forms(void) {
     add_form("Serial", "shaped for AVX-512", "vector_shape: 'avx512'");
     add_form("Serial", "shaped for AVX2", "vector_shape: 'avx2'");
   }
+  if (getenv("TEST_CHECKED") && is_tested("Serial")) add_form("Serial", "checked", "check: true");
   if (!form_count && *left_out) cr_skip_test("this is not for %s", left_out);
   cr_assert_gt(form_count, 0, "TEST_MODES names no mode");
   return forms;

@@ -51,7 +51,8 @@ typedef struct test_form {
   okl_device *device; /* Its kernel properties select the form, and keep warnings off stderr. */
 } test_form;
 
-/* Ends with a NULL name. Opened once for each test, and freed when it ends. */
+/* Ends with a NULL name. Opened once for each test, and freed when it ends. TEST_CHECKED=1 adds check mode,
+ * which then reports the races that some tests have on purpose. */
 const test_form *test_forms(void);
 #define for_each_form(form) for (const test_form *form = test_forms(); form->name; ++form)
 

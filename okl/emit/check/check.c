@@ -10,6 +10,7 @@
 
 /* A parallel loop around the code in hand. */
 typedef struct scope {
+  const okl_symbol *counter;
   const okl_symbol *index; /* The user's, if it has one value in an iteration. */
   int number;              /* In the table of loops. */
   const struct scope *parent;
@@ -27,11 +28,6 @@ static okl_check_loop *entry_of(okl_instrumenter *state, const scope *loop) {
   return &state->loops.items[loop->number];
 }
 
-static void follow_with(okl_node *statement, okl_node *added) {
-  added->next = statement->next;
-  statement->next = added;
-}
-
 /* ---- The user's indices ---- */
 
 /* Passes copy an index, but keep its name and its place. */
@@ -41,18 +37,22 @@ static bool is_index_of(const scope *loop, const okl_symbol *variable) {
          memcmp(&variable->location, &index->location, sizeof(okl_location)) == 0;
 }
 
-/* A tile's index belongs to the loop within it. */
-static const scope *loop_with_index(const scope *around, const okl_symbol *variable) {
-  while (around && !is_index_of(around, variable)) around = around->parent;
+/* The loop of which it is the counter or the index, or NULL. A tile's index belongs to the loop within it. */
+static const scope *loop_of(const scope *around, const okl_symbol *variable) {
+  while (around && variable != around->counter && !is_index_of(around, variable)) around = around->parent;
   return around;
 }
 
-static okl_node *note_index(okl_instrumenter *state, const scope *loop, okl_symbol *variable) {
+/* Adds the statement that tells the checker the variable's value, if a loop goes by it. */
+static void note_index(okl_instrumenter *state, okl_sequence *code, const scope *around,
+                       okl_symbol *variable) {
+  const scope *loop = loop_of(around, variable);
+  if (!loop) return;
   okl_check_loop *entry = entry_of(state, loop);
   if (is_index_of(loop, variable)) entry->index = variable->name->text;
   okl_location at = variable->location;
-  return tell(state, "okl_note_index", at, number(state, entry->slot),
-              okl_make_variable(state->unit, variable, at));
+  okl_append(code, tell(state, "okl_note_index", at, number(state, entry->slot),
+                        okl_make_variable(state->unit, variable, at)));
 }
 
 /* Passes put declarations before an index, and those may access memory. */
@@ -61,7 +61,7 @@ static void lift_indices(okl_unit *unit, okl_node *body, const scope *around) {
   okl_map passed = {0};
   for (okl_node **link = &body->first_child; *link && (*link)->kind == OKL_NODE_DECLARE;) {
     okl_node *declaration = *link;
-    if (loop_with_index(around, declaration->symbol) && !okl_find_mention(declaration, &passed)) {
+    if (loop_of(around, declaration->symbol) && !okl_find_mention(declaration, &passed)) {
       *link = declaration->next;
       okl_append(&lifted, declaration);
     } else {
@@ -72,19 +72,21 @@ static void lift_indices(okl_unit *unit, okl_node *body, const scope *around) {
   okl_prepend(body, lifted);
 }
 
-static scope add_loop(okl_instrumenter *state, const okl_node *node, const scope *parent) {
-  const okl_loop_attributes *written = node->loop->attributes;
+/* `lanes` is the loop's node if it is an INNER. */
+static scope add_loop(okl_instrumenter *state, const okl_loop *loop, const okl_node *lanes,
+                      const scope *parent) {
+  const okl_loop_attributes *written = loop->attributes;
   const okl_check_loop *around = parent ? entry_of(state, parent) : NULL;
   okl_check_loop entry = {.parent = parent ? parent->number : -1,
                           .slot = around ? around->slot + 1 : 0,
-                          .axis = node->loop->axis,
-                          .is_innermost = node->kind == OKL_NODE_INNER && okl_is_innermost(node),
+                          .axis = loop->axis,
+                          .is_innermost = lanes && okl_is_innermost(lanes),
                           .is_excused = written->no_barrier || state->unit->request->skip_barriers ||
                                         (around && around->is_excused)};
-  if (node->kind == OKL_NODE_INNER && entry.slot < OKL_FIRST_LANE_SLOT) entry.slot = OKL_FIRST_LANE_SLOT;
+  if (lanes && entry.slot < OKL_FIRST_LANE_SLOT) entry.slot = OKL_FIRST_LANE_SLOT;
   okl_push(&state->unit->arena, &state->loops, entry);
   bool runs_whole_tile = written->tile_size && written->within_tile.kind == OKL_LOOP_PLAIN;
-  return (scope){runs_whole_tile ? NULL : written->index, state->loops.count - 1, parent};
+  return (scope){loop->counter, runs_whole_tile ? NULL : written->index, state->loops.count - 1, parent};
 }
 
 /* ---- Statements ---- */
@@ -102,16 +104,15 @@ static void instrument_lanes(okl_instrumenter *state, okl_node *node, const scop
   okl_unit *unit = state->unit;
   okl_location at = node->location;
   okl_node *body = okl_loop_body(node);
-  scope loop = add_loop(state, node, around);
+  scope loop = add_loop(state, node->loop, node, around);
   okl_instrument_expression(state, node->first_child);
-  lift_indices(unit, body, &loop);
   instrument(state, body, &loop);
 
   okl_sequence opening = {0};
   int depth = entry_of(state, &loop)->slot - OKL_FIRST_LANE_SLOT + 1;
   okl_append(&opening, tell(state, "okl_begin_lane", at, number(state, loop.number), number(state, depth),
                             okl_make_variable(unit, node->loop->counter, at)));
-  okl_append(&opening, note_index(state, &loop, node->loop->counter));
+  note_index(state, &opening, &loop, node->loop->counter);
   okl_prepend(body, opening);
   okl_replace(node, okl_node_new(unit, OKL_NODE_BLOCK, NULL, at, okl_detach(unit, node),
                                  tell(state, "okl_port->end_loop", at, number(state, loop.number))));
@@ -128,8 +129,28 @@ static void instrument_declaration(okl_instrumenter *state, okl_node *node, cons
   }
   if (!node->first_child) return;
   okl_instrument_expression(state, node->first_child);
-  const scope *loop = loop_with_index(around, variable);
-  if (loop) follow_with(node, note_index(state, loop, variable));
+  okl_sequence note = {0};
+  note_index(state, &note, around, variable);
+  if (!note.first) return;
+  note.first->next = node->next;
+  node->next = note.first;
+}
+
+static void begin_block(okl_instrumenter *state, okl_node *body, okl_sequence opening, const scope *block) {
+  okl_append(&opening, tell(state, "okl_port->begin_block", body->location, number(state, block->number)));
+  okl_prepend(body, opening);
+}
+
+/* For a @reduce, one block of the grid may run several of the user's. */
+static void instrument_plain_loop(okl_instrumenter *state, okl_node *loop, const scope *around) {
+  okl_node *body = okl_loop_body(loop);
+  okl_each_child (part, loop) instrument(state, part, part == body ? around : NULL);
+  if (around && loop->attributes && loop->attributes->runs_blocks) {
+    okl_sequence opening = {0};
+    note_index(state, &opening, around, loop->first_child->symbol);
+    begin_block(state, body, opening, around);
+  }
+  loop->attributes = NULL; /* Unrolling would only slow the compile. */
 }
 
 /* One thread runs it all, so only the checker needs to know. */
@@ -161,8 +182,10 @@ static void instrument(okl_instrumenter *state, okl_node *node, const scope *aro
     okl_replace(node, tell(state, "okl_port->pass_barrier", node->location, NULL));
     break;
   case OKL_NODE_FOR:
-  case OKL_NODE_DO:
-    node->attributes = NULL; /* Unrolling would only slow the compile. */
+  case OKL_NODE_DO: instrument_plain_loop(state, node, around); break;
+  case OKL_NODE_FOLD: break;
+  case OKL_NODE_BLOCK:
+    lift_indices(state->unit, node, around);
     instrument_children(state, node, around);
     break;
   default: instrument_children(state, node, around);
@@ -176,23 +199,28 @@ static bool is_excused(const okl_node *node, const void *unused) {
   return node->kind == OKL_NODE_INNER && node->loop->attributes->no_barrier;
 }
 
+/* The accumulators of a @reduce are ours, and stay where the CPU lowering puts them. */
+static bool claim_accumulator(okl_node *node, void *unused) {
+  (void)unused;
+  if (node->kind == OKL_NODE_FOLD) node->reduction->own->is_made_shared = true;
+  return !node->type;
+}
+
 static void instrument_nest(okl_instrumenter *state, okl_nest *nest) {
   okl_unit *unit = state->unit;
   if (unit->request->skip_barriers || okl_search(nest->block, is_excused, NULL))
     okl_show_gpu_barriers(unit, nest);
+  okl_walk(nest->block, claim_accumulator, NULL);
   scope grid[3];
-  const scope *block = NULL;
-  okl_sequence opening = {0};
-  for (int level = 0; level < nest->outer_count; ++level) {
-    grid[level] = add_loop(state, nest->outer[level], block);
-    block = &grid[level];
-    okl_append(&opening, note_index(state, block, nest->outer[level]->loop->counter));
-  }
-  okl_append(&opening, tell(state, "okl_port->begin_block", nest->root->location,
-                            number(state, state->loops.count - 1)));
-  lift_indices(unit, nest->block, block);
+  const scope *block = grid;
+  grid[0] = add_loop(state, nest->written_grid[0] ? nest->written_grid[0] : nest->root->loop, NULL, NULL);
+  for (int level = 1; level < 3 && nest->written_grid[level]; ++level, ++block)
+    grid[level] = add_loop(state, nest->written_grid[level], NULL, block);
   instrument(state, nest->block, block);
-  okl_prepend(nest->block, opening);
+  okl_sequence opening = {0};
+  for (int level = 0; level < nest->outer_count; ++level)
+    note_index(state, &opening, block, nest->outer[level]->loop->counter);
+  begin_block(state, nest->block, opening, block);
 }
 
 okl_text okl_emit_checked(okl_unit *unit, okl_program *program, okl_text *explanation) {
@@ -206,7 +234,7 @@ okl_text okl_emit_checked(okl_unit *unit, okl_program *program, okl_text *explan
   }
   okl_checks tables = okl_keep_tables(&state);
   okl_each (kernel, &program->kernels) {
-    const okl_checks *checks = okl_checks_for(unit, tables, (*kernel)->function);
+    const okl_checks *checks = okl_checks_for(unit, tables, *kernel);
     okl_each (nest, &(*kernel)->nests) (*nest)->entry->checks = checks;
   }
   okl_text source = {.arena = &unit->arena}, code = okl_emit_cpu(unit, program, explanation);

@@ -3,6 +3,7 @@
 #define OKL_EMIT_CHECK_INSTRUMENTER_H
 
 #include "okl/checks.h"
+#include "okl/passes/passes.h"
 #include "okl/passes/rewrite.h"
 
 typedef struct okl_instrumenter {
@@ -33,7 +34,7 @@ okl_node *okl_bytes_of(okl_unit *unit, const okl_symbol *variable);
 bool okl_is_library_helper(const okl_symbol *helper);
 /* Returns the tables, in unit->kept, once all the program is rewritten. They still lack a kernel. */
 okl_checks okl_keep_tables(okl_instrumenter *state);
-const okl_checks *okl_checks_for(okl_unit *unit, okl_checks tables, const okl_symbol *kernel);
+const okl_checks *okl_checks_for(okl_unit *unit, okl_checks tables, const okl_lowered_kernel *kernel);
 
 /* ---- support.c ---- */
 

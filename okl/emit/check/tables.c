@@ -33,7 +33,8 @@ okl_node *okl_add_site(okl_instrumenter *state, okl_check_site site, okl_locatio
 
 /* What the passes made shared, they also made free of races. */
 okl_check_space okl_space_of(const okl_symbol *variable) {
-  if (variable->storage == OKL_STORAGE_SHARED && !variable->is_made_shared) return OKL_CHECK_SHARED;
+  if (variable->is_made_shared) return OKL_CHECK_LOCAL;
+  if (variable->storage == OKL_STORAGE_SHARED) return OKL_CHECK_SHARED;
   return variable->storage == OKL_STORAGE_EXCLUSIVE ? OKL_CHECK_EXCLUSIVE : OKL_CHECK_LOCAL;
 }
 
@@ -93,17 +94,20 @@ okl_checks okl_keep_tables(okl_instrumenter *state) {
                       .settings = unit->request->check};
 }
 
-const okl_checks *okl_checks_for(okl_unit *unit, okl_checks tables, const okl_symbol *kernel) {
-  okl_check_object *parameters = okl_arena_array(unit->kept, okl_check_object, kernel->parameters.count);
-  for (int i = 0; i < kernel->parameters.count; ++i) {
-    const okl_symbol *parameter = kernel->parameters.items[i];
+const okl_checks *okl_checks_for(okl_unit *unit, okl_checks tables, const okl_lowered_kernel *kernel) {
+  const okl_symbol *function = kernel->function;
+  int count = function->parameters.count + (kernel->workspace != NULL);
+  okl_check_object *parameters = okl_arena_array(unit->kept, okl_check_object, count);
+  for (int i = 0; i < count; ++i) {
+    const okl_symbol *parameter =
+        i < function->parameters.count ? function->parameters.items[i] : kernel->workspace;
     parameters[i] = describe(unit, parameter, parameter->type->kind == OKL_TYPE_POINTER);
     parameters[i].space = OKL_CHECK_GLOBAL;
   }
   okl_checks *checks = okl_arena_new(unit->kept, okl_checks);
   *checks = tables;
-  checks->kernel = keep_string(unit, kernel->name->text);
+  checks->kernel = keep_string(unit, function->name->text);
   checks->parameters = parameters;
-  checks->parameter_count = kernel->parameters.count;
+  checks->parameter_count = count;
   return checks;
 }

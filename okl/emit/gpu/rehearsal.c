@@ -23,8 +23,8 @@ static void find_store(const okl_access *access, void *found) {
   *(bool *)found |= !access->variable && (access->how & OKL_WRITES) && !(access->how & OKL_PRINTS);
 }
 
-/* A GPU gives each store outside the innermost loops to one lane, with the barriers that it needs. Here it
- * gets one on each side, which may hide a fault but cannot invent one. */
+/* A GPU gives each store outside the innermost loops to one lane, with the barriers that it needs, as a FOLD
+ * has. Here each gets one on each side, which may hide a fault but cannot invent one. */
 static void fence_stores(rehearsal *state, okl_node *node) {
   if (node->type || (node->kind == OKL_NODE_INNER && okl_is_innermost(node))) return;
   okl_each_child (statement, node) {
@@ -32,7 +32,8 @@ static void fence_stores(rehearsal *state, okl_node *node) {
       fence_stores(state, statement);
       continue;
     }
-    bool stores = declares_shared(statement) && statement->first_child;
+    bool stores = okl_holds_statement(statement, OKL_NODE_FOLD) ||
+                  (declares_shared(statement) && statement->first_child);
     okl_visit_accesses(state->effects, statement, find_store, &stores);
     if (!stores) continue;
     okl_node *barrier = okl_make_simple(state->unit, OKL_NODE_BARRIER, statement->location);

@@ -34,6 +34,7 @@ static void open_port(void) {
   port->end_loop = okl_end_loop;
   port->pass_barrier = okl_pass_barrier;
   port->turn = 0;
+  port->call = 0;
 }
 
 /* ---- Objects ---- */
@@ -97,7 +98,7 @@ typedef struct launch {
 } launch;
 
 static okl_status run_and_report(launch job) {
-  okl_buffer buffers[OKL_MAX_PARAMETERS + 1];
+  okl_buffer buffers[OKL_MAX_PARAMETERS];
   switch (setjmp(*run->arena.escape)) {
   case 0: break;
   case OKL_ESCAPE_STOPPED: return okl_report_faults();
@@ -126,7 +127,7 @@ okl_status okl_launch_checked(const okl_call *call, int entry, const okl_grid *g
   okl_exceptions before = okl_hold_exceptions(); /* An escape would leave them held. */
   okl_status status = run_and_report((launch){*call, entry, arguments, run_blocks});
   okl_restore_exceptions(&before);
-  forget_tags(1, 2 + checks->parameter_count);
+  forget_tags(1, 1 + checks->parameter_count);
   forget_tags(OKL_FIRST_VARIABLE_TAG, run->tag_count);
   okl_arena_free(&run->arena);
   pthread_mutex_unlock(&lock);

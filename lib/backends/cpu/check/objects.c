@@ -104,7 +104,6 @@ long okl_refuse_divisor(int site) {
 
 static int find_tag(uintptr_t address) {
   for (int tag = 1; tag < OKL_FIRST_VARIABLE_TAG + run->checks->variable_count; ++tag) {
-    if (tag == run->checks->parameter_count + 2) tag = OKL_FIRST_VARIABLE_TAG;
     const okl_object *object = &objects[tag];
     uintptr_t bytes = object->bytes * (object->space == OKL_CHECK_EXCLUSIVE ? lane_count() : 1);
     if (object->start && object->space != OKL_CHECK_LOCAL && address - object->start < bytes) return tag;
