@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 typedef struct item {
-  okl_cpu_launch launch; /* All zeros unless the step is an entry. */
+  okl_cpu_launch launch; /* All zeros unless the step is an entry that is not checked. */
   okl_value *arguments;  /* With addresses. */
   int region_end;        /* If not 0, a region holds the steps from this one up to that one. */
 } item;
@@ -33,7 +33,7 @@ static void update(okl_tape *tape, item *items) {
   for (int i = 0; i < tape->count; ++i) {
     okl_tape_step *step = tape->steps[i];
     item *own = &items[i];
-    if (step->has_changed && step->kind == OKL_TAPE_ENTRY) {
+    if (step->has_changed && step->kind == OKL_TAPE_ENTRY && !step->call->entries[step->entry].checks) {
       for (int j = 0; j < step->count; ++j) own->arguments[j] = step->arguments[j];
       okl_prepare_launch(step->call, step->entry, &step->grid, own->arguments, &own->launch);
     }
