@@ -1,11 +1,11 @@
 runtime_sources = files(
   'backends/cpu/backend.c',
-  'backends/cpu/crew.c',
   'backends/cpu/check/launch.c',
   'backends/cpu/check/objects.c',
   'backends/cpu/check/report.c',
   'backends/cpu/check/shadow.c',
   'backends/cpu/check/turns.c',
+  'backends/cpu/crew.c',
   'backends/cpu/external.c',
   'backends/cpu/host.c',
   'backends/cpu/in_process.c',

@@ -133,8 +133,6 @@ static okl_status choose_mode(okl_device *device, const okl_json *own, bool is_w
 static okl_status set_up(okl_device *device, const okl_json *own, const okl_handles *wrapped) {
   okl_status status = okl_start_profile();
   if (status == OKL_OK) status = okl_read_config(&device->config);
-  if (status == OKL_OK) status = choose_mode(device, own);
-  okl_status status = okl_read_config(&device->config);
   if (status == OKL_OK) status = choose_mode(device, own, wrapped);
   if (status != OKL_OK) return status;
   device->backend = device->mode->backend;
