@@ -71,6 +71,7 @@ runtime_sources = files(
   'core/json_number.c',
   'core/json_parse.c',
   'core/json_print.c',
+  'core/keep.c',
   'core/kernel.c',
   'core/launch.c',
   'core/libraries.c',
@@ -102,6 +103,8 @@ runtime_sources = files(
   'profile/table.c',
   'profile/trace.c',
 )
+
+subdir('array')
 
 dl = cc.find_library('dl')
 

@@ -25,6 +25,7 @@ support_dep = declare_dependency(
 # One program for each topic, from TOPIC.c.
 topics = [
   'arithmetic',
+  'array_random',
   'atomics',
   'background',
   'bundle_command',

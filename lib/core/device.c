@@ -1,6 +1,7 @@
 /* Modes and devices. */
 #include "lib/core/checking.h"
 #include "lib/core/error.h"
+#include "lib/core/keep.h"
 #include "lib/core/objects.h"
 #include "lib/core/properties.h"
 #include "lib/core/stream.h"
@@ -202,6 +203,7 @@ okl_device *okl_device_retain(okl_device *device) {
 
 void okl_device_free(okl_device *device) {
   if (!device || --device->references > 0) return;
+  okl_release_kept(device);
   okl_close_streams(device);
   if (device->is_open) device->backend->close(device);
   pthread_rwlock_destroy(&device->streams_lock);

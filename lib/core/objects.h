@@ -30,7 +30,8 @@ struct okl_device {
   okl_stream *streams; /* All that are alive. */
   pthread_rwlock_t streams_lock;
   atomic_size_t pool_count;
-  okl_device_info info; /* Its counts of bytes are kept below. */
+  _Atomic(struct okl_kept_table *) kept; /* See okl/keep.h. */
+  okl_device_info info;                  /* Its counts of bytes are kept below. */
   atomic_size_t allocated_bytes, peak_bytes, references;
 };
 

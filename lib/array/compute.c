@@ -1,0 +1,80 @@
+/* Runs a statement, "TARGET = EXPRESSION": from the thread's memory of it, or else from its text. */
+#include "lib/array/evaluation.h"
+#include "lib/array/formula.h"
+#include "lib/array/handle.h"
+#include "lib/array/replay.h"
+
+static okl_status refuse_target(okl_formula_reader *reader, const char *start) {
+  reader->fault = start;
+  return okl_fail(OKL_ERROR_ARGUMENT,
+                  "a target is a captured array, a view of one, or a pointer to a number");
+}
+
+static okl_status compute_array(okl_formula_reader *reader, okl_evaluation evaluation,
+                                okl_statement_facts *facts) {
+  const char *start = reader->at;
+  okl_status status =
+      okl_open_for_writing((okl_array *)reader->captures.terms[facts->target].as.array, evaluation.stream);
+  if (status != OKL_OK) return status;
+  okl_expr *target = okl_read_target(reader);
+  if (!target) return okl_expr_failure;
+  facts->device = target->device;
+  status = target->kind == OKL_EXPR_STORED
+               ? okl_evaluate_into(evaluation, target, okl_read_update(reader, target, facts->target))
+               : refuse_target(reader, start);
+  okl_expr_free(target);
+  return status;
+}
+
+static okl_status compute_result(okl_formula_reader *reader, okl_evaluation evaluation,
+                                 okl_statement_facts *facts) {
+  const okl_term *result = &reader->captures.terms[facts->target];
+  if (!result->as.result || !okl_is_element_type(result->dtype)) return refuse_target(reader, reader->at);
+  reader->at += reader->names[facts->target].length;
+  okl_expr *value = okl_read_update(reader, NULL, facts->target);
+  if (!value) return okl_expr_failure;
+  if (okl_shape_count(&value->shape) != 1) {
+    okl_set_message("cannot assign the shape %s to one number", okl_spell_shape(&value->shape).text);
+    okl_expr_free(value);
+    return OKL_ERROR_ARGUMENT;
+  }
+  evaluation.device = facts->device = value->device;
+  okl_expr *cell = okl_new_temporary(&evaluation, result->dtype, &value->shape, value->strides);
+  okl_status status = cell ? okl_evaluate_into(evaluation, cell, okl_expr_retain(value)) : okl_expr_failure;
+  okl_expr_free(value);
+  return okl_read_expr(evaluation, okl_unless_failed(cell, status), result->as.result);
+}
+
+static bool has_pending(okl_captures captures) {
+  for (int i = 0; i < captures.count; ++i)
+    if (captures.terms[i].kind == OKL_TERM_ARRAY && okl_is_pending(captures.terms[i].as.array)) return true;
+  return false;
+}
+
+static __attribute__((noinline)) okl_status compute(okl_stream *stream, const char *text,
+                                                    okl_captures captures, const okl_statement_key *key) {
+  okl_formula_reader reader;
+  okl_status status = okl_open_formula(&reader, text, captures);
+  if (status != OKL_OK) return status;
+  reader.is_statement = true;
+  okl_statement_facts facts = {.target = okl_peek_capture(&reader)};
+  okl_term_kind kind = facts.target < 0 ? OKL_TERM_NUMBER : captures.terms[facts.target].kind;
+  okl_evaluation evaluation = {.stream = stream, .recording = okl_start_recording(key, captures)};
+  bool locks = has_pending(captures);
+  if (locks) okl_lock_held();
+  if (kind == OKL_TERM_ARRAY) status = compute_array(&reader, evaluation, &facts);
+  else
+    status = kind == OKL_TERM_RESULT ? compute_result(&reader, evaluation, &facts)
+                                     : refuse_target(&reader, reader.at);
+  if (locks) okl_unlock_held();
+  status = okl_close_formula(&reader, status);
+  facts.inspected = reader.inspected;
+  okl_end_recording(evaluation.recording, status == OKL_OK ? &facts : NULL);
+  return status;
+}
+
+okl_status okl_compute_terms(okl_stream *stream, const char *text, okl_captures captures) {
+  okl_statement_key key;
+  okl_status status;
+  return okl_replay(stream, text, captures, &key, &status) ? status : compute(stream, text, captures, &key);
+}

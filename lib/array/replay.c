@@ -1,0 +1,324 @@
+/* Records the launches of statements, and replays them with other memory and numbers. */
+#include "lib/array/replay.h"
+
+#include "lib/array/handle.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+enum { SETS = 64, WAYS = 4, MOST_LAUNCHES = 32, MOST_ARGUMENTS = 1024 };
+/* A replay has all its temporaries at once. A statement with larger ones takes long enough anyway. */
+enum { MOST_TEMPORARY_BYTES = 1 << 20 };
+
+typedef struct launch {
+  const okl_kernel *kernel;
+  int first, count; /* Of the arguments. */
+} launch;
+
+/* An argument that comes from a capture or, counting on from the last of those, from a temporary. */
+typedef struct patch {
+  uint16_t argument;
+  uint8_t source, dtype; /* The type is that of a number's parameter, and OKL_BYTE for memory. */
+} patch;
+
+typedef struct script {
+  size_t freed_kernels; /* When it was recorded. */
+  okl_statement_facts facts;
+  int launch_count, argument_count, patch_count, temporary_count;
+  size_t temporary_bytes[OKL_MOST_TEMPORARIES];
+} script;
+
+/* One allocation. */
+typedef struct statement {
+  script script;
+  size_t key_size;
+  launch *launches;
+  okl_argument *arguments;
+  okl_term *terms; /* As they were captured. Only the inspected numbers are read. */
+  patch *patches;
+  uint64_t key[];
+} statement;
+
+/* ---- The thread's table ---- */
+
+typedef struct way {
+  uint64_t hash;
+  statement *statement;
+} way;
+
+typedef struct table {
+  way sets[SETS][WAYS]; /* The newest first. */
+} table;
+
+static _Thread_local table *known;
+static pthread_key_t table_owner;
+
+static void free_table(void *own) {
+  for (int i = 0; i < SETS * WAYS; ++i) free(((table *)own)->sets[i / WAYS][i % WAYS].statement);
+  free(own);
+  known = NULL;
+}
+
+static void make_table_owner(void) { pthread_key_create(&table_owner, free_table); }
+
+static bool make_table(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, make_table_owner);
+  if ((known = calloc(1, sizeof *known)) && pthread_setspecific(table_owner, known) != 0) free_table(known);
+  return known;
+}
+
+/* ---- Keys ---- */
+
+static const okl_expr *stored_expr(const okl_term *term) {
+  return term->kind == OKL_TERM_ARRAY && term->as.array->is_stored ? term->as.array->expr : NULL;
+}
+
+/* Adds how its store lies against the earlier ones, where they meet. */
+static uint64_t *add_stored(uint64_t *end, const okl_expr *array, const okl_store *const *earlier,
+                            int count) {
+  *end++ =
+      (uint64_t)array->traits << 32 | (uint64_t)array->shape.rank << 16 | array->dtype << 8 | OKL_TERM_ARRAY;
+  *end++ = (uintptr_t)array->device;
+  *end++ = (uint64_t)array->offset;
+  for (int axis = 0; axis < array->shape.rank; ++axis) {
+    *end++ = (uint64_t)array->shape.size[axis];
+    *end++ = (uint64_t)array->strides[axis];
+  }
+  for (int i = 0; i < count; ++i) {
+    if (!earlier[i] || (earlier[i] != array->store && !okl_stores_overlap(earlier[i], array->store)))
+      continue;
+    *end++ = (uint64_t)i << 16 | (uint64_t)(earlier[i] == array->store) << 8 | UINT8_MAX;
+    *end++ = array->store->address - earlier[i]->address;
+  }
+  return end;
+}
+
+/* No other expression ever has the same. 0 for a held array, or on failure. */
+static uint64_t serial_of(const okl_array *array) {
+  static _Atomic(uint64_t) last;
+  okl_expr *expr = okl_is_pending(array) ? NULL : okl_expr_of(array);
+  if (!expr) return 0;
+  if (!expr->serial) atomic_compare_exchange_strong(&expr->serial, &(uint64_t){0}, ++last);
+  uint64_t serial = expr->serial;
+  okl_expr_free(expr);
+  return serial;
+}
+
+/* We do not see what a lazy array reads, so beside one every array must be the very same. */
+static uint64_t *add_identities(uint64_t *end, okl_captures captures) {
+  for (int i = 0; i < captures.count; ++i)
+    if (captures.terms[i].kind == OKL_TERM_ARRAY && !(*end++ = serial_of(captures.terms[i].as.array)))
+      return NULL;
+  return end;
+}
+
+/* Also gives the store of each capture, or NULL. Returns the key's size. */
+static size_t make_key(const char *text, okl_captures captures, const okl_store **stores, uint64_t *words) {
+  enum { MOST_FOR_ONE = 3 + 2 * OKL_MAX_RANK + 3 * OKL_MAX_CAPTURES };
+  uint64_t *end = words;
+  bool has_lazy = false;
+  *end++ = (uint64_t)captures.count;
+  for (int i = 0; i < captures.count; ++i) {
+    const okl_term *term = &captures.terms[i];
+    if (end > words + OKL_KEY_WORDS - MOST_FOR_ONE || (term->kind != OKL_TERM_NUMBER && !term->as.result))
+      return 0;
+    const okl_expr *array = stored_expr(term);
+    stores[i] = array ? array->store : NULL;
+    if (array) end = add_stored(end, array, stores, i);
+    else *end++ = term->dtype << 8 | (term->kind == OKL_TERM_ARRAY ? UINT8_MAX - 1 : term->kind);
+    has_lazy |= !array && term->kind == OKL_TERM_ARRAY;
+  }
+  if (has_lazy && !(end = add_identities(end, captures))) return 0;
+  size_t text_size = strlen(text) + 1, names_size = strlen(captures.names);
+  size_t size = (size_t)(end - words) * sizeof *words + text_size + names_size;
+  if (size > OKL_KEY_WORDS * sizeof *words) return 0;
+  memcpy(mempcpy(end, text, text_size), captures.names, names_size);
+  return size;
+}
+
+/* ---- Replaying ---- */
+
+static bool still_holds(const statement *found, okl_captures captures, const okl_store *const *stores) {
+  const okl_statement_facts *facts = &found->script.facts;
+  if (found->script.freed_kernels != okl_freed_kernels ||
+      (stores[facts->target] && stores[facts->target]->readers))
+    return false;
+  for (uint32_t left = facts->inspected; left; left &= left - 1)
+    if (found->terms[__builtin_ctz(left)].as.u != captures.terms[__builtin_ctz(left)].as.u) return false;
+  return true;
+}
+
+static statement *find(const okl_statement_key *key, okl_captures captures, const okl_store *const *stores) {
+  const way *set = known ? known->sets[key->hash % SETS] : NULL;
+  for (int i = 0; set && i < WAYS; ++i) {
+    statement *found = set[i].statement;
+    if (set[i].hash == key->hash && found && found->key_size == key->size &&
+        memcmp(found->key, key->words, key->size) == 0 && still_holds(found, captures, stores))
+      return found;
+  }
+  return NULL;
+}
+
+/* Returns false if an integer has outgrown its parameter. */
+static bool apply_patches(const statement *found, okl_captures captures, const okl_store *const *stores) {
+  for (const patch *at = found->patches; at < found->patches + found->script.patch_count; ++at) {
+    okl_argument *argument = &found->arguments[at->argument];
+    if (!at->dtype) {
+      argument->as.memory = stores[at->source]->memory;
+      continue;
+    }
+    const okl_term *number = &captures.terms[at->source];
+    if (okl_kind_of(at->dtype) == OKL_KIND_INTEGER && !okl_number_fits(number, at->dtype)) return false;
+    *argument = okl_number_argument(number);
+  }
+  return true;
+}
+
+static okl_status run_launches(okl_stream *stream, const statement *found) {
+  okl_status status = OKL_OK;
+  for (const launch *at = found->launches;
+       status == OKL_OK && at < found->launches + found->script.launch_count; ++at)
+    status = okl_launch_array_on(stream, NULL, at->kernel, at->count, found->arguments + at->first);
+  return status;
+}
+
+static okl_status read_result(okl_stream *stream, const okl_store *store, const okl_term *result) {
+  okl_status status =
+      okl_stream_read(stream, store->memory, 0, okl_dtype_bytes(result->dtype), result->as.result);
+  return status == OKL_OK ? okl_stream_finish(stream ? stream : okl_device_stream(store->device)) : status;
+}
+
+bool okl_replay(okl_stream *stream, const char *text, okl_captures captures, okl_statement_key *key,
+                okl_status *status) {
+  const okl_store *stores[OKL_MAX_CAPTURES + OKL_MOST_TEMPORARIES];
+  bool is_valid =
+      text && captures.names && captures.terms && captures.count > 0 && captures.count <= OKL_MAX_CAPTURES;
+  if (!(key->size = is_valid ? make_key(text, captures, stores, key->words) : 0)) return false;
+  key->hash = XXH3_64bits(key->words, key->size);
+  const statement *found = find(key, captures, stores);
+  if (!found) return false;
+
+  const script *plan = &found->script;
+  okl_store **temporaries = (okl_store **)stores + captures.count;
+  int made = 0;
+  while (made < plan->temporary_count &&
+         okl_store_new(plan->facts.device, plan->temporary_bytes[made], &temporaries[made]) == OKL_OK)
+    ++made;
+  bool runs = made == plan->temporary_count && apply_patches(found, captures, stores);
+  if (runs) *status = run_launches(stream, found);
+  const okl_term *target = &captures.terms[plan->facts.target];
+  if (runs && *status == OKL_OK && target->kind == OKL_TERM_RESULT)
+    *status = read_result(stream, temporaries[0], target);
+  while (made) okl_store_free(temporaries[--made]);
+  return runs;
+}
+
+/* ---- Recording ---- */
+
+struct okl_recording {
+  const okl_statement_key *key;
+  okl_captures captures;
+  bool is_spoiled;
+  script script;
+  const okl_store *stores[OKL_MAX_CAPTURES + OKL_MOST_TEMPORARIES];
+  launch launches[MOST_LAUNCHES];
+  okl_argument arguments[MOST_ARGUMENTS];
+  patch patches[MOST_ARGUMENTS];
+};
+
+okl_recording *okl_start_recording(const okl_statement_key *key, okl_captures captures) {
+  okl_recording *recording = key->size ? malloc(sizeof *recording) : NULL;
+  if (!recording) return NULL;
+  recording->key = key;
+  recording->captures = captures;
+  recording->is_spoiled = false;
+  recording->script = (script){.freed_kernels = okl_freed_kernels};
+  for (int i = 0; i < captures.count; ++i) {
+    const okl_expr *array = stored_expr(&captures.terms[i]);
+    recording->stores[i] = array ? array->store : NULL;
+  }
+  return recording;
+}
+
+void okl_spoil_recording(okl_recording *recording) { recording->is_spoiled = true; }
+
+void okl_record_temporary(okl_recording *recording, const okl_store *store) {
+  script *plan = &recording->script;
+  recording->is_spoiled |=
+      plan->temporary_count == OKL_MOST_TEMPORARIES || store->bytes > MOST_TEMPORARY_BYTES;
+  if (recording->is_spoiled) return;
+  recording->stores[recording->captures.count + plan->temporary_count] = store;
+  plan->temporary_bytes[plan->temporary_count++] = store->bytes;
+}
+
+/* The capture or temporary that an argument comes from; or -1 if it stays as it is, as does what only a lazy
+ * capture reads. A temporary may have the address of an earlier one that is gone, so the latest counts. */
+static int source_of(const okl_recording *recording, const okl_fusion *fusion,
+                     const okl_fused_parameter *parameter) {
+  if (parameter->role == OKL_NUMBER_GIVEN) return fusion->constants[parameter->index]->capture;
+  int source = parameter->store ? recording->captures.count + recording->script.temporary_count - 1 : -1;
+  while (source >= 0 && recording->stores[source] != parameter->store) --source;
+  return source;
+}
+
+void okl_record_launch(okl_recording *recording, const okl_kernel *kernel, const okl_fusion *fusion) {
+  script *plan = &recording->script;
+  recording->is_spoiled |=
+      plan->launch_count == MOST_LAUNCHES || plan->argument_count + fusion->argument_count > MOST_ARGUMENTS;
+  if (recording->is_spoiled) return;
+  recording->launches[plan->launch_count++] = (launch){kernel, plan->argument_count, fusion->argument_count};
+  for (int i = 0; i < fusion->argument_count; ++i) {
+    const okl_fused_parameter *parameter = &fusion->parameters[i];
+    int source = source_of(recording, fusion, parameter);
+    okl_dtype dtype =
+        parameter->role == OKL_NUMBER_GIVEN ? fusion->constants[parameter->index]->dtype : OKL_BYTE;
+    if (source >= 0)
+      recording->patches[plan->patch_count++] =
+          (patch){(uint16_t)plan->argument_count, (uint8_t)source, (uint8_t)dtype};
+    else
+      recording->is_spoiled |=
+          fusion->arguments[i].kind == OKL_ARGUMENT_BYTES; /* It points into the expression. */
+    recording->arguments[plan->argument_count++] = fusion->arguments[i];
+  }
+}
+
+static void *append(char **end, const void *bytes, size_t size) {
+  void *start = *end;
+  *end = mempcpy(start, bytes, size);
+  return start;
+}
+
+static statement *pack(const okl_recording *recording) {
+  const script *plan = &recording->script;
+  size_t key = (recording->key->size + 7) / 8 * 8, launches = (size_t)plan->launch_count * sizeof(launch),
+         arguments = (size_t)plan->argument_count * sizeof(okl_argument),
+         patches = (size_t)plan->patch_count * sizeof(patch),
+         terms = (size_t)recording->captures.count * sizeof(okl_term);
+  statement *packed = malloc(sizeof *packed + key + launches + arguments + terms + patches);
+  if (!packed) return NULL;
+  *packed = (statement){.script = *plan, .key_size = recording->key->size};
+  char *end = (char *)packed->key;
+  append(&end, recording->key->words, key);
+  packed->launches = append(&end, recording->launches, launches);
+  packed->arguments = append(&end, recording->arguments, arguments);
+  packed->terms = append(&end, recording->captures.terms, terms);
+  packed->patches = append(&end, recording->patches, patches);
+  return packed;
+}
+
+void okl_end_recording(okl_recording *recording, const okl_statement_facts *facts) {
+  if (!recording) return;
+  for (uint32_t left = facts ? facts->inspected : 0; left; left &= left - 1)
+    recording->is_spoiled |= recording->captures.terms[__builtin_ctz(left)].kind == OKL_TERM_RESULT;
+  if (facts) recording->script.facts = *facts;
+  statement *packed = facts && !recording->is_spoiled && (known || make_table()) ? pack(recording) : NULL;
+  if (packed) {
+    way *set = known->sets[recording->key->hash % SETS];
+    free(set[WAYS - 1].statement);
+    memmove(set + 1, set, (WAYS - 1) * sizeof *set);
+    *set = (way){recording->key->hash, packed};
+  }
+  free(recording);
+}

@@ -1,0 +1,48 @@
+/* The memory that stored arrays view. */
+#ifndef OKL_ARRAY_STORAGE_H
+#define OKL_ARRAY_STORAGE_H
+
+#include "okl/array.h"
+
+#include <stdatomic.h>
+
+typedef struct okl_store {
+  atomic_size_t references;
+  okl_device *device;
+  okl_memory *memory; /* Untyped. */
+  /* Where its bytes are. Stores can overlap only in one `space`, which is a cl_mem or else NULL. */
+  const void *space;
+  uint64_t address, bytes;
+  bool is_on_host; /* Its device is a CPU. */
+  atomic_bool is_shared;
+  _Atomic(struct okl_reader *) readers; /* The held arrays that read it. See held.c. */
+  struct okl_heap *heap;                /* If we allocated it. */
+  void (*release)(void *context);
+  void *context;
+  struct okl_store *next_postponed;
+} okl_store;
+
+/* Its bytes are not zeroed. */
+okl_status okl_store_new(okl_device *device, size_t bytes, okl_store **out);
+/* Takes over an untyped memory of the user's, on failure too. */
+okl_status okl_store_adopt(okl_memory *memory, okl_store **out);
+void okl_store_free(okl_store *store);
+
+/* Between these, this thread calls no user's `release`. That may wait for a lock, such as Python's, whose
+ * holder waits for one of ours. */
+void okl_postpone_releases(void);
+void okl_resume_releases(void);
+
+static inline okl_store *okl_store_retain(okl_store *store) {
+  if (store) ++store->references;
+  return store;
+}
+
+static inline bool okl_stores_overlap(const okl_store *a, const okl_store *b) {
+  return a->address < b->address + b->bytes && b->address < a->address + a->bytes && a->space == b->space;
+}
+
+/* Whether its memory is known by handles, on which there is no arithmetic. */
+bool okl_has_opaque_addresses(const okl_device *device);
+
+#endif
