@@ -40,6 +40,15 @@ Test(atomics, an_update_written_as_an_assignment_takes_no_lock) {
   cr_expect_null(strstr(translate("OpenMP", source, NULL)->source, "okl_lock"));
 }
 
+Test(atomics, the_neighbours_of_a_busy_element_keep_their_bits) {
+  enum { SIGNALLING_NAN = 0x7F800001, TOTAL = 0x48435000 /* COUNT, as a float. */ };
+  expect_run(
+      for_each_index("typedef union { float real; int bits; } both;", "both *k", "@atomic k[1].real += 1;"),
+      VALUE(COUNT),
+      INOUT(LIST(int, SIGNALLING_NAN, 0, SIGNALLING_NAN, INT32_MIN),
+            LIST(int, SIGNALLING_NAN, TOTAL, SIGNALLING_NAN, INT32_MIN)));
+}
+
 Test(atomics, a_block_is_one_critical_section) {
   expect_run(for_each_index("", "long *k", "@atomic { const long old = k[0]; k[0] = old + 1; k[1] += old; }"),
              VALUE(COUNT), OUT(long, COUNT, COUNT *(COUNT - 1L) / 2));

@@ -88,6 +88,14 @@ void okl_defer_atomics(okl_unit *unit, okl_nest *nest, okl_block_storage *storag
  * zeros, which add nothing to any number. Updates of other pages queue while their lines are fetched, and a
  * page gets a copy once several in a row have missed it. ---- */
 
+/* A copy is added to its page in the widest words that can be swapped. Elements that it has nothing for keep
+ * their bits, since they may lie outside the array. */
+static const char word_code[] = "\n#ifdef __GCC_HAVE_SYNC_COMPARE_AND_SWAP_16\n"
+                                "typedef unsigned __int128 okl_word;\n"
+                                "#else\n"
+                                "typedef unsigned long okl_word;\n"
+                                "#endif\n";
+
 /* `$` stands for the suffix, and `@` for the type. */
 static const char table_code[] =
     "\nenum { okl_page_$ = %d / sizeof(@), okl_pages_$ = %d, okl_queue_$ = %d, okl_patience_$ = %d };\n"
@@ -96,16 +104,24 @@ static const char table_code[] =
     "  struct { unsigned long queued; struct { unsigned long held, wanted, misses; } pages[okl_pages_$]; } "
     "state;\n"
     "  struct { @ *address; @ operand; } queue[okl_queue_$];\n"
-    "  @ copies[okl_pages_$][okl_page_$];\n"
+    "  @ copies[okl_pages_$][okl_page_$] __attribute__((aligned(16)));\n"
     "} okl_sums_$;\n"
     "#define okl_page_of_$(address) ((unsigned long)(address) & ~((okl_page_$ - 1) * sizeof(@)))\n"
     "#define okl_slot_of_$(address) ((unsigned long)(address) / sizeof(@) / okl_page_$ %% okl_pages_$)\n"
     "static __attribute__((noinline)) void okl_settle_page_$(okl_sums_$ *sums, unsigned long slot) {\n"
-    "  @ *page = (@ *)sums->state.pages[slot].held, *copy = sums->copies[slot];\n"
-    "  for (long i = 0; page && i < okl_page_$; ++i)\n"
-    "    if (copy[i] != 0 || ((@)0.5 != 0 && !__builtin_signbit((double)copy[i]))) okl_add_$(page + i, "
-    "copy[i]);\n"
-    "  for (long i = 0; i < okl_page_$; ++i) copy[i] = -(@)0;\n"
+    "  typedef @ numbers __attribute__((vector_size(sizeof(okl_word))));\n"
+    "  const numbers zero = {0}, nothing = -zero;\n"
+    "  typedef union { numbers parts; __typeof__(zero == zero) bits; okl_word word; } both;\n"
+    "  okl_word *page = (okl_word *)sums->state.pages[slot].held;\n"
+    "  both *copy = (both *)sums->copies[slot], empty = {nothing}, old, next;\n"
+    "  for (unsigned long i = 0; i < sizeof sums->copies[slot] / sizeof *copy; copy[i++] = empty) {\n"
+    "    if (!page || copy[i].word == empty.word) continue;\n"
+    "    do {\n"
+    "      old.word = *(volatile okl_word *)(page + i);\n"
+    "      next.parts = old.parts + copy[i].parts;\n"
+    "      next.bits ^= (next.bits ^ old.bits) & (copy[i].bits == empty.bits);\n"
+    "    } while (!__sync_bool_compare_and_swap(page + i, old.word, next.word));\n"
+    "  }\n"
     "}\n"
     "static __attribute__((noinline)) void okl_settle_queue_$(okl_sums_$ *sums) {\n"
     "  for (unsigned long i = 0; i < sums->state.queued; ++i) {\n"
@@ -149,6 +165,7 @@ const char *okl_sums_suffix(okl_printer *printer, okl_scalar scalar) {
   okl_arena *arena = &printer->unit->arena;
   const char *suffix = okl_scalar_suffix(scalar);
   if (!okl_first_use(printer, okl_format(arena, "okl_sums_%s", suffix))) return suffix;
+  if (okl_first_use(printer, "okl_word")) okl_text_put(&printer->prelude, word_code);
   const char *add = okl_atomic_adder(printer, summed_as(scalar));
   for (const char *letter =
            okl_format(arena, table_code, PAGE_BYTES, PAGES, QUEUE_LENGTH, MISSES_FOR_COPY, add);
