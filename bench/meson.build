@@ -6,3 +6,4 @@ executable('tuning-time', 'tuning.c', include_directories: root_include, depende
 executable('startup-time', 'startup.c', dependencies: [occa_dep, math])
 executable('cycles', 'cycles.c', include_directories: root_include, dependencies: okl_dep)
 executable('graph', 'graph.c', include_directories: root_include, dependencies: okl_dep)
+executable('types', 'types.c', include_directories: root_include, dependencies: okl_dep)

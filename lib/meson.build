@@ -86,6 +86,7 @@ runtime_sources = files(
   'core/search.c',
   'core/stream.c',
   'core/surroundings.c',
+  'core/variants.c',
   'core/workers.c',
   'core/workspace.c',
   'tune/compare.c',

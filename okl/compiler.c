@@ -75,10 +75,11 @@ typedef struct pass {
 
 static const pass passes[] = {
     {.on_function = okl_lower_references}, {.on_function = okl_normalize_atomics},
-    {.on_function = okl_contract},         {.on_function = okl_lower_loops},
-    {.on_kernel = okl_find_nests},         {.on_nest = okl_split_at_barriers},
-    {.on_nest = okl_place_variables},      {.on_kernel = okl_lower_reductions},
-    {.on_nest = okl_choose_gpu_lanes},     {.on_kernel = okl_plan_launches},
+    {.on_function = okl_contract},         {.on_kernel = okl_specialize},
+    {.on_function = okl_lower_loops},      {.on_kernel = okl_find_nests},
+    {.on_nest = okl_split_at_barriers},    {.on_nest = okl_place_variables},
+    {.on_kernel = okl_lower_reductions},   {.on_nest = okl_choose_gpu_lanes},
+    {.on_kernel = okl_plan_launches},
 };
 
 static void run_pass(okl_unit *unit, const pass *step, okl_program *program) {
@@ -132,6 +133,13 @@ static void keep_signatures(okl_unit *unit, const okl_program *program, okl_tran
   result->kernel_count = program->kernels.count;
 }
 
+static bool has_variants(const okl_request *request, const okl_signature *kernel) {
+  if (!request->kernel || request->special_values) return false;
+  for (int i = 0; i < kernel->parameter_count; ++i)
+    if (kernel->parameters[i].is_specialized) return true;
+  return false;
+}
+
 static okl_outcome preprocess(okl_unit *unit, okl_translation *result) {
   okl_tokens tokens = okl_preprocess(unit);
   if (unit->error_count) return OKL_BAD_SOURCE;
@@ -166,6 +174,10 @@ static okl_outcome translate(okl_unit *unit, okl_translation *result) {
   result->explanation = keep(unit, &explanation);
   result->calls_unknown_code = unit->calls_unknown_code;
   keep_signatures(unit, program, result);
+  if (has_variants(unit->request, result->kernels)) {
+    okl_text text = okl_print_tokens(unit, tokens);
+    result->variant_source = keep(unit, &text);
+  }
   return OKL_TRANSLATED;
 }
 

@@ -80,9 +80,9 @@ typedef struct okl_request {
   int define_count;
   okl_strings includes, headers;
   const char *hash; /* The value of OKL_KERNEL_HASH. */
-  /* For a variant of `kernel`: the value of each of its @specialize parameters in turn. */
+  /* NULL; or for a variant of `kernel`, which has no memo, the value of each @specialize parameter in turn.
+   */
   const okl_value *special_values;
-  int special_value_count;
 
   okl_include_reader *read_include;
   void *reader_context;
@@ -220,6 +220,8 @@ typedef struct okl_translation {
   const char *source;   /* This and the rest are set only for OKL_TRANSLATED. */
   size_t source_length;
   const char *explanation; /* One line for each @inner loop: what was vectorised, what was not and why. */
+  /* If the one kernel asked for can have variants: the preprocessed text to make them from. Else NULL. */
+  const char *variant_source;
   const okl_signature *kernels;
   int kernel_count;
   bool calls_unknown_code; /* The source uses names that only the back-end compiler can check. */

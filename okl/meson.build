@@ -165,6 +165,7 @@ compiler_sources = files(
   'passes/references.c',
   'passes/rewrite.c',
   'passes/statements.c',
+  'passes/specialize.c',
   'passes/steering.c',
   'passes/variables.c',
   'plan.c',

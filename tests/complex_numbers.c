@@ -65,8 +65,8 @@ Test(complex_numbers, misuse_is_reported_at_its_line) {
 /* Reverses each block, and adds up what it stores. */
 static const char blocks[] = COMPLEX_H
     "int bin(int i) { return i % 2; }\n"
-    "@kernel void run(int n, double complex a, const float complex *x, double complex *y, double complex "
-    "*sums) {\n"
+    "@kernel void run(int n, double complex a, const float complex *x, double complex *y, \n"
+    "                 double complex *sums, double complex *dot) {\n"
     "  for (int b = 0; b < n; b += 32; @outer) {\n"
     "    @shared float complex tile[32];\n"
     "    @exclusive double complex own;\n"
@@ -76,6 +76,7 @@ static const char blocks[] = COMPLEX_H
     "      @atomic sums[0] += a * own;\n"
     "      @atomic sums[1 + bin(t)] -= x[b + t];\n"
     "      @atomic sums[3] += 1;\n"
+    "      @reduce *dot += conj(x[b + t]) * own;\n"
     "    }\n"
     "  }\n"
     "}\n";
@@ -83,28 +84,31 @@ static const char blocks[] = COMPLEX_H
 static void expect_blocks(const test_form *form, okl_kernel *kernel, int n) {
   const double complex a = 2 - 3 * I;
   float complex *x = calloc((size_t)n + 32, sizeof *x);
-  double complex *y = calloc((size_t)n + 1, sizeof *y), sums[4], expected[4] = {0, 0, 0, n};
+  double complex *y = calloc((size_t)n + 1, sizeof *y), sums[5], expected[5] = {0, 0, 0, n};
   for (int i = 0; i < n; ++i) y[i] = x[i] = CMPLXF(i % 17, -(i % 5));
   okl_memory *memories[] = {guarded_memory(form->device, OKL_COMPLEX_FLOAT, (size_t)n, x),
                             guarded_memory(form->device, OKL_COMPLEX_DOUBLE, (size_t)n, y),
-                            guarded_memory(form->device, OKL_COMPLEX_DOUBLE, 4, NULL)};
-  assert_ok(okl_launch(kernel, n, a, memories[0], memories[1], memories[2]));
+                            guarded_memory(form->device, OKL_COMPLEX_DOUBLE, 4, NULL),
+                            guarded_memory(form->device, OKL_COMPLEX_DOUBLE, 1, NULL)};
+  assert_ok(okl_launch(kernel, n, a, memories[0], memories[1], memories[2], memories[3]));
   assert_ok(okl_memory_read(memories[1], 0, OKL_ALL, y));
   assert_ok(okl_memory_read(memories[2], 0, OKL_ALL, sums));
+  assert_ok(okl_memory_read(memories[3], 0, OKL_ALL, &sums[4]));
   int wrong = 0;
   for (int i = 0; i < n; ++i) {
     wrong += y[i] != x[i] + a * x[i ^ 31] + i % 32 * I;
     expected[0] += a * (i % 32) * I;
     expected[1 + i % 2] -= x[i];
+    expected[4] += conj(x[i]) * (i % 32) * I;
   }
-  for (int i = 0; i < 4; ++i) wrong += sums[i] != expected[i];
+  for (int i = 0; i < 5; ++i) wrong += sums[i] != expected[i];
   cr_expect_eq(wrong, 0, "%s, %d elements", form->name, n);
   for (size_t i = 0; i < COUNT_OF(memories); ++i) okl_memory_free(memories[i]);
   free(x);
   free(y);
 }
 
-Test(complex_numbers, shared_exclusive_and_atomic_ones_match_a_serial_sum_at_any_size) {
+Test(complex_numbers, shared_exclusive_atomic_and_reduced_ones_match_a_serial_sum_at_any_size) {
   for_each_form(form) {
     okl_kernel *kernel = build_kernel(form->device, blocks, NULL);
     for (const int *n = LIST(int, 0, 1, 77, 100003, -1); *n >= 0; ++n) expect_blocks(form, kernel, *n);

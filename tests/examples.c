@@ -26,6 +26,10 @@ Test(examples, vector_add_agrees_with_the_host) { expect_example_passes("vector_
 
 Test(examples, reduction_sums_to_pi) { expect_example_passes("reduction", "sum to 3.14159265358"); }
 
+Test(examples, interference_agrees_with_the_host) {
+  expect_example_passes("interference", "intensities are within");
+}
+
 Test(examples, poisson_finds_the_manufactured_solution) {
   expect_example_passes("poisson", "the L2 error is");
 }

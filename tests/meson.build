@@ -79,6 +79,7 @@ topics = [
   'run_command',
   'short_floats',
   'source_errors',
+  'specialize',
   'storage',
   'streams',
   'teams',

@@ -115,6 +115,7 @@ static void take_as_prepared(okl_build *build) {
   request->define_count = request->includes.count = request->headers.count = 0;
   request->read_include = NULL;
   request->is_preprocessed = true;
+  request->special_values = build->order.special_values;
   if (build->is_native) build->native_source = request->text;
 }
 

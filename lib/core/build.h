@@ -56,9 +56,10 @@ typedef struct okl_order {
   bool is_listing;
   okl_input input;
   const char *name;
-  const okl_json *properties; /* The call's own. */
-  const okl_binary *binary;   /* NULL, or what to load in place of any cache or compiler. */
-  bool is_layered;            /* The properties have all their layers already. */
+  const okl_json *properties;      /* The call's own. */
+  const okl_binary *binary;        /* NULL, or what to load in place of any cache or compiler. */
+  const okl_value *special_values; /* Of a variant, whose source is prepared; see okl_request. */
+  bool is_layered;                 /* The properties have all their layers already. */
   bool is_prepared;      /* input.text is a bundle's source, which stands alone; input.path was its file. */
   bool is_quiet;         /* Its warnings are another build's to show. */
   bool stops_at_request; /* It is finished before its source is read. */

@@ -4,6 +4,7 @@
 #include "lib/core/dtype.h"
 #include "lib/core/error.h"
 #include "lib/core/module.h"
+#include "lib/core/variants.h"
 
 #include <stdlib.h>
 
@@ -54,7 +55,10 @@ static okl_status load_kernel(okl_build *build, void *out) {
   if (!build->order.binary) okl_locate_binary(build);
   okl_kernel *kernel = new_kernel(build, check_types);
   if (!kernel) return okl_fail_no_memory();
-  if ((status = okl_module_get(build, &kernel->module)) != OKL_OK) {
+  status = okl_variants_new(build, &kernel->variants);
+  if (status == OKL_OK) status = okl_module_get(build, &kernel->module);
+  if (status != OKL_OK) {
+    okl_variants_free(kernel->variants);
     free(kernel);
     return status;
   }
@@ -111,6 +115,7 @@ okl_kernel *okl_kernel_retain(const okl_kernel *kernel) {
 
 void okl_kernel_free(okl_kernel *kernel) {
   if (!kernel || kernel->other_owners-- > 0) return;
+  okl_variants_free(kernel->variants);
   okl_module_release(kernel->module);
   okl_translation_free(kernel->translation);
   okl_json_free(kernel->properties);

@@ -6,6 +6,7 @@
 #include "lib/core/error.h"
 #include "lib/core/module.h"
 #include "lib/core/stream.h"
+#include "lib/core/variants.h"
 #include "lib/core/workspace.h"
 #include "lib/graph/graph.h"
 #include "lib/profile/profile.h"
@@ -289,12 +290,13 @@ static okl_status launch_plan(const okl_stream *stream, const okl_kernel *kernel
                               const okl_argument *arguments) {
   okl_value values[OKL_MAX_PARAMETERS];
   okl_buffer buffers[OKL_MAX_PARAMETERS];
-  const okl_signature *signature = &kernel->signature;
-  okl_call call = {stream->queue, kernel->module->program, signature->entries, buffers, arguments, NULL};
-  for (int i = 0, count = signature->parameter_count; i < count; ++i)
+  for (int i = 0, count = kernel->signature.parameter_count; i < count; ++i)
     if (!take_usual(kernel, i, &arguments[i], &buffers[i], &values[i]) &&
         !take(kernel, i, &arguments[i], &buffers[i], &values[i]))
       return retry(stream, kernel, arguments, i);
+  if (__builtin_expect(kernel->variants != NULL, 0)) kernel = okl_variant_for(kernel, values);
+  const okl_signature *signature = &kernel->signature;
+  okl_call call = {stream->queue, kernel->module->program, signature->entries, buffers, arguments, NULL};
   if (signature->workspace_bytes) return run_with_workspace(stream, kernel, &call, buffers, values);
   return okl_run_plan(signature->plan, values, kernel->device->backend->launch, &call);
 }

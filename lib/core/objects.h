@@ -84,11 +84,13 @@ typedef struct okl_usual_argument {
 } okl_usual_argument;
 okl_usual_argument okl_usual_argument_of(const okl_parameter *parameter);
 
-typedef struct okl_module okl_module; /* See lib/core/module.h. */
+typedef struct okl_module okl_module;     /* See lib/core/module.h. */
+typedef struct okl_variants okl_variants; /* See lib/core/variants.h. */
 
 struct okl_kernel {
   okl_device *device;
   okl_module *module;
+  okl_variants *variants;  /* NULL for most. */
   okl_signature signature; /* A native kernel's has only a name. */
   bool check_types;
   const okl_translation *translation;

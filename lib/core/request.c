@@ -10,7 +10,7 @@
 
 static const char *const okl_keys[] = {
     "add_barriers",   "background", "check",        "color",         "compiler",         "cpu",
-    "debug",          "enabled",    "fast_math",    "include_paths", "launcher",         "restrict",
+    "debug",          "enabled",    "fast_math",    "include_paths", "launcher", "max_variants",         "restrict",
     "strict_headers", "validate",   "vector_shape", "vectorize",     "vectorize_always", "warnings"};
 
 /* Applications leave empty placeholders of any kind. */

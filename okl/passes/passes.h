@@ -49,6 +49,10 @@ void okl_normalize_atomics(okl_unit *unit, okl_symbol *function);
 /* Turns `a * b + c` and its kin into the built-in fma, so that every back end rounds alike. */
 void okl_contract(okl_unit *unit, okl_symbol *function);
 
+/* For a variant: makes constants of the @specialize parameters, and of the const locals and array sizes that
+ * follow from them. */
+void okl_specialize(okl_unit *unit, okl_lowered_kernel *kernel);
+
 /* Turns FORs marked @outer, @inner or @tile into OUTER and INNER nodes, each of whose bodies begins by
  * declaring the user's index (unless that is the counter itself). A ragged tile has a smaller count, not
  * a guard. A `continue` or `return` that ends a lane or a block becomes a forward GOTO. A kernel

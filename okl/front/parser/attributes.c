@@ -125,6 +125,8 @@ static const struct {
     [OKL_AT_GLOBAL_PTR] = {"globalPtr", "on a pointer", NULL, false},
     [OKL_AT_DIM] = {"dim", "on a variable, parameter, member or typedef", parse_dim, true},
     [OKL_AT_DIM_ORDER] = {"dimOrder", "beside @dim", parse_dim_order, true},
+    [OKL_AT_SPECIALIZE] = {"specialize", "on a kernel's integer, bool, float or double parameter", NULL,
+                           false},
     [OKL_AT_BARRIER] = {"barrier", "in a statement of its own: '@barrier();'", parse_barrier_name, false},
     [OKL_AT_ATOMIC] = {"atomic", "before a statement that updates memory", NULL, false},
     [OKL_AT_REDUCE] = {"reduce", "before one update, such as 'total[0] += x[i];'", parse_identity, false}};

@@ -114,6 +114,9 @@ static okl_symbol *parse_parameter(okl_parser *parser) {
   /* On an array parameter, @shared only documents what callers pass. */
   unsigned allowed =
       OKL_POINTER_ATTRIBUTES | OKL_DIM_ATTRIBUTES | (declarator.type->base ? 1 << OKL_AT_SHARED : 0);
+  const okl_type *value =
+      declarator.type->kind == OKL_TYPE_REFERENCE ? declarator.type->base : declarator.type;
+  if (value->kind == OKL_TYPE_SCALAR || value->kind == OKL_TYPE_ERROR) allowed |= 1 << OKL_AT_SPECIALIZE;
   okl_allow_attributes(parser, &declarator.attributes, allowed);
   const okl_dim *dim = okl_finish_dim(parser, &declarator.attributes, declarator.type);
   const okl_type *type = declarator.type;
@@ -126,6 +129,7 @@ static okl_symbol *parse_parameter(okl_parser *parser) {
 
   okl_symbol *parameter = okl_symbol_for(parser, &declarator, OKL_STORAGE_PARAMETER);
   parameter->dim = dim;
+  parameter->is_specialized = declarator.attributes.written[OKL_AT_SPECIALIZE];
   if (parameter->name) okl_bind_symbol(parser, parameter);
   if (okl_accept(parser, '=')) parse_default_argument(parser, parameter);
   return parameter;

@@ -32,6 +32,10 @@ static void declare_parameter(okl_parser *parser, okl_symbol *parameter, okl_chi
   if (!okl_is_complete(parameter->type))
     parameter->type =
         okl_reject(parser, parameter->location, "this parameter's type is declared but not defined")->type;
+  if (parameter->is_specialized && !parser->function->is_kernel)
+    okl_reject(parser, parameter->location,
+               "@specialize belongs on a kernel's parameter; a helper gets the constant when it is inlined");
+  if (parameter->is_specialized) parameter->type = okl_qualified(parser->unit, parameter->type, OKL_CONST);
   if (!parameter->name) parameter->name = okl_intern_string(parser->unit, "unused");
   else if (!okl_bound_here(parser, parameter->name)) okl_bind_symbol(parser, parameter);
   if (okl_is_variably_modified(parameter->type)) okl_declare_lengths(parser, parameter, body);

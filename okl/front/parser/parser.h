@@ -264,6 +264,7 @@ typedef enum okl_attribute {
   OKL_AT_GLOBAL_PTR,
   OKL_AT_DIM,
   OKL_AT_DIM_ORDER,
+  OKL_AT_SPECIALIZE,
   OKL_AT_BARRIER,
   OKL_AT_ATOMIC,
   OKL_AT_REDUCE,

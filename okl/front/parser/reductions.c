@@ -231,6 +231,10 @@ okl_node *okl_check_reduction(okl_parser *parser, const okl_attributes *attribut
     okl_reject(parser, state.at, "@reduce cannot combine pointers; use an index");
     return statement;
   }
+  if (okl_is_narrow(state.type)) {
+    okl_reject(parser, state.at, "@reduce would round each step to 16 bits; reduce into a float");
+    return statement;
+  }
   state.reduction->own = new_placeholder(&state, "own");
   state.reduction->other = new_placeholder(&state, "other");
   okl_node *step = read_step(&state, update, sign ? sign->kind - OKL_TOKEN_ADD_ASSIGN : 0);
