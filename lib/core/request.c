@@ -9,9 +9,10 @@
 #include <stdlib.h>
 
 static const char *const okl_keys[] = {
-    "add_barriers",   "background", "check",        "color",         "compiler",         "cpu",
-    "debug",          "enabled",    "fast_math",    "include_paths", "launcher", "max_variants",         "restrict",
-    "strict_headers", "validate",   "vector_shape", "vectorize",     "vectorize_always", "warnings"};
+    "add_barriers", "background",     "check",     "color",         "compiler",  "cpu",
+    "debug",        "enabled",        "fast_math", "include_paths", "launcher",  "max_variants",
+    "restrict",     "strict_headers", "validate",  "vector_shape",  "vectorize", "vectorize_always",
+    "warnings"};
 
 /* Applications leave empty placeholders of any kind. */
 static const okl_json *find_set(const okl_build *build, const char *path) {
