@@ -17,7 +17,7 @@ okl_status okl_launch_fusion(okl_evaluation *evaluation, const okl_fusion *fusio
   const okl_kernel *kernel;
   okl_status status = okl_find_fused_kernel(fusion, write, &kernel);
   if (status != OKL_OK) return status;
-  if (evaluation->recording) okl_record_launch(evaluation->recording, kernel, fusion);
+  if (evaluation->recording) okl_record_fusion(evaluation->recording, kernel, fusion);
   return okl_launch_array_on(evaluation->stream, NULL, kernel, fusion->argument_count, fusion->arguments);
 }
 

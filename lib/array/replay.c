@@ -263,7 +263,7 @@ static int source_of(const okl_recording *recording, const okl_fusion *fusion,
   return source;
 }
 
-void okl_record_launch(okl_recording *recording, const okl_kernel *kernel, const okl_fusion *fusion) {
+void okl_record_fusion(okl_recording *recording, const okl_kernel *kernel, const okl_fusion *fusion) {
   script *plan = &recording->script;
   recording->is_spoiled |=
       plan->launch_count == MOST_LAUNCHES || plan->argument_count + fusion->argument_count > MOST_ARGUMENTS;

@@ -23,7 +23,7 @@ bool okl_replay(okl_stream *stream, const char *text, okl_captures captures, okl
 /* Returns NULL if there is nothing to be gained, or no memory. The key and the captures must outlive it. */
 okl_recording *okl_start_recording(const okl_statement_key *key, okl_captures captures);
 void okl_record_temporary(okl_recording *recording, const okl_store *store);
-void okl_record_launch(okl_recording *recording, const okl_kernel *kernel, const okl_fusion *fusion);
+void okl_record_fusion(okl_recording *recording, const okl_kernel *kernel, const okl_fusion *fusion);
 /* For a statement that does more than launch. */
 void okl_spoil_recording(okl_recording *recording);
 
