@@ -154,13 +154,21 @@ typedef struct okl_entry {
   const okl_checks *checks; /* CPU: NULL but in check mode, which uses no memo. */
   /* GPU: the bytes of shared storage in a block, and how many of them the launch itself must ask for. */
   size_t shared_bytes, dynamic_shared_bytes;
+  /* If not 0: the parameter, counted from 1, that holds the bytes of the @shared arrays of run-time size.
+   * They follow the rest of a CPU's scratch, or of a GPU's dynamic shared storage. */
+  int shared_size_parameter;
   bool takes_lock; /* GPU: see below. */
 } okl_entry;
+
+static inline size_t okl_run_time_shared_bytes(const okl_entry *entry, const okl_value *arguments) {
+  return entry->shared_size_parameter ? arguments[entry->shared_size_parameter - 1].u : 0;
+}
 
 /* A GPU entry takes, in order: its parameters (in OpenCL each memory is followed by a 64-bit byte offset);
  * three 64-bit integers that it adds to the block's number along x, y and z, so that a grid past the
  * device's limits runs as several launches; and, if `takes_lock`, a pointer to a zeroed int in device
- * memory, which it leaves zeroed. A block has exactly grid->lanes lanes. */
+ * memory, which it leaves zeroed. In OpenCL, one with a `shared_size_parameter` then takes that many bytes of
+ * local memory. A block has exactly grid->lanes lanes. */
 
 /* The size of one launch along x, y and z. Each is at least 1. */
 typedef struct okl_grid {

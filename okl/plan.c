@@ -89,6 +89,7 @@ static __attribute__((noinline)) bool perform(const machine *m, const okl_step *
   case OKL_STEP_CLEAR: return clear(m, left, step->to);
   case OKL_STEP_RECEIVE: return store(m, left, right.pointer, step->to);
   case OKL_STEP_EXPOSE: return (frame[step->to].pointer = writable(m, left, 0)) != NULL;
+  case OKL_STEP_REQUIRE: return left.i != 0;
   case OKL_STEP_CHECK_MEMORY: return is_memory_or_null(m->plan, left);
   case OKL_STEP_PRINT:
     if (step->scalar == OKL_F64) printf(step->format, left.f64);

@@ -51,6 +51,7 @@ typedef enum okl_opcode {
   OKL_STEP_RECEIVE, /* `to` bytes from the OKL_PASS_BYTES argument `right`. */
   OKL_STEP_EXPOSE,  /* Gives the real address, as an OKL_PASS_BYTES argument. */
 
+  OKL_STEP_REQUIRE,      /* Fails if `left` is 0. */
   OKL_STEP_CHECK_MEMORY, /* Fails unless `left` is null or derives from a memory argument. */
   OKL_STEP_PRINT,        /* `format` has at most one conversion, of the int, long or double `left`. */
 

@@ -259,6 +259,30 @@ Test(gpu_driver, cuda_asks_for_large_shared_storage) {
   expect_clean_end();
 }
 
+VendorTest(a_launch_asks_for_the_shared_storage_that_its_arguments_need) {
+  require_compiler(v->mode);
+  open_devices(v);
+  okl_kernel *kernel =
+      build_kernel(devices[0],
+                   "@kernel void run(int n, int *x) {\n"
+                   "  for (int b = 0; b < 1; ++b; @outer) {\n"
+                   "    @shared char fixed[8], first[n];\n"
+                   "    @shared int second[n];\n"
+                   "    for (int t = 0; t < 8; ++t; @inner) second[t] = first[t] = fixed[t] = x[t];\n"
+                   "    for (int t = 0; t < 8; ++t; @inner) x[t] = second[7] + first[7] + fixed[7];\n"
+                   "  }\n"
+                   "}\n",
+                   NULL);
+  int n = strcmp(v->mode, "CUDA") == 0 ? 16000
+                                       : 8000; /* Only CUDA can be asked for more than it grants anyway. */
+  assert_ok(okl_launch(kernel, n, NULL));
+  cr_expect_eq(mock->launches->shared_bytes, 16 + 5U * n);
+  expect_error(okl_launch(kernel, 20000, NULL), OKL_ERROR_LAUNCH,
+               "needs 100016 bytes of @shared storage, but the device allows 100000");
+  okl_kernel_free(kernel);
+  expect_clean_end();
+}
+
 VendorTest(a_native_kernel_whose_header_changed_during_its_compile_is_not_cached) {
   use_mock_compilers();
   open_devices(v);

@@ -188,7 +188,6 @@ Test(source_errors, attributes_with_bad_arguments_or_places) {
   in_body("$@restrict int k;", "belongs on a pointer");
   in_body("$@atomic int k;", "belongs before a statement");
   in_body("@shared double $s;", "must be an array");
-  in_body("@shared double $s[n];", "compile-time constant");
   in_body("@shared double $s[2] = {1, 2};", "cannot have an initialiser");
   at_file_scope("$@shared double s[2];", "belongs on a local array");
   in_body("double *m @dim(2, 2) = y; $m(1) = 0;", "2 dimensions, but it is used with 1");

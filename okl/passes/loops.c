@@ -211,7 +211,7 @@ static okl_node *lower_tiled(okl_unit *unit, okl_node *loop, const okl_header *h
                        tiles.range.offset);
   tiles.tile = counter_for(unit, header, "_tile", tile_count);
   if (written->mark.kind == OKL_LOOP_INNER && written->within_tile.kind == OKL_LOOP_PLAIN &&
-      !written->unchecked && okl_holds_statement(body, OKL_NODE_BARRIER))
+      !written->unchecked && (okl_holds_statement(body, OKL_NODE_BARRIER) || okl_find_collective(body)))
     return step_tiles_together(unit, loop, &tiles);
   okl_node *lane_count = count_in_tile(unit, &tiles, written->unchecked);
   tiles.lane = counter_for(unit, header, "_lane", lane_count);

@@ -5,6 +5,27 @@
 
 #include "okl/tree/tree.h"
 
+enum { OKL_WIDEST_LOAD = 16 }; /* On a GPU, in bytes. No type is aligned to more. */
+
+/* A @shared array whose size only a launch knows. A nest's lie one after another in storage of their own. */
+typedef struct okl_sized_array {
+  okl_symbol *array;
+  okl_symbol *start; /* Its offset in bytes, a capture; NULL for 0. */
+  okl_node *end;     /* Declares the next one's start, in host code that runs just before the launch. */
+} okl_sized_array;
+
+static inline bool okl_is_sized_at_launch(const okl_symbol *variable) {
+  return variable->storage == OKL_STORAGE_SHARED && variable->type->length_symbol &&
+         variable->type->kind == OKL_TYPE_ARRAY;
+}
+
+/* A condition for host code, without which a launch that has blocks fails. */
+typedef struct okl_requirement {
+  okl_node *condition;
+  okl_location location;
+  const char *failure;
+} okl_requirement;
+
 /* An outermost @outer loop: one launch. */
 typedef struct okl_nest {
   okl_node *root; /* The OUTER node, in its place in the kernel's body. */
@@ -18,9 +39,16 @@ typedef struct okl_nest {
    * NULL where some count has no such bound; nothing in the block is then exclusive. */
   okl_node *lanes[3];
   bool is_strided[3]; /* GPU: the size had no bound and is now our choice, so a lane runs many iterations. */
+  OKL_LIST(okl_sized_array) sized_arrays; /* In the order of the source. */
+  OKL_LIST(okl_requirement) requirements;
   OKL_LIST(okl_symbol *) captures; /* The parameters and host-side locals that `block` reads. */
   okl_entry *entry;                /* In unit->kept; its parameters follow `captures`. */
 } okl_nest;
+
+/* The variable that holds the bytes of all the nest's sized arrays, or NULL if it has none. */
+static inline okl_symbol *okl_run_time_shared_size(const okl_nest *nest) {
+  return nest->sized_arrays.count ? nest->sized_arrays.items[nest->sized_arrays.count - 1].end->symbol : NULL;
+}
 
 typedef struct okl_lowered_kernel {
   okl_symbol *function;
@@ -61,6 +89,13 @@ void okl_lower_loops(okl_unit *unit, okl_symbol *function);
 /* Gives each parallel loop its axis, and fills kernel->nests.
  * After this no nest writes a parameter or a host-side local. */
 void okl_find_nests(okl_unit *unit, okl_lowered_kernel *kernel);
+/* Turns the collectives in innermost @inner loops into plain code, with SHARED variables of its own and the
+ * built-ins of okl/passes/collectives/primitives.h. It splits their loops as okl_split_at_barriers does. */
+void okl_lower_collectives(okl_unit *unit, okl_nest *nest);
+/* Reports any that stood elsewhere. */
+void okl_refuse_stray_collectives(okl_unit *unit, okl_symbol *function);
+/* The first collective in `code`, or NULL. */
+const okl_node *okl_find_collective(const okl_node *code);
 /* Splits each @inner loop at the barriers in it, so that BARRIERs remain only at block level. The loops and
  * branches around them move there too. */
 void okl_split_at_barriers(okl_unit *unit, okl_nest *nest);
@@ -75,6 +110,8 @@ void okl_place_variables(okl_unit *unit, okl_nest *nest);
 /* Replaces each REDUCE with accumulators and FOLDs. A nest with a target for the whole launch gets a grid of
  * runs of its blocks, and is followed by a new nest that combines their partials. */
 void okl_lower_reductions(okl_unit *unit, okl_lowered_kernel *kernel);
+/* Fills nest->sized_arrays, and adds the requirements that their sizes must meet. */
+void okl_size_shared_arrays(okl_unit *unit, okl_nest *nest);
 /* Fills each nest's captures and entry, and kernel->signature with its plan. */
 void okl_plan_launches(okl_unit *unit, okl_lowered_kernel *kernel);
 

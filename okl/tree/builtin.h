@@ -22,7 +22,8 @@ typedef enum okl_builtin_kind {
    * Each returns the old value. */
   OKL_BUILTIN_ATOMIC,
   OKL_BUILTIN_PRINTF,
-  OKL_BUILTIN_VENDOR /* Printed as `name`, for the back-end compiler to resolve. May have any effect. */
+  OKL_BUILTIN_COLLECTIVE, /* See okl/tree/collective.h. No emitter meets one. */
+  OKL_BUILTIN_VENDOR      /* Printed as `name`, for the back-end compiler to resolve. May have any effect. */
 } okl_builtin_kind;
 
 typedef struct okl_builtin {

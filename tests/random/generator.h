@@ -267,6 +267,11 @@ code pointer_into(generator *g, variable *array, int length, int depth);
 /* Whether it can be read through a `const T *` of that many elements, in the range, as `wanted`, if any. */
 variable_test is_readable_array;
 
+/* collectives.c */
+
+/* For a nest whose barriers are in its body. `closing` ends that nest in the reference. */
+code declare_collective(generator *g, code closing);
+
 /* nests.c */
 
 code outer_nest(generator *g);

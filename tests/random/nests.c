@@ -184,11 +184,12 @@ static code barrier(generator *g) {
  */
 static code enclosed_phase(generator *g, int first) {
   assign_rights(g);
+  code exchanged = chance(g, 45) ? declare_collective(g, close_loops(g, g->grid.inner_depth)) : NO_CODE;
   code kept = chance(g, 70) ? declare_scalar(g, true) : NO_CODE;
   scope outer = g->scope;
   code body = lane_statements(g, first);
   g->scope = outer;
-  return compose(g, "``$c`$c{\n$c}\n``$c`$c", g->grid.reference_head, kept, body,
+  return compose(g, "$c``$c`$c{\n$c}\n``$c`$c", exchanged, g->grid.reference_head, kept, body,
                  close_loops(g, g->grid.inner_depth), barrier(g));
 }
 
@@ -224,6 +225,17 @@ code phases(generator *g) {
   return chance(g, 25) ? compose(g, "$c$c", text, barrier(g)) : text;
 }
 
+/* In OKL, some of a @shared array's lengths depend on an argument. */
+static code shared_dimensions(generator *g, const variable *v) {
+  if (chance(g, 80)) return declared_dimensions(g, v, 0);
+  expression argument = g->grid.stride;
+  code text = NO_CODE;
+  for (const struct dimension *d = v->dimensions; d < v->dimensions + v->rank; ++d)
+    append(g, &text, "[$d$c]", d->declared,
+           chance(g, 70) ? compose(g, "` - $d + $e``", (int)argument.range.low, argument) : NO_CODE);
+  return text;
+}
+
 static code declare_shared(generator *g) {
   const grid *shape = &g->grid;
   variable v = new_variable(g, "s", random_element(g));
@@ -241,7 +253,7 @@ static code declare_shared(generator *g) {
       add_dimension(&v, (int)shape->lanes[axes[i]].range.high, chance(g, 25), axes[i]);
   }
   add_variable(g, v);
-  return compose(g, "`@shared ``$s $c$c;\n", v.element->name, v.name, declared_dimensions(g, &v, 0));
+  return compose(g, "`@shared ``$s $c$c;\n", v.element->name, v.name, shared_dimensions(g, &v));
 }
 
 static code declare_exclusive(generator *g) {
@@ -318,7 +330,7 @@ static code flat_table(generator *g) {
   v.name = compose(g, "$c_table", v.name);
   v.level = LANE, v.rights = HIDDEN, v.is_shared = v.is_table = true, v.columns = between(g, 3, 6);
   add_dimension(&v, v.columns * ((int)g->grid.lanes[0].range.high + below(g, 3)), 0, ANYONE);
-  code text = compose(g, "`@shared ``$s $c$c;\n", v.element->name, v.name, declared_dimensions(g, &v, 0));
+  code text = compose(g, "`@shared ``$s $c$c;\n", v.element->name, v.name, shared_dimensions(g, &v));
   scope outer = g->scope;
   append(g, &text, "$c", open_lanes(g, ALL_LANES, false));
   if (chance(g, 30)) append(g, &text, "$c", output_statements(g, outer.end));

@@ -67,7 +67,7 @@ static inline job prepare(const okl_call *call, int index, const okl_grid *grid,
     if (source >= 0)
       value->u = (uintptr_t)okl_cpu_address(buffers[source]) + (uint64_t)okl_pointer_offset(*value);
   }
-  size_t bytes = entry->scratch_bytes, lane_bytes;
+  size_t bytes = entry->scratch_bytes + okl_run_time_shared_bytes(entry, arguments), lane_bytes;
   if (entry->scratch_per_lane &&
       (__builtin_mul_overflow(entry->scratch_per_lane, okl_padded_lanes(grid), &lane_bytes) ||
        __builtin_add_overflow(bytes, lane_bytes, &bytes)))

@@ -30,7 +30,9 @@ static int find_function(const okl_build *build, okl_program *program, int entry
         vendor->list_parameters ? vendor->list_parameters(found->handle, program->parameter_bytes) : -1;
     return 0;
   }
-  size_t bytes = build->translation->kernels->entries[entry].dynamic_shared_bytes;
+  const okl_entry *signature = &build->translation->kernels->entries[entry];
+  size_t bytes =
+      signature->shared_size_parameter ? gpu->limits.shared_bytes : signature->dynamic_shared_bytes;
   return bytes && vendor->allow_shared ? vendor->allow_shared(found->handle, bytes) : 0;
 }
 
@@ -94,6 +96,9 @@ int okl_driver_launch(void *context, int entry, const okl_grid *grid, okl_value 
   const okl_program *program = call->program;
   const okl_entry *signature = &call->entries[entry];
   okl_status status = okl_check_block(&program->common, grid, program->functions[entry].most_lanes);
+  size_t sized_bytes = okl_run_time_shared_bytes(signature, arguments);
+  if (status == OKL_OK && sized_bytes)
+    status = okl_check_run_time_shared(&program->common, signature, sized_bytes);
   if (status != OKL_OK) return status;
 
   void *addresses[OKL_MAX_PARAMETERS + 4];
@@ -112,7 +117,7 @@ int okl_driver_launch(void *context, int entry, const okl_grid *grid, okl_value 
   okl_first_piece(program->common.limits, grid, &piece);
   do
     status = start(call, &program->functions[entry], piece.blocks, grid->lanes,
-                   signature->dynamic_shared_bytes, addresses);
+                   signature->dynamic_shared_bytes + sized_bytes, addresses);
   while (status == OKL_OK && okl_next_piece(grid, &piece));
   return status;
 }

@@ -74,7 +74,9 @@ void okl_start_gpu_program(const okl_build *build, const okl_gpu_limits *limits,
 
 /* `most_lanes` is what the compiled entry allows in a block. */
 okl_status okl_check_block(const okl_gpu_program *program, const okl_grid *grid, int64_t most_lanes);
-/* The same for a native kernel, whose grid must also be one piece. */
+/* `bytes` are those of the entry's @shared arrays of run-time size. */
+okl_status okl_check_run_time_shared(const okl_gpu_program *program, const okl_entry *entry, size_t bytes);
+/* As okl_check_block, for a native kernel, whose grid must also be one piece. */
 okl_status okl_check_native_grid(const okl_gpu_program *program, const okl_grid *grid, int64_t most_lanes);
 okl_status okl_check_native_count(const okl_gpu_program *program, int wanted, int given);
 

@@ -21,6 +21,14 @@ okl_status okl_check_shared_storage(const okl_build *build, const okl_gpu_limits
   return OKL_OK;
 }
 
+okl_status okl_check_run_time_shared(const okl_gpu_program *program, const okl_entry *entry, size_t bytes) {
+  if (entry->shared_bytes + bytes <= program->limits->shared_bytes) return OKL_OK;
+  return okl_fail(
+      OKL_ERROR_LAUNCH,
+      "with these arguments kernel '%s' needs %zu bytes of @shared storage, but the device allows %zu",
+      program->name, entry->shared_bytes + bytes, program->limits->shared_bytes);
+}
+
 okl_status okl_check_block(const okl_gpu_program *program, const okl_grid *grid, int64_t most_lanes) {
   const okl_gpu_limits *limits = program->limits;
   int64_t lanes = grid->lanes[0] * grid->lanes[1] * grid->lanes[2];

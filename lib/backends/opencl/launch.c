@@ -53,12 +53,14 @@ static int start_pieces(const okl_call *call, okl_cl_function *function, const o
   setter s = {.function = function};
   set_parameters(&s, call, entry, arguments);
   uint32_t first_after = s.index;
+  size_t sized_bytes = okl_run_time_shared_bytes(entry, arguments);
   okl_piece piece;
   okl_first_piece(call->program->common.limits, grid, &piece);
   do {
     s.index = first_after;
     for (int axis = 0; axis < 3; ++axis) set_scalar(&s, (okl_value){.i = piece.first[axis]}, sizeof(int64_t));
     if (entry->takes_lock) set_buffer(&s, call->program->device->lock);
+    if (entry->shared_size_parameter) set_bytes(&s, NULL, sized_bytes ? sized_bytes : 1); /* 0 is refused. */
     function->has_scalars = !s.error;
     if (!s.error) s.error = start(call, function->kernel, piece.blocks, grid->lanes);
   } while (!s.error && okl_next_piece(grid, &piece));
@@ -100,6 +102,9 @@ int okl_cl_launch(void *context, int entry, const okl_grid *grid, okl_value *arg
   const okl_call *call = context;
   okl_cl_function *function = &call->program->functions[entry];
   okl_status status = okl_check_block(&call->program->common, grid, (int64_t)function->most_lanes);
+  size_t sized_bytes = okl_run_time_shared_bytes(&call->entries[entry], arguments);
+  if (status == OKL_OK && sized_bytes)
+    status = okl_check_run_time_shared(&call->program->common, &call->entries[entry], sized_bytes);
   if (status == OKL_OK) status = check_memories(call, &call->entries[entry], arguments);
   if (status != OKL_OK) return status;
   pthread_mutex_lock(&function->mutex);

@@ -59,7 +59,10 @@ const char *okl_cpu_builtin_name(okl_printer *printer, const okl_builtin *builti
     return okl_recoding_name(printer, builtin, "static inline ", recodings[okl_recoding_of(builtin)]);
   case OKL_BUILTIN_ATOMIC: return okl_atomic_builtin_name(printer, builtin, scalar);
   case OKL_BUILTIN_PRINTF: return "__builtin_printf";
-  case OKL_BUILTIN_VENDOR: return builtin->name;
+  case OKL_BUILTIN_VENDOR: {
+    const char *scan = okl_vector_scan_name(printer, builtin, scalar);
+    return scan ? scan : builtin->name;
+  }
   default:
     if (strcmp(builtin->name, "exp10") == 0 || strcmp(builtin->name, "sincos") == 0)
       return declared_name(printer, builtin, scalar);

@@ -83,9 +83,12 @@ static const char *extents_text(okl_printer *printer, okl_node *const extents[3]
 }
 
 static void print_run(okl_printer *printer, const okl_entry *entry) {
-  bool with_scratch = entry->scratch_bytes || entry->scratch_per_lane;
-  const char *sizes =
-      okl_format(&printer->unit->arena, ", %zu, %zu", entry->scratch_bytes, entry->scratch_per_lane);
+  okl_arena *arena = &printer->unit->arena;
+  int sized = entry->shared_size_parameter;
+  bool with_scratch = entry->scratch_bytes || entry->scratch_per_lane || sized;
+  const char *sizes = okl_format(arena, ", %zu%s, %zu", entry->scratch_bytes,
+                                 sized ? okl_format(arena, " + okl_arguments[%d].i", sized - 1) : "",
+                                 entry->scratch_per_lane);
   okl_print_line(printer, "%s(%s, okl_arguments, okl_shape%s);", launcher_name(printer, with_scratch),
                  entry->symbol, with_scratch ? sizes : "");
 }
@@ -97,6 +100,9 @@ static void print_device_run(okl_printer *printer, const okl_entry *entry) {
 }
 
 void okl_print_launch(okl_printer *printer, const okl_nest *nest) {
+  okl_print_line(printer, "{");
+  ++printer->indent;
+  okl_each (sized, &nest->sized_arrays) okl_print_statement(printer, sized->end);
   OKL_LIST(const char *) arguments = {0};
   okl_each (capture, &nest->captures)
     okl_push(&printer->unit->arena, &arguments, argument_text(printer, *capture));
@@ -104,8 +110,6 @@ void okl_print_launch(okl_printer *printer, const okl_nest *nest) {
   for (int level = 0; level < nest->outer_count; ++level)
     counts[nest->outer[level]->loop->axis] = nest->outer[level]->first_child;
 
-  okl_print_line(printer, "{");
-  ++printer->indent;
   okl_print_line(printer, "const okl_value okl_arguments[] = {%s};",
                  arguments.count ? okl_list_text(printer, arguments.items, arguments.count) : "{0}");
   const char *blocks = extents_text(printer, counts);

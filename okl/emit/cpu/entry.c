@@ -70,7 +70,19 @@ static void pass_capture(block_call *call, const okl_symbol *symbol, int positio
   }
 }
 
-static void pass_storage(block_call *call, const okl_block_storage *storage) {
+/* `lanes` is okl_padded_lanes(grid). */
+static const char *slot_offset(okl_printer *printer, const okl_entry *entry, const okl_scratch_slot *slot,
+                               const char *lanes) {
+  okl_text text = {.arena = &printer->unit->arena};
+  long long per_lane = slot->sized ? (long long)entry->scratch_per_lane : slot->lane_offset;
+  okl_text_format(&text, "%lld", slot->sized ? (long long)entry->scratch_bytes : slot->offset);
+  if (slot->per_lane || per_lane) okl_text_format(&text, " + %lld * %s", per_lane, lanes);
+  if (slot->sized && slot->sized->start)
+    okl_text_format(&text, " + %s", okl_symbol_text(printer, slot->sized->start));
+  return okl_text_string(&text);
+}
+
+static void pass_storage(block_call *call, const okl_entry *entry, const okl_block_storage *storage) {
   okl_printer *printer = call->printer;
   okl_arena *arena = &printer->unit->arena;
   const char *lanes = okl_format(arena, "(okl_shape->lanes[0] + %d) / %d * %d", OKL_ROW_PADDING - 1,
@@ -82,9 +94,7 @@ static void pass_storage(block_call *call, const okl_block_storage *storage) {
   }
   okl_each (item, &storage->slots) {
     const okl_scratch_slot *slot = *item;
-    const char *offset = okl_format(arena, "%lld", (long long)slot->offset);
-    if (slot->per_lane)
-      offset = okl_format(arena, "%s + %lld * %s", offset, (long long)slot->lane_offset, lanes);
+    const char *offset = slot_offset(printer, entry, slot, lanes);
     pass_value(call, slot->symbol, slot->pointer, okl_format(arena, "((char *)okl_scratch + %s)", offset));
   }
 }
@@ -184,7 +194,7 @@ static void print_functions(okl_printer *printer, const okl_nest *nest, const ok
     const okl_symbol *counter = nest->outer[level]->loop->counter;
     pass(&call, counter, counter->type, position_name(nest, level));
   }
-  pass_storage(&call, storage);
+  pass_storage(&call, nest->entry, storage);
   pass_liberties(&call, nest->entry, storage);
   print_block(printer, nest, function, &call);
 

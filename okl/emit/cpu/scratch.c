@@ -18,7 +18,7 @@ typedef struct placement {
 bool okl_has_margins(const okl_unit *unit, const okl_symbol *array) {
   const okl_vector_unit *cpu = &unit->request->vector;
   return cpu->bytes && !cpu->mask_registers && array->storage == OKL_STORAGE_SHARED &&
-         !array->is_made_shared && array->type->kind == OKL_TYPE_ARRAY;
+         !array->is_made_shared && array->type->kind == OKL_TYPE_ARRAY && !okl_is_sized_at_launch(array);
 }
 
 static int64_t margin_of(const okl_unit *unit, const okl_symbol *variable) {
@@ -79,6 +79,11 @@ void okl_place_in_scratch(okl_unit *unit, okl_nest *nest, okl_block_storage *sto
     slot->offset = (int64_t)entry->scratch_bytes;
     slot->lane_offset =
         reserve(&state, *symbol, &entry->scratch_per_lane, *bytes, OKL_CACHE_LINE / OKL_ROW_PADDING);
+  }
+  okl_each (sized, &nest->sized_arrays) {
+    const okl_type *array = okl_array_of(unit, sized->array->type->base, OKL_UNKNOWN_LENGTH);
+    add_slot(&state, sized->array, okl_qualified(unit, okl_pointer_to(unit, array), OKL_RESTRICT))->sized =
+        sized;
   }
 }
 

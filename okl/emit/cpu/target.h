@@ -20,6 +20,7 @@ typedef struct okl_scratch_slot {
   const okl_type *pointer; /* The parameter through which the block reaches it. */
   bool per_lane;           /* Then the symbol is that pointer; otherwise it is what that points at. */
   int64_t offset, lane_offset;
+  const okl_sized_array *sized; /* If not NULL, it lies at sized->start past all the others instead. */
 } okl_scratch_slot;
 
 /* A thread's table of deferred additions of one type, in its scratch. */
@@ -79,6 +80,8 @@ const char *okl_sums_suffix(okl_printer *printer, okl_scalar scalar);
 const char *okl_deferred_update_text(okl_printer *printer, const okl_node *update, const char *address,
                                      const char *operand);
 
+/* NULL unless `builtin` is one of okl_vector_scans. */
+const char *okl_vector_scan_name(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar);
 const char *okl_cpu_builtin_name(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar);
 
 /* Adds okl_value and okl_grid to the prelude. */

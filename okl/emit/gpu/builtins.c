@@ -1,5 +1,6 @@
 /* Spells the built-ins for a GPU: as the vendor's own, or as small functions of ours. */
 #include "okl/emit/gpu/target.h"
+#include "okl/passes/collectives/primitives.h"
 
 #include <string.h>
 
@@ -16,9 +17,26 @@ static const char *library_name(okl_printer *printer, const char *name, okl_scal
   return okl_format(&printer->unit->arena, "%s%s", name, scalar == OKL_F32 ? gpu->dialect->float_suffix : "");
 }
 
+static const char *shuffle_name(okl_printer *printer) {
+  const okl_dialect *dialect = ((const okl_gpu *)printer->target)->dialect;
+  const char *name = okl_group_shuffle.name;
+  if (okl_first_use(printer, name))
+    okl_text_format(&printer->prelude,
+                    "template <class T> %sT %s(T value, int source, int present) {\n"
+                    "  union { unsigned words[(sizeof(T) + 3) / 4]; T whole; } parts = {};\n"
+                    "  parts.whole = value;\n"
+                    "  for (unsigned &word : parts.words) word = %s;\n"
+                    "  return parts.whole;\n"
+                    "}\n",
+                    dialect->helper, name,
+                    okl_spell(printer->unit, dialect->shuffle, "word", "source", "present"));
+  return name;
+}
+
 const char *okl_gpu_builtin_name(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar) {
   const okl_gpu *gpu = printer->target;
   if (builtin == &okl_try_lock || builtin == &okl_unlock) return okl_gpu_lock_name(printer, builtin);
+  if (builtin == &okl_group_shuffle) return shuffle_name(printer);
   bool is_real = okl_is_real(scalar);
   switch (builtin->kind) {
   case OKL_BUILTIN_ABS:

@@ -18,6 +18,7 @@
   .entry = "extern \"C\" __global__ ",                                                                       \
   .helper = "static __device__ inline ",                                                                     \
   .shared = "__shared__ ",                                                                                   \
+  .dynamic_shared = "extern __shared__ __attribute__((aligned(16))) char $1[]",                              \
   .constant = "static __device__ ",                                                                          \
   .table = "static __constant__ ",                                                                           \
   .table_bytes = 48 << 10,                                                                                   \
@@ -57,7 +58,7 @@ static const okl_dialect cuda = {
     .name = "CUDA",
     .header = "/* Every fused multiply-add is written out: compile with --fmad=false to get no others. */\n",
     .no_contraction = "",
-    .dynamic_shared = "extern __shared__ __align__(16) char $1[]",
+    .shuffle = "__shfl_sync($3 < 32 ? (1u << $3) - 1 : ~0u, $1, $2)",
     .static_shared_bytes = 48 << 10,
     .is_private = "__isLocal((const void *)$1)",
     .substitutes = cuda_substitutes,
@@ -75,6 +76,8 @@ static const okl_dialect hip = {
     .name = "HIP",
     .header = "#ifndef __HIPCC_RTC__\n#include <hip/hip_runtime.h>\n#endif\n",
     .no_contraction = "#pragma clang fp contract(off)\n",
+    .shuffle = "__shfl($1, $2, 32)",
+    .static_shared_bytes = INT64_MAX,
     .is_private = "__builtin_amdgcn_is_private((const __attribute__((address_space(0))) void *)$1)",
     .substitutes = (const okl_substitute[]){{0}},
     /* The empty asm keeps the conversion from fusing with the operation before it, which would round only

@@ -44,8 +44,9 @@ typedef struct okl_dialect {
 
   /* Specifiers. */
   const char *entry, *helper, *shared, *constant, *table;
-  int64_t table_bytes;         /* Tables past this total are declared as other constants are. */
-  const char *dynamic_shared;  /* Declares the bytes `$1` that a launch provides, or NULL. */
+  int64_t table_bytes; /* Tables past this total are declared as other constants are. */
+  const char
+      *dynamic_shared; /* Declares the bytes `$1` that a launch provides; NULL if they are a parameter. */
   int64_t static_shared_bytes; /* The most that can be declared without it. */
   const char *exact_lanes;     /* Of x, y and z; or NULL. */
   const char *most_lanes;      /* Of their product; or NULL. */
@@ -54,6 +55,8 @@ typedef struct okl_dialect {
   const char *assume;                 /* That `$1` holds; or NULL. */
   const char *barrier, *full_barrier; /* The second orders global memory too. */
   const char *fence;                  /* Lines that order a lane's accesses as other blocks see them. */
+  /* The word `$1` of lane `$2` in the caller's group of 32, of which `$3` or all take part; or NULL. */
+  const char *shuffle;
 
   const char *float_suffix;                  /* Of math functions. */
   const char *integer_abs;                   /* For the type `$1`; NULL to use our own. */

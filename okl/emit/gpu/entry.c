@@ -105,6 +105,8 @@ static void take_parameters(entry_printer *e) {
   for (int axis = 0; axis < OKL_AXES; ++axis) take(e, constant(e, OKL_I64), first_blocks[axis]);
   if (e->nest->lock) take(e, e->nest->lock->type, okl_symbol_text(e->printer, e->nest->lock));
   nest->entry->takes_lock = e->nest->lock;
+  if (nest->sized_arrays.count && !e->dialect->dynamic_shared) /* The type sets the alignment. */
+    okl_push(&e->unit->arena, &e->parameters, "__local uint4 *okl_shared");
 }
 
 /* ---- The function ---- */
@@ -134,37 +136,58 @@ static int64_t place_after(int64_t *bytes, const okl_type *type) {
   return offset;
 }
 
-static void print_dynamic_shared(entry_printer *e) {
-  okl_printer *printer = e->printer;
-  int64_t bytes = 0;
-  okl_print_line(printer, "%s;", okl_spell(e->unit, e->dialect->dynamic_shared, "okl_shared"));
-  okl_each (shared, &e->nest->shared) {
-    const okl_type *pointer = okl_pointer_to(e->unit, (*shared)->type);
-    const char *name = okl_symbol_text(printer, *shared),
-               *declaration = okl_declaration_text(printer, pointer, name);
-    okl_print_line(printer, "%s = (%s)(okl_shared + %lld);", declaration,
-                   okl_declaration_text(printer, pointer, ""),
-                   (long long)place_after(&bytes, (*shared)->type));
-    okl_respell_symbol(printer, *shared, okl_format(&e->unit->arena, "(*%s)", name));
-  }
+static const okl_type *in_shared_memory(const entry_printer *e, const okl_type *type) {
+  return e->dialect->has_address_spaces ? okl_qualified(e->unit, type, OKL_IN_SHARED) : type;
 }
 
+/* Declares a variable that lies at `offset` in the storage which the launch provides. */
+static void print_dynamic(entry_printer *e, const okl_symbol *shared, const char *offset) {
+  okl_printer *printer = e->printer;
+  bool is_sized = okl_is_sized_at_launch(shared); /* It is only ever used as a pointer to its elements. */
+  const okl_type *pointer =
+      okl_pointer_to(e->unit, in_shared_memory(e, is_sized ? shared->type->base : shared->type));
+  const char *name = okl_symbol_text(printer, shared),
+             *declaration = okl_declaration_text(printer, pointer, name);
+  okl_print_comment(printer, shared->comment);
+  okl_print_line(printer, "%s = (%s)(%sokl_shared + %s);", declaration,
+                 okl_declaration_text(printer, pointer, ""),
+                 e->dialect->dynamic_shared ? "" : "(__local char *)", offset);
+  if (!is_sized) okl_respell_symbol(printer, shared, okl_format(&e->unit->arena, "(*%s)", name));
+}
+
+static void print_static(entry_printer *e, const okl_symbol *shared) {
+  const char *name = okl_symbol_text(e->printer, shared);
+  okl_print_comment(e->printer, shared->comment);
+  okl_print_line(e->printer, "%s%s;", e->dialect->shared,
+                 okl_declaration_text(e->printer, in_shared_memory(e, shared->type), name));
+}
+
+/* Where some of it is dynamic, all is if it can be, so that the launch may ask for all that the device has.
+ */
 static void print_shared(entry_printer *e) {
-  okl_entry *entry = e->nest->nest->entry;
-  int64_t bytes = 0;
-  okl_each (shared, &e->nest->shared) place_after(&bytes, (*shared)->type);
-  entry->shared_bytes = (size_t)bytes;
-  if (e->dialect->dynamic_shared && bytes > e->dialect->static_shared_bytes) {
-    entry->dynamic_shared_bytes = entry->shared_bytes;
-    print_dynamic_shared(e);
-    return;
-  }
+  okl_arena *arena = &e->unit->arena;
+  const okl_nest *nest = e->nest->nest;
+  const okl_sized_array *sized = nest->sized_arrays.items; /* In the order of e->nest->shared. */
+  int64_t bytes = 0, placed = 0;
+  okl_each (shared, &e->nest->shared)
+    if (!okl_is_sized_at_launch(*shared)) place_after(&bytes, (*shared)->type);
+  if (sized) bytes = (bytes + OKL_WIDEST_LOAD - 1) / OKL_WIDEST_LOAD * OKL_WIDEST_LOAD;
+  bool is_dynamic = e->dialect->dynamic_shared && (sized || bytes > e->dialect->static_shared_bytes);
+  nest->entry->shared_bytes = (size_t)bytes;
+  nest->entry->dynamic_shared_bytes = is_dynamic ? (size_t)bytes : 0;
+  if (is_dynamic)
+    okl_print_line(e->printer, "%s;", okl_spell(e->unit, e->dialect->dynamic_shared, "okl_shared"));
   okl_each (shared, &e->nest->shared) {
-    const okl_type *type = (*shared)->type;
-    const char *name = okl_symbol_text(e->printer, *shared), *specifier = e->dialect->shared;
-    if (e->dialect->has_address_spaces) type = okl_qualified(e->unit, type, OKL_IN_SHARED);
-    okl_print_comment(e->printer, (*shared)->comment);
-    okl_print_line(e->printer, "%s%s;", specifier, okl_declaration_text(e->printer, type, name));
+    if (sized && okl_is_sized_at_launch(*shared)) {
+      const okl_symbol *start = sized++->start;
+      print_dynamic(e, *shared,
+                    okl_format(arena, "%zu%s%s", nest->entry->dynamic_shared_bytes, start ? " + " : "",
+                               start ? okl_symbol_text(e->printer, start) : ""));
+    } else if (is_dynamic) {
+      print_dynamic(e, *shared, okl_format(arena, "%lld", (long long)place_after(&placed, (*shared)->type)));
+    } else {
+      print_static(e, *shared);
+    }
   }
 }
 

@@ -1,7 +1,7 @@
 /* Finds the helpers, constants and types that run on the device, and refuses what cannot. */
 #include "okl/emit/gpu/target.h"
 
-enum { WIDEST_LOAD = 16, MOST_PARTS_SEARCHED = 1024 };
+enum { MOST_PARTS_SEARCHED = 1024 };
 
 typedef struct survey {
   okl_gpu *gpu;
@@ -77,7 +77,7 @@ static void align_vectors(survey *state) {
   okl_each (vector, &state->gpu->records)
     if (((*vector)->is_vector || (*vector)->number) && (*vector)->members.count != 3 &&
         !okl_map_get(&state->unaligned, *vector))
-      (*vector)->alignment = (*vector)->bytes < WIDEST_LOAD ? (*vector)->bytes : WIDEST_LOAD;
+      (*vector)->alignment = (*vector)->bytes < OKL_WIDEST_LOAD ? (*vector)->bytes : OKL_WIDEST_LOAD;
 }
 
 static bool find_pointer_cast(okl_node *node, void *state) {
@@ -127,7 +127,8 @@ static bool visit(okl_node *node, void *context) {
   if (node->kind == OKL_NODE_DECLARE) {
     const okl_type *type = node->symbol->type;
     reach_type(state, type);
-    if (type->kind == OKL_TYPE_ARRAY && type->length == OKL_RUN_TIME_LENGTH)
+    if (type->kind == OKL_TYPE_ARRAY && type->length == OKL_RUN_TIME_LENGTH &&
+        !okl_is_sized_at_launch(node->symbol))
       okl_error(gpu->unit, node->location, "on a GPU, the size of the array '%s' must be a constant",
                 node->symbol->name->text);
   }

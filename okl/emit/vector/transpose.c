@@ -80,7 +80,9 @@ static bool match_read(const okl_transposer *transposer, ir_value *load, const o
                        column_read *read) {
   if (load->kind != IR_LOAD || load->serial || okl_ir_access_kind(load) != IR_STRIDED) return false;
   okl_symbol *array = okl_ir_root_symbol(load->operands[0]);
-  if (!array || array->storage != OKL_STORAGE_SHARED || okl_map_get(&uses->is_written, array)) return false;
+  if (!array || array->storage != OKL_STORAGE_SHARED || !okl_size_of(array->type) ||
+      okl_map_get(&uses->is_written, array))
+    return false;
   const okl_symbol_facts *facts = okl_facts_of(transposer->survey, array);
   *read = (column_read){.load = load, .shape = {.array = array, .planes = 1, .rows = 1, .columns = 1}};
   const okl_type *element = array->type;

@@ -181,6 +181,11 @@ static void parse_attribute(okl_parser *parser, okl_attributes *attributes) {
     return;
   }
   const okl_token *name = okl_take(parser);
+  if (okl_is_collective_name(name)) {
+    okl_syntax_error(parser, sign->location, "@%s gives a value, as in 'y = @%s(...);'", name->name->text,
+                     name->name->text);
+    return;
+  }
   okl_attribute which = 0;
   while (which < OKL_ATTRIBUTE_COUNT && !okl_is_word(name, forms[which].name)) ++which;
   if (which == OKL_ATTRIBUTE_COUNT) {

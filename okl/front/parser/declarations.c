@@ -147,7 +147,6 @@ static const char *variable_problem(const okl_symbol *symbol, const okl_node *in
   switch (symbol->storage) {
   case OKL_STORAGE_SHARED:
     if (type->kind != OKL_TYPE_ARRAY) return "is @shared, so it must be an array; one element will do";
-    if (okl_is_variable_array(type)) return "is @shared, so its size must be a compile-time constant";
     return initial ? "is @shared, so it cannot have an initialiser; fill it in an @inner loop" : NULL;
   case OKL_STORAGE_EXCLUSIVE:
     if (is_reference) return "is @exclusive, so it cannot be a reference";

@@ -186,6 +186,7 @@ static okl_node *parse_primary(okl_parser *parser) {
   if (token->kind == OKL_TOKEN_NUMBER || token->kind == OKL_TOKEN_CHARACTER) return parse_number(parser);
   if (token->kind == OKL_TOKEN_STRING) return okl_parse_string(parser);
   if (token->kind == '(') return parse_parenthesized(parser);
+  if (token->kind == '@') return okl_parse_collective(parser);
   if (keyword == OKL_KEYWORD_NAMED_CAST) return parse_named_cast(parser);
   if (!keyword && (token->kind == OKL_TOKEN_NAME || token->kind == OKL_TOKEN_SCOPE)) {
     okl_named named = okl_look_up(parser, token);

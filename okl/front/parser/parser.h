@@ -551,6 +551,12 @@ okl_node *okl_check_builtin_call(okl_parser *parser, const okl_name *name, okl_n
 okl_node *okl_pass_through(okl_parser *parser, const okl_name *name, const okl_type *type,
                            okl_node_list arguments, okl_location where);
 
+/* collectives.c */
+
+bool okl_is_collective_name(const okl_token *name);
+/* Parses an expression that begins with `@`. */
+okl_node *okl_parse_collective(okl_parser *parser);
+
 /* standard_forms.c */
 
 /* Parses the rest of a form that begins with `name`; returns NULL if there is none. */

@@ -141,6 +141,15 @@ static bool is_one(const okl_planner *p, okl_operand count) {
   return known && known->i == 1;
 }
 
+static void prepare_launch(okl_planner *p, const okl_nest *nest) {
+  okl_each (required, &nest->requirements) {
+    okl_operand holds = okl_plan_value(p, required->condition);
+    const char *why = okl_plan_failure(p, required->location, required->failure);
+    okl_plan_emit(p, (okl_step){.opcode = OKL_STEP_REQUIRE, .left = holds, .why = why});
+  }
+  okl_each (sized, &nest->sized_arrays) declaration(p, sized->end);
+}
+
 static void launch(okl_planner *p, const okl_node *root) {
   int entry = p->launch_count++, skip = okl_plan_label(p);
   const okl_nest *nest = p->kernel->nests.items[entry];
@@ -156,6 +165,7 @@ static void launch(okl_planner *p, const okl_node *root) {
   while (planned.axes > 1 && is_one(p, planned.blocks[planned.axes - 1]) &&
          is_one(p, planned.lanes[planned.axes - 1]))
     --planned.axes;
+  prepare_launch(p, nest);
   okl_each (symbol, &nest->captures) *arguments++ = launch_argument(p, *symbol, root->location);
   p->launches[entry] = planned;
   const char *why =

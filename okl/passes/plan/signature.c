@@ -119,5 +119,6 @@ void okl_describe_kernel(okl_unit *unit, okl_lowered_kernel *kernel) {
     entries[i].symbol = entry_symbol(unit, function->name, i);
     entries[i].parameters = describe_all(unit, &described, nest->captures.items, nest->captures.count);
     entries[i].parameter_count = nest->captures.count;
+    entries[i].shared_size_parameter = nest->sized_arrays.count ? nest->captures.count : 0; /* The last. */
   }
 }

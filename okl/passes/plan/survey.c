@@ -206,6 +206,11 @@ static void visit_nest(survey *s) {
   for (int axis = 0; axis < 3; ++axis)
     if (nest->lanes[axis]) visit(s, nest->lanes[axis]);
   okl_walk(nest->block, find_captures, s);
+  okl_each (required, &nest->requirements) visit(s, required->condition);
+  okl_each (sized, &nest->sized_arrays) {
+    visit(s, sized->end);
+    capture(s, sized->end->symbol, sized->array->location);
+  }
 }
 
 /* A pointer that is computed from others has their origin. */
