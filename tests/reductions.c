@@ -104,10 +104,11 @@ static const char block_targets[] =
     "  for (int b = 0; b < rows + 2; ++b; @outer) {\n"
     "    @shared int most[2];\n"
     "    double sum = 1;\n"
+    "    @exclusive int kept = b;\n"
     "    for (int t = 0; t < 2; ++t; @inner) most[t] = 0;\n"
     "    for (int t = 0; t < width; ++t; @inner) {\n"
     "      const int row = b;\n"
-    "      @reduce sum += t + b;\n"
+    "      @reduce sum += t + kept;\n"
     "      @reduce most[1] = max(most[1], t * b);\n"
     "      if (row < rows) @reduce sums[row] += t;\n"
     "    }\n"
@@ -182,6 +183,37 @@ Test(reductions, a_row_may_have_any_length_or_many_tiles) {
   for (int j = 0; j < starts[3]; ++j) last[1 + (j >= 3)] = chain(last[1 + (j >= 3)], map_of(j));
   expect_run(format_text("%s%s", maps, long_rows), VALUE(100), IN_ARRAY(starts), INOUT_ARRAY(first, last),
              OUT(float, 0, 0, 3, 3, 200, 20500), OUT(int, 34, 33, 33, 300));
+}
+
+static const char other_types[] =
+    "#include <complex.h>\n"
+    "typedef struct { short counts[3]; } tally;\n"
+    "tally join(tally a, tally b) { for (int k = 0; k < 3; ++k) a.counts[k] += b.counts[k]; return a; }\n"
+    "int second(void) { return 1; }\n"
+    "@kernel void run(int n, double complex *z, unsigned char *c, bool *flags, short *counts) {\n"
+    "  tally *all = (tally *)counts;\n"
+    "  for (int b = 0; b < 1; ++b; @outer)\n"
+    "    for (int t = 0; t < n; ++t; @inner) {\n"
+    "      tally own = {0};\n"
+    "      own.counts[t % 3] = 1;\n"
+    "      @reduce({0}) *all = join(*all, own);\n"
+    "      @reduce z[0] = z[0] + (t + 2.0 * I);\n"
+    "      @reduce z[0] -= 1;\n"
+    "      @reduce z[second()] *= t < 5 ? 1 + I : 1;\n"
+    "      @reduce c[0] += 7;\n"
+    "      @reduce c[1] = min(c[1], 250 - t);\n"
+    "      @reduce flags[0] |= t == 3;\n"
+    "      @reduce flags[1] &= t != 3;\n"
+    "      @reduce flags[2] ^= t < 3;\n"
+    "    }\n"
+    "}\n";
+
+Test(reductions, targets_may_be_complex_narrow_or_hold_arrays) {
+  static const double before[] = {1, 1, 2, 0}, after[] = {741, 81, -8, -8};
+  expect_run_with(other_types, "type_validation: false", VALUE(40), INOUT_ARRAY(before, after),
+                  INOUT(LIST(unsigned char, 0, 255), LIST(unsigned char, 24, 211)),
+                  INOUT(LIST(bool, false, true, false), LIST(bool, true, false, true)),
+                  OUT(short, 14, 13, 13));
 }
 
 /* ---- The same bits ---- */
@@ -325,6 +357,8 @@ Test(reductions, a_statement_that_is_no_reduction_is_refused) {
   expect_misuse("@reduce k[0] += 0.5;", "", "5:1", "convert the value first");
   expect_misuse("@reduce flag[0] += t;", "", "5:1", "use |= or &=");
   expect_misuse("@reduce p[0] += t;", "", "5:1", "cannot combine pointers");
+  expect_misuse("_Float16 *h = (_Float16 *)k;", "@reduce h[0] += t;", "6:1", "reduce into a float");
+  expect_misuse("double2 *v = (double2 *)d;", "@reduce v[0] /= t;", "6:1", "@reduce takes +=");
   expect_misuse("@reduce next(k);", "", "5:1", "belongs before one update");
   expect_misuse("@reduce { k[0] += t; }", "", "5:1", "belongs before one update");
   expect_misuse("@reduce @atomic k[0] += t;", "", "5:9", "@atomic cannot go with @reduce");

@@ -132,6 +132,7 @@ typedef struct okl_loop_attributes {
   int simd_length;
   int unroll;         /* The count of `#pragma unroll`: 0 without one, 1 for nounroll, or OKL_UNROLL_FULLY. */
   int64_t safe_lanes; /* If not 0, iterations this far apart must run in order, as with OpenMP's safelen. */
+  bool is_ours;       /* An INNER that the user did not write, and is not told about. */
   bool runs_blocks;   /* A plain loop of ours, whose trips are the user's blocks. */
   int likely_trips;   /* Of a plain loop of ours, for guessing a launch's time; or 0. */
   const okl_symbol *index; /* The user's, once okl_lower_loops has made the loop parallel. */

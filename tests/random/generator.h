@@ -69,7 +69,7 @@ typedef struct place {
   bool sums;
 } place;
 
-enum { MAX_VARIABLES = 256, MAX_HELPERS = 3, MAX_HELPER_PARAMETERS = 5 };
+enum { MAX_VARIABLES = 256, MAX_HELPERS = 3, MAX_HELPER_PARAMETERS = 5, TOTALS = 2 };
 
 typedef enum passing { BY_VALUE, BY_REFERENCE, BY_POINTER, AS_ARRAY } passing;
 
@@ -118,6 +118,11 @@ typedef struct generator {
   okl_scalar favourite_real;
   variable variables[MAX_VARIABLES], *permutation;
   variable *sink; /* An output that nothing reads, or NULL. */
+  struct totals {
+    const element *element; /* NULL if the kernel has no @reduce. */
+    int forms[TOTALS + 1];  /* Those of the launch's targets, and then that of the blocks'. */
+    const char *own;        /* The current block's variable of that form, or NULL. */
+  } totals;
   helper helpers[MAX_HELPERS];
   int helper_count;
   scope scope;
@@ -256,6 +261,16 @@ code write_record(generator *g);
 code read_columns(generator *g);
 /* An int below `limit` that is the same in all lanes. */
 expression butterfly_gap(generator *g, int limit);
+
+/* reductions.c */
+
+/* Chooses the type and operators of `totals`, which has TOTALS elements and then one for each block. */
+void choose_totals(generator *g);
+/* For device code outside helpers. */
+code reduction(generator *g);
+/* These go around a block's code: a variable that is reduced into, and its way to memory. */
+code declare_own_total(generator *g);
+code store_own_total(generator *g);
 
 /* helpers.c */
 

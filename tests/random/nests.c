@@ -120,6 +120,7 @@ static code output_statements(generator *g, int first) {
 static code lane_statements(generator *g, int first) {
   g->scope.can_continue = !g->grid.barriers_in_body && chance(g, 15);
   code text = chance(g, g->grid.is_plain ? 25 : 70) ? statements(g, between(g, 1, 4)) : NO_CODE;
+  if (g->totals.element && chance(g, 60)) append(g, &text, "$c", optional(g, reduction(g)));
   return compose(g, "$c$c", text, output_statements(g, first));
 }
 
@@ -379,11 +380,13 @@ static code block_nest(generator *g) {
         i ? operate(g, OKL_ADD, operate(g, OKL_MULTIPLY, shape->block, extent), coordinate) : coordinate;
   }
   shape->has_exclusives = false;
+  append(g, &text, "$c", declare_own_total(g));
   if (chance(g, 30)) append(g, &text, "$c", declare_scalar(g, false));
   append(g, &text, "$c", block_storage(g));
   if (chance(g, 30)) append(g, &text, "$c", flat_table(g));
   if (chance(g, 55)) append(g, &text, "$c", statements(g, between(g, 1, 2)));
-  return compose(g, "$c$c$c", text, phases(g), close_loops(g, shape->outer_depth));
+  append(g, &text, "$c", phases(g));
+  return compose(g, "$c$c$c", text, store_own_total(g), close_loops(g, shape->outer_depth));
 }
 
 code outer_nest(generator *g) {

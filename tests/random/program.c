@@ -206,6 +206,12 @@ static void add_outputs(generator *g, int limit) {
     if (tally.tally_op == OKL_ADD) tally.range = (range){0, 9};
     add_buffer(g, tally, chance(g, 30) ? 1 : between(g, 2, chance(g, 80) ? 9 : limit + 2));
   }
+  if (g->program->seed % 8 == 5) {
+    choose_totals(g);
+    variable totals = device_variable(g, "totals", g->totals.element, BLOCK, HIDDEN);
+    totals.name = (code){"totals", "totals"};
+    add_buffer(g, totals, TOTALS + g->grid.block_count);
+  }
   if (chance(g, 60)) {
     const element *type = chance(g, 60) ? &g->scalars[g->favourite_real] : random_element(g);
     add_buffer(g, device_variable(g, "sink", type, LANE, HIDDEN), limit);

@@ -323,6 +323,8 @@ static code labelled_block(generator *g) {
 static code statement(generator *g) {
   typedef code maker(generator *);
   --g->budget;
+  if (g->totals.element && g->scope.level != HOST && !g->scope.helper && chance(g, 25))
+    return optional(g, reduction(g));
   if (g->scope.level == LANE && !g->scope.helper && chance(g, g->grid.is_plain ? 35 : 8)) return idiom(g);
   if (chance(g, 14)) return declare_scalar(g, false);
   if (chance(g, 13)) return PICK(g, maker *, declare_array, declare_pointer, declare_result)(g);

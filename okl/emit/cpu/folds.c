@@ -13,9 +13,12 @@ typedef struct folder {
   okl_unit *unit;
   okl_nest *nest;
   okl_block_storage *storage;
-  okl_map accumulators;
+  OKL_LIST(okl_symbol *) accumulators;
+  okl_map is_accumulator;
   okl_symbol *counters[AXES]; /* Of the enclosing @inner loops. */
 } folder;
+
+/* ---- Folds ---- */
 
 static okl_node *value_at(okl_unit *unit, const okl_node *fold, okl_node *index) {
   return okl_make_index(unit, okl_make_variable(unit, fold->reduction->own, fold->location), index);
@@ -32,7 +35,7 @@ static okl_node *number(okl_unit *unit, const okl_node *fold, int64_t value) {
 /* `value[t] = merge(value[stride * t], value[stride * t + gap])` for each t below `pairs`. */
 static okl_node *make_level(okl_unit *unit, const okl_node *fold, okl_node *pairs, int stride,
                             okl_node *gap) {
-  okl_node *lanes = okl_make_lanes(unit, -1, pairs), *lane = okl_value_of_symbol(unit, lanes->loop->counter);
+  okl_node *lanes = okl_make_lanes(unit, 0, pairs), *lane = okl_value_of_symbol(unit, lanes->loop->counter);
   okl_node *left = okl_arithmetic(unit, okl_clone(unit, lane), OKL_MULTIPLY, number(unit, fold, stride));
   okl_node *right = okl_arithmetic(unit, okl_clone(unit, left), OKL_ADD, gap);
   okl_loop_body(lanes)->first_child =
@@ -110,28 +113,70 @@ static okl_node *expand_fold(const folder *state, const okl_node *fold) {
   return okl_make_block(unit, code, fold->location);
 }
 
-static bool declare_accumulator(okl_node *node, void *context) {
+/* ---- Accumulators ---- */
+
+static bool find_accumulator(okl_node *node, void *context) {
   folder *state = context;
   if (node->kind != OKL_NODE_FOLD) return !node->type;
-  okl_symbol *own = node->reduction->own;
-  int64_t lanes;
-  okl_map_put(&state->unit->arena, &state->accumulators, own, own);
-  if (okl_integer_value(okl_lanes_in_all(state->unit, state->nest), &lanes)) {
-    own->storage = OKL_STORAGE_SHARED;
-    own->type = okl_array_of(state->unit, own->type, lanes);
-  } else {
-    own->storage = OKL_STORAGE_LOCAL;
-    okl_point_at_lanes(state->unit, state->storage, own, own->type, okl_size_of(own->type));
-  }
-  own->is_made_shared = true;
+  okl_map_put(&state->unit->arena, &state->is_accumulator, node->reduction->own, node);
+  okl_push(&state->unit->arena, &state->accumulators, node->reduction->own);
   return false;
+}
+
+typedef struct copier {
+  folder *state;
+  okl_map copies;
+  okl_sequence before, after;
+} copier;
+
+static bool copy_accumulator(okl_node *node, void *context) {
+  copier *loop = context;
+  okl_unit *unit = loop->state->unit;
+  if (node->kind != OKL_NODE_VARIABLE || !okl_map_get(&loop->state->is_accumulator, node->symbol) ||
+      okl_map_get(&loop->copies, node->symbol))
+    return true;
+  okl_symbol *copy = okl_symbol_like(unit, node->symbol, "", node->type);
+  okl_map_put(&unit->arena, &loop->copies, node->symbol, copy);
+  okl_append(&loop->before, okl_make_declaration(unit, copy, okl_clone(unit, node)));
+  okl_append(&loop->after, okl_make_assignment(unit, okl_clone(unit, node), okl_value_of_symbol(unit, copy)));
+  return false;
+}
+
+/* A lane's own loop works on local copies, which stay in registers. */
+static void copy_for_loops(folder *state, okl_node *node, bool in_lane) {
+  if (node->type) return;
+  if (in_lane && (node->kind == OKL_NODE_FOR || node->kind == OKL_NODE_DO)) {
+    copier loop = {.state = state};
+    if (!okl_holds_label_or_goto(node)) okl_walk(node, copy_accumulator, &loop);
+    if (!loop.before.first) return;
+    okl_rename(node, &loop.copies);
+    okl_append(&loop.before, okl_detach(state->unit, node));
+    loop.before.last->next = loop.after.first;
+    okl_replace(node, okl_make_block(state->unit, loop.before, node->location));
+    return;
+  }
+  in_lane |= node->kind == OKL_NODE_INNER && okl_is_innermost(node);
+  okl_each_child (child, node) copy_for_loops(state, child, in_lane);
+}
+
+static void make_row(const folder *state, okl_symbol *accumulator) {
+  const okl_type *type = accumulator->type;
+  int64_t lanes;
+  if (okl_integer_value(okl_lanes_in_all(state->unit, state->nest), &lanes)) {
+    accumulator->storage = OKL_STORAGE_SHARED;
+    accumulator->type = okl_array_of(state->unit, type, lanes);
+  } else {
+    accumulator->storage = OKL_STORAGE_LOCAL;
+    okl_point_at_lanes(state->unit, state->storage, accumulator, type, okl_size_of(type));
+  }
+  accumulator->is_made_shared = true;
 }
 
 static void rewrite(folder *state, okl_node *node) {
   okl_unit *unit = state->unit;
   if (node->kind == OKL_NODE_FOLD) {
     okl_replace(node, expand_fold(state, node));
-  } else if (node->kind == OKL_NODE_VARIABLE && okl_map_get(&state->accumulators, node->symbol)) {
+  } else if (node->kind == OKL_NODE_VARIABLE && okl_map_get(&state->is_accumulator, node->symbol)) {
     okl_replace(node, okl_make_index(unit, okl_make_variable(unit, node->symbol, node->location),
                                      okl_place_in_row(unit, state->nest, state->counters, OKL_I64)));
   } else {
@@ -143,6 +188,9 @@ static void rewrite(folder *state, okl_node *node) {
 
 void okl_lower_cpu_folds(okl_unit *unit, okl_nest *nest, okl_block_storage *storage) {
   folder state = {.unit = unit, .nest = nest, .storage = storage};
-  okl_walk(nest->block, declare_accumulator, &state);
-  if (state.accumulators.count) rewrite(&state, nest->block);
+  okl_walk(nest->block, find_accumulator, &state);
+  if (!state.accumulators.count) return;
+  copy_for_loops(&state, nest->block, false);
+  okl_each (accumulator, &state.accumulators) make_row(&state, *accumulator);
+  rewrite(&state, nest->block);
 }

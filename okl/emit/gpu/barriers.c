@@ -32,6 +32,7 @@ typedef struct placer {
   unsigned around;  /* The axes of the INNERs around it. */
   bool is_repeated; /* It may run more than once in a block. */
   bool follows_label;
+  okl_regions ignored; /* Where accesses cannot need a barrier. */
 } placer;
 
 /* ---- Sets of accesses ---- */
@@ -61,6 +62,7 @@ static bool need_barrier(placer *state, const footprints *before, const footprin
   okl_each (first, before) {
     okl_each (second, after) {
       bool is_excused = (*first)->is_excused && !(*first)->is_ours && !(*second)->is_ours;
+      if (!((*first)->regions & (*second)->regions & ~state->ignored)) continue;
       if ((is_excused && !state->is_trial) || !okl_may_meet(*first, *second)) continue;
       state->found_meeting = true;
       return !state->is_trial;
@@ -217,6 +219,23 @@ static summary summarize_repeated(placer *state, okl_node *body, bool surely_run
   return loop;
 }
 
+/* The trips are the user's blocks. Those never meet in global memory, and end with a barrier if they declare
+ * shared storage; so only the variables that we have added can need one more. */
+static summary summarize_blocks(placer *state, okl_node *loop) {
+  okl_node *body = okl_loop_body(loop), *last = body->first_child;
+  okl_map_put(&state->unit->arena, &state->facts.fixed, loop->first_child->symbol, loop);
+  summary pass = summarize(state, body);
+  state->ignored = ~state->facts.memory->made_shared;
+  if (!state->is_trial && need_barrier(state, &pass.end.pending, &pass.exposed)) {
+    while (last->next) last = last->next;
+    last->next = new_barrier(state, last);
+    pass.end = (way_out){0};
+  }
+  state->ignored = 0;
+  pass.end.is_open = true;
+  return pass;
+}
+
 static summary summarize_loop(placer *state, okl_node *loop) {
   summary head = {.end.is_open = true};
   okl_node *body = okl_loop_body(loop);
@@ -268,7 +287,9 @@ static summary summarize(placer *state, okl_node *node) {
   case OKL_NODE_IF:
   case OKL_NODE_SWITCH: return summarize_branches(state, node);
   case OKL_NODE_FOR:
-  case OKL_NODE_DO: return summarize_loop(state, node);
+  case OKL_NODE_DO:
+    return node->attributes && node->attributes->runs_blocks ? summarize_blocks(state, node)
+                                                             : summarize_loop(state, node);
   case OKL_NODE_INNER: return summarize_lanes(state, node);
   case OKL_NODE_BARRIER: return (summary){.end.is_open = state->is_trial};
   case OKL_NODE_BREAK: return (summary){.broken.is_open = true};

@@ -147,7 +147,10 @@ static const char *extreme(ir_emitter *emitter, const ir_value *value, const cha
   bool is_min = value->builtin->kind == OKL_BUILTIN_MIN;
   if (!okl_is_real(value->type))
     return ir_format(emitter, "__builtin_elementwise_%s(%s, %s)", is_min ? "min" : "max", a, b);
-  return ir_format(emitter, "%s != %s ? %s : %s %c %s ? %s : %s", a, a, b, b, is_min ? '<' : '>', a, b, a);
+  /* This order ends in the instruction for it. The other makes `x = min(x, v)` a masked store, slow on Zen.
+   */
+  a = ir_format(emitter, "(%s != %s ? %s : %s)", a, a, b, a);
+  return ir_format(emitter, "%s %c %s ? %s : %s", b, is_min ? '<' : '>', a, b, a);
 }
 
 /* Whether `value` is a pow whose exponent is a small constant number of halves. */

@@ -29,7 +29,7 @@ static void note_uses(okl_survey *survey, const okl_node *node, bool in_lanes, b
   }
   if (node->kind == OKL_NODE_VARIABLE && !in_lanes) okl_facts_of(survey, node->symbol)->used_by_block = true;
   bool innermost = node->kind == OKL_NODE_INNER && okl_is_innermost(node);
-  survey->innermost_loops += innermost;
+  survey->innermost_loops += innermost && !node->loop->attributes->is_ours;
   okl_each_child (child, node) {
     bool first = child == node->first_child;
     note_uses(survey, child, in_lanes || (innermost && !first), first && node->kind == OKL_NODE_INDEX);

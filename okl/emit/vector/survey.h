@@ -34,7 +34,7 @@ typedef struct okl_function_facts {
 typedef struct okl_survey {
   okl_unit *unit;
   okl_map symbols, bodies;
-  int innermost_loops;
+  int innermost_loops; /* The user's. */
 } okl_survey;
 
 okl_symbol_facts *okl_facts_of(okl_survey *survey, const okl_symbol *symbol);

@@ -60,7 +60,8 @@ static void plan_loop(okl_vectorizer *vectorizer, okl_node *loop, ir_setting whe
       .unit = unit, .loop = loop, .rows = where.rows, .may_assume_apart = vectorizer->may_assume_apart};
   planned->strategy = okl_ir_study(region, where, &vectorizer->transposer, &vectorizer->stack_left);
   region->ends_row = region->constant_end && region->lane->shape.high + 1 == vectorizer->row_lanes;
-  if (vectorizer->explanation) okl_ir_explain(region, planned->strategy, vectorizer->explanation);
+  if (vectorizer->explanation && !loop->loop->attributes->is_ours)
+    okl_ir_explain(region, planned->strategy, vectorizer->explanation);
 
   vectorizer->instructions += lanes_run(region, where) * (double)planned->strategy.lane_cost / 16;
   if (planned->strategy.width > 1) {

@@ -112,7 +112,7 @@ static okl_node *identity_of(const reader *state, operation kind) {
   okl_children parts = okl_begin_node(state->parser, OKL_NODE_INITIALIZER, state->type, state->at);
   okl_each (member, &state->type->record->members) {
     okl_append_child(&parts, scalar_identity(state, member->type->scalar, kind));
-    if (!okl_is_vector(state->type)) kind.op = OKL_ADD; /* An imaginary part starts at zero. */
+    if (okl_is_complex(state->type)) kind.op = OKL_ADD; /* An imaginary part starts at zero. */
   }
   return parts.parent;
 }
@@ -172,43 +172,73 @@ static const okl_token *find_sign(const okl_parser *parser, const okl_token *sta
 
 /* The target's new value. An operator on a record is a call, which takes the target by reference if that
  * cannot be named twice. */
-static okl_node *read_step(reader *state, okl_node *update, okl_operator written) {
+static okl_node *read_step(reader *state, okl_node *update, const okl_token *sign) {
   okl_parser *parser = state->parser;
   okl_node *value = okl_detach(parser->unit, state->target->next);
   okl_walk(value, replace_target, state);
   if (update->kind == OKL_NODE_ASSIGN) return value;
   ++state->mentions;
-  value = okl_check_binary(parser, update->kind == OKL_NODE_UPDATE ? update->op : written,
+  value = okl_check_binary(parser, sign ? (okl_operator)(sign->kind - OKL_TOKEN_ADD_ASSIGN) : update->op,
                            named(state, state->reduction->own), value, state->at);
   return okl_convert_to(parser, state->type, value, "in @reduce");
 }
 
-/* Adds the merge and the identity after `statement`. Returns false after an error. */
-static bool complete(reader *state, okl_node *statement, const okl_token *sign, const okl_token *identity) {
-  okl_parser *parser = state->parser;
-  okl_node *step = statement->first_child->first_child->next, *last = unconverted(step);
-  operation kind;
-  bool is_scalar = state->type->kind == OKL_TYPE_SCALAR;
-  bool is_known = is_scalar ? read_operation(last, &kind) && is_chain(state, last, kind)
-                            : sign->kind != '=' && read_operator(sign->kind - OKL_TOKEN_ADD_ASSIGN, &kind);
-  if (is_known && is_scalar && !survives_conversion(state, last, kind)) {
-    okl_reject(parser, state->at,
-               "@reduce cannot regroup this operation in '%s' for a target of type '%s'; %s",
-               okl_type_name(parser->unit, last->type), okl_type_name(parser->unit, state->type),
-               state->type->scalar == OKL_BOOL ? "use |= or &=" : "convert the value first");
-    return false;
+/* Whether the step is one of the operators. On a vector or a complex number those are calls. */
+static bool is_known(const reader *state, okl_node *step, const okl_token *sign, operation *out) {
+  if (state->type->kind == OKL_TYPE_SCALAR)
+    return read_operation(unconverted(step), out) && is_chain(state, step, *out);
+  if (!okl_is_built_in_record(state->type)) return false;
+  if (sign && sign->kind != '=') return read_operator(sign->kind - OKL_TOKEN_ADD_ASSIGN, out);
+  const okl_node *written = merge_like(state, step);
+  for (int i = 0; written && i < 2; ++i) {
+    *out = (operation){i ? OKL_MULTIPLY : OKL_ADD, NULL};
+    if (okl_same_expression(written->first_child, merge_by(state, *out)->first_child)) return true;
   }
-  state->reduction->is_ordered = !is_known;
-  okl_node *merge = statement->next = is_known ? merge_by(state, kind) : merge_like(state, step);
-  if (!merge || (!is_known && sign->kind != '='))
-    okl_reject(
-        parser, state->at,
-        "@reduce takes +=, -=, *=, &=, |=, ^=, or 't = f(t, v)', where f is min, max or a function of two "
-        "values of one type");
-  else if (!is_known && !identity)
-    okl_reject(parser, state->at, "@reduce needs the identity of this function: write @reduce(IDENTITY)");
-  else merge->next = is_known ? identity_of(state, kind) : parse_identity(state, identity);
-  return merge && merge->next;
+  return false;
+}
+
+/* These two return the merge, with the identity as its sibling; or NULL after an error. */
+static okl_node *operator_parts(const reader *state, okl_node *step, operation kind) {
+  okl_unit *unit = state->parser->unit;
+  if (state->type->kind == OKL_TYPE_SCALAR && !survives_conversion(state, step, kind)) {
+    okl_reject(state->parser, state->at,
+               "@reduce cannot regroup this operation in '%s' for a target of type '%s'; %s",
+               okl_type_name(unit, step->type), okl_type_name(unit, state->type),
+               state->type->scalar == OKL_BOOL ? "use |= or &=" : "convert the value first");
+    return NULL;
+  }
+  okl_node *merge = merge_by(state, kind);
+  merge->next = identity_of(state, kind);
+  return merge;
+}
+
+static okl_node *function_parts(const reader *state, const okl_node *step, const okl_token *sign,
+                                const okl_token *identity) {
+  okl_node *merge = sign && sign->kind == '=' ? merge_like(state, step) : NULL;
+  if (merge && identity) {
+    merge->next = parse_identity(state, identity);
+    return merge;
+  }
+  okl_reject(state->parser, state->at, "%s",
+             merge ? "@reduce needs the identity of this function: write @reduce(IDENTITY)"
+                   : "@reduce takes +=, -=, *=, &=, |=, ^=, or 't = f(t, v)', where f is min, max or a "
+                     "function of two "
+                     "values of one type");
+  return NULL;
+}
+
+/* The target of an update, or NULL after an error. */
+static okl_node *find_target(const reader *state, okl_node *update, const okl_token *sign) {
+  bool is_call =
+      update->kind == OKL_NODE_CALL && sign && update->location.position == sign->location.position;
+  okl_node *target = is_call ? okl_child(update, 1) : okl_is_store(update) ? update->first_child : NULL;
+  const char *problem = !target ? "belongs before one update, such as 'total[0] += x[i];'"
+                        : okl_holds_pointer(target->type) ? "cannot combine pointers; use an index"
+                        : okl_is_narrow(target->type)
+                            ? "would round each partial result to 16 bits; reduce into a float"
+                            : NULL;
+  if (problem) okl_reject(state->parser, state->at, "@reduce %s", problem);
+  return problem ? NULL : target;
 }
 
 okl_node *okl_check_reduction(okl_parser *parser, const okl_attributes *attributes, const okl_token *start,
@@ -218,32 +248,22 @@ okl_node *okl_check_reduction(okl_parser *parser, const okl_attributes *attribut
   const okl_token *sign = find_sign(parser, start);
   reader state = {parser, attributes->written[OKL_AT_REDUCE]->location,
                   .reduction = okl_arena_new(parser->arena, okl_reduction)};
-  if (parser->stuck_at || okl_is_wrong(update)) return statement;
-  bool is_call = update->kind == OKL_NODE_CALL && sign && okl_child(update, 1) && okl_child(update, 2) &&
-                 update->location.position == sign->location.position;
-  if (!okl_is_store(update) && !is_call) {
-    okl_reject(parser, state.at, "@reduce belongs before one update, such as 'total[0] += x[i];'");
+  if (parser->stuck_at || okl_is_wrong(update) || !(state.target = find_target(&state, update, sign)))
     return statement;
-  }
-  state.target = okl_child(update, is_call);
   state.type = okl_unqualified(unit, state.target->type);
-  if (okl_holds_pointer(state.type)) {
-    okl_reject(parser, state.at, "@reduce cannot combine pointers; use an index");
-    return statement;
-  }
-  if (okl_is_narrow(state.type)) {
-    okl_reject(parser, state.at, "@reduce would round each step to 16 bits; reduce into a float");
-    return statement;
-  }
   state.reduction->own = new_placeholder(&state, "own");
   state.reduction->other = new_placeholder(&state, "other");
-  okl_node *step = read_step(&state, update, sign ? sign->kind - OKL_TOKEN_ADD_ASSIGN : 0);
+  okl_node *step = read_step(&state, update, sign);
   if (state.mentions > 1) okl_reject(parser, state.at, "the value that @reduce takes cannot read its target");
   if (state.mentions > 1 || okl_is_wrong(step)) return statement;
-  okl_node *assignment = okl_make_assignment(unit, state.target, step);
-  if (!complete(&state, assignment, sign, attributes->identity)) return statement;
-  okl_node *merge = assignment->next;
-  okl_node *reduce = okl_node_new(unit, OKL_NODE_REDUCE, NULL, state.at, assignment, merge, merge->next);
+
+  operation kind;
+  state.reduction->is_ordered = !is_known(&state, step, sign, &kind);
+  okl_node *merge = state.reduction->is_ordered ? function_parts(&state, step, sign, attributes->identity)
+                                                : operator_parts(&state, unconverted(step), kind);
+  if (!merge) return statement;
+  okl_node *reduce = okl_node_new(unit, OKL_NODE_REDUCE, NULL, state.at,
+                                  okl_make_assignment(unit, state.target, step), merge, merge->next);
   reduce->reduction = state.reduction;
   return reduce;
 }

@@ -60,9 +60,9 @@ okl_node *okl_divide_up(okl_unit *unit, okl_node *value, okl_node *divisor) {
 }
 
 okl_node *okl_make_lanes(okl_unit *unit, int axis, okl_node *count) {
-  static const okl_loop_attributes none;
+  static const okl_loop_attributes ours = {.is_ours = true};
   okl_location at = count->location;
-  okl_loop loop = {okl_symbol_new(unit, "lane", okl_scalar_type(count->type->scalar), at), axis, -1, &none};
+  okl_loop loop = {okl_symbol_new(unit, "lane", okl_scalar_type(count->type->scalar), at), axis, -1, &ours};
   okl_integer_value(count, &loop.most);
   return okl_make_parallel_loop(unit, OKL_NODE_INNER, loop, count, okl_make_simple(unit, OKL_NODE_BLOCK, at));
 }
@@ -77,3 +77,10 @@ okl_node *okl_make_loop(okl_unit *unit, okl_symbol *index, okl_node *start, okl_
                       okl_make_assignment(unit, okl_value_of_symbol(unit, index), next)->first_child,
                       okl_make_block(unit, body, at));
 }
+
+static bool is_end_of_jump(const okl_node *node, const void *unused) {
+  (void)unused;
+  return node->kind >= OKL_NODE_CASE && node->kind <= OKL_NODE_GOTO;
+}
+
+bool okl_holds_label_or_goto(const okl_node *code) { return okl_search(code, is_end_of_jump, NULL); }

@@ -42,5 +42,7 @@ okl_node *okl_make_lanes(okl_unit *unit, int axis, okl_node *count);
  * the index is declared already. */
 okl_node *okl_make_loop(okl_unit *unit, okl_symbol *index, okl_node *start, okl_operator op, okl_node *bound,
                         okl_node *next, okl_sequence body);
+/* Or a case. Without one, a loop is sure to pass through code that is put before and after it. */
+bool okl_holds_label_or_goto(const okl_node *code);
 
 #endif

@@ -8,24 +8,23 @@
 
 enum { AXES = 3 };
 
-static okl_node *in_lanes(okl_node *lanes, okl_node *statement) {
-  okl_prepend(okl_loop_body(lanes), (okl_sequence){statement, statement});
+static okl_node *in_lanes(okl_unit *unit, int axis, okl_node *count, okl_sequence code) {
+  count->location = code.first->location;
+  okl_node *lanes = okl_make_lanes(unit, axis, count);
+  okl_prepend(okl_loop_body(lanes), code);
   return lanes;
 }
 
-static okl_node *in_first_lane(okl_unit *unit, int axis, okl_node *statement) {
-  return in_lanes(okl_make_lanes(unit, axis, okl_make_integer(unit, OKL_I32, 1, statement->location)),
-                  statement);
+static okl_node *in_first_lane(okl_unit *unit, int axis, okl_sequence code) {
+  return in_lanes(unit, axis, okl_make_integer(unit, OKL_I32, 1, code.first->location), code);
 }
 
-static okl_node *in_every_lane(okl_unit *unit, const okl_nest *nest, okl_node *statement) {
+static okl_node *in_every_lane(okl_unit *unit, const okl_nest *nest, okl_sequence code) {
   for (int axis = 0; axis < AXES; ++axis) {
     okl_node *count = okl_lanes_on(unit, nest, axis);
-    count->location = statement->location;
-    if (!axis || !okl_is_integer(count, 1))
-      statement = in_lanes(okl_make_lanes(unit, axis, count), statement);
+    if (!axis || !okl_is_integer(count, 1)) code.first = code.last = in_lanes(unit, axis, count, code);
   }
-  return statement;
+  return code.first;
 }
 
 /* `own = merge(own, other);` */
@@ -127,20 +126,33 @@ static okl_node *make_fold(okl_unit *unit, const okl_gathering *gathering) {
   return fold;
 }
 
-/* Puts each scope between the start and the end of its accumulators. */
-static void surround_scopes(okl_reducer *state) {
+/* Puts a scope between the start and the end of all its accumulators. Folds of one kind stand together, so
+ * that a GPU can run them at once. */
+static void surround_scope(const okl_reducer *state, okl_node *scope) {
   okl_unit *unit = state->unit;
+  okl_sequence starts = {0}, deliveries = {0}, code = {0};
+  okl_each (gathering, &state->gatherings) {
+    if (gathering->scope != scope) continue;
+    okl_append(&starts, okl_make_assignment(unit, okl_value_of_symbol(unit, gathering->accumulator),
+                                            okl_clone(unit, gathering->total.identity)));
+    okl_append(&deliveries, make_delivery(unit, gathering));
+  }
+  okl_append(&code, in_every_lane(unit, state->nest, starts));
+  okl_append(&code, okl_detach(unit, scope));
+  for (int is_ordered = 0; is_ordered < 2; ++is_ordered)
+    okl_each (gathering, &state->gatherings)
+      if (gathering->scope == scope && gathering->total.reduction->is_ordered == is_ordered)
+        okl_append(&code, make_fold(unit, gathering));
+  okl_append(&code, in_first_lane(unit, 0, deliveries));
+  okl_replace(scope, okl_make_block(unit, code, scope->location));
+}
+
+static void surround_scopes(const okl_reducer *state) {
   okl_sequence declarations = {0};
   okl_each (gathering, &state->gatherings) {
-    okl_symbol *accumulator = gathering->accumulator;
-    okl_node *start = okl_make_assignment(unit, okl_value_of_symbol(unit, accumulator),
-                                          okl_clone(unit, gathering->total.identity));
-    okl_node *scope = gathering->scope;
-    okl_append(&declarations, okl_make_declaration(unit, accumulator, NULL));
-    okl_replace(scope, okl_node_new(unit, OKL_NODE_BLOCK, NULL, scope->location,
-                                    in_every_lane(unit, state->nest, start), okl_detach(unit, scope),
-                                    make_fold(unit, gathering),
-                                    in_first_lane(unit, 0, make_delivery(unit, gathering))));
+    okl_append(&declarations, okl_make_declaration(state->unit, gathering->accumulator, NULL));
+    if (gathering->scope->kind != OKL_NODE_BLOCK)
+      surround_scope(state, gathering->scope); /* Else it is done. */
   }
   okl_prepend(state->nest->block, declarations);
 }
@@ -153,7 +165,8 @@ static okl_node *gather_between_levels(okl_unit *unit, const okl_site *site, con
       unit, okl_define_constant(unit, &code, "identity", okl_clone(unit, total->identity)));
   okl_node *step = okl_applied(unit, total->reduction, okl_reduced_target(site->statement)->next, none, NULL);
   okl_node *value = okl_value_of_symbol(unit, okl_define_constant(unit, &code, "value", step));
-  okl_append(&code, in_first_lane(unit, __builtin_ctz(~site->axes), make_merge(unit, total, own, value)));
+  okl_node *merge = make_merge(unit, total, own, value);
+  okl_append(&code, in_first_lane(unit, __builtin_ctz(~site->axes), (okl_sequence){merge, merge}));
   return okl_make_block(unit, code, own->location);
 }
 
@@ -176,54 +189,59 @@ static void lower_site(okl_reducer *state, const okl_site *site, okl_node *run_l
 
 /* ---- The second nest ---- */
 
-/* Each lane takes a stretch of the partials if their order counts, and else every so manyth. */
-static okl_node *gather_partials(okl_reducer *second, const okl_runs *runs, const okl_total *total,
-                                 int64_t offset) {
-  okl_unit *unit = second->unit;
-  okl_node *width = okl_lanes_on(unit, second->nest, 0), *all = okl_value_of_symbol(unit, runs->count);
-  okl_node *lanes =
-      okl_make_lanes(unit, 0,
-                     okl_as_integer(unit, OKL_I32,
-                                    okl_lesser(unit, okl_as_integer(unit, OKL_I64, okl_clone(unit, width)),
-                                               okl_clone(unit, all))));
-  okl_integer_value(width, &lanes->loop->most);
-  okl_sequence code = {0}, body = {0};
-  okl_node *start = okl_as_integer(unit, OKL_I64, okl_value_of_symbol(unit, lanes->loop->counter));
-  int64_t stride = lanes->loop->most;
-  if (total->reduction->is_ordered) {
-    okl_symbol *length =
-        okl_define_constant(unit, &code, "length", okl_divide_up(unit, okl_clone(unit, all), width));
-    start = okl_arithmetic(unit, start, OKL_MULTIPLY, okl_value_of_symbol(unit, length));
-    all = okl_lesser(
-        unit, okl_arithmetic(unit, okl_clone(unit, start), OKL_ADD, okl_value_of_symbol(unit, length)), all);
-    stride = 1;
+/* A lane's loop over its partials: a stretch of them if their order counts, and else one in each row. */
+static okl_node *make_partials_loop(okl_unit *unit, const okl_runs *runs, const okl_loop *lanes,
+                                    bool is_ordered, okl_symbol *run, okl_sequence body) {
+  okl_node *start = okl_as_integer(unit, OKL_I64, okl_value_of_symbol(unit, lanes->counter)),
+           *end = okl_value_of_symbol(unit, runs->count);
+  if (is_ordered) {
+    okl_node *length = okl_divide_up(unit, okl_clone(unit, end),
+                                     okl_make_integer(unit, OKL_I64, lanes->most, end->location));
+    start = okl_arithmetic(unit, start, OKL_MULTIPLY, okl_clone(unit, length));
+    end = okl_lesser(unit, okl_arithmetic(unit, okl_clone(unit, start), OKL_ADD, length), end);
   }
-  okl_symbol *run = okl_symbol_like(unit, runs->run, "", runs->run->type),
-             *accumulator = accumulator_for(second, total, lanes);
-  okl_append(&body, make_merge(unit, total, okl_value_of_symbol(unit, accumulator),
-                               okl_partial(second, runs, accumulator->type, offset, run)));
-  okl_append(&code, okl_make_loop(unit, run, start, OKL_LESS, all,
-                                  okl_plus(unit, okl_value_of_symbol(unit, run), stride), body));
-  okl_prepend(okl_loop_body(lanes), code);
+  return okl_make_loop(unit, run, start, OKL_LESS, end,
+                       okl_plus(unit, okl_value_of_symbol(unit, run), is_ordered ? 1 : lanes->most), body);
+}
+
+/* The INNER of the second nest, which has no body yet. */
+static okl_node *make_second_lanes(okl_unit *unit, const okl_runs *runs) {
+  okl_node *width = okl_lanes_on(unit, runs->second, 0);
+  okl_node *count = okl_lesser(unit, okl_as_integer(unit, OKL_I64, okl_clone(unit, width)),
+                               okl_value_of_symbol(unit, runs->count));
+  okl_node *lanes = runs->second->block->first_child =
+      okl_make_lanes(unit, 0, okl_as_integer(unit, OKL_I32, count));
+  okl_integer_value(width, &lanes->loop->most);
   return lanes;
 }
 
 static void pass_on_carries(okl_reducer *state, const okl_runs *runs) {
   okl_unit *unit = state->unit;
   okl_reducer second = {.unit = unit, .kernel = state->kernel, .nest = runs->second};
-  okl_sequence declarations = {0}, stores = {0}, gathers = {0};
+  okl_node *lanes = make_second_lanes(unit, runs);
+  okl_sequence declarations = {0}, stores = {0}, loops = {0};
   int64_t offset = 0;
-  okl_each (site, &state->carriers) {
-    okl_symbol *carry = (*site)->carry;
-    okl_append(&declarations, okl_make_declaration(unit, carry, okl_clone(unit, (*site)->total.identity)));
-    okl_append(&stores, okl_make_assignment(unit, okl_partial(state, runs, carry->type, offset, runs->run),
-                                            okl_value_of_symbol(unit, carry)));
-    okl_append(&gathers, gather_partials(&second, runs, &(*site)->total, offset));
-    offset += runs->most * okl_size_of(carry->type);
+  for (int is_ordered = 0; is_ordered < 2; ++is_ordered) {
+    okl_symbol *run = okl_symbol_like(unit, runs->run, "", runs->run->type);
+    okl_sequence merges = {0};
+    okl_each (site, &state->carriers) {
+      const okl_total *total = &(*site)->total;
+      okl_symbol *carry = (*site)->carry;
+      if (total->reduction->is_ordered != is_ordered) continue;
+      okl_append(&declarations, okl_make_declaration(unit, carry, okl_clone(unit, total->identity)));
+      okl_append(&stores, okl_make_assignment(unit, okl_partial(state, runs, carry->type, offset, runs->run),
+                                              okl_value_of_symbol(unit, carry)));
+      okl_append(&merges,
+                 make_merge(unit, total, okl_value_of_symbol(unit, accumulator_for(&second, total, lanes)),
+                            okl_partial(state, runs, carry->type, offset, run)));
+      offset += runs->most * okl_size_of(carry->type);
+    }
+    if (merges.first)
+      okl_append(&loops, make_partials_loop(unit, runs, lanes->loop, is_ordered, run, merges));
   }
   okl_prepend(state->nest->block, declarations);
-  runs->loop->next = stores.first;
-  okl_prepend(second.nest->block, gathers);
+  runs->loop->next = in_first_lane(unit, 0, stores);
+  okl_prepend(okl_loop_body(lanes), loops);
   surround_scopes(&second);
 }
 

@@ -235,11 +235,6 @@ static unsigned classify(finder *state, okl_reducer *reducer) {
   return keeps_order ? kept & ~(kept + 1) : kept; /* Then only the inner levels may go. */
 }
 
-static bool is_end_of_jump(const okl_node *node, const void *unused) {
-  (void)unused;
-  return node->kind >= OKL_NODE_CASE && node->kind <= OKL_NODE_GOTO;
-}
-
 /* The outermost loop whose whole run may count as one reduction, or else the INNER. */
 static void choose_scope(finder *state, const surroundings *around, okl_node *demoted, okl_site *site) {
   const okl_node *reduce = site->statement;
@@ -248,7 +243,7 @@ static void choose_scope(finder *state, const surroundings *around, okl_node *de
     site->total = total_in(scope, reduce);
     site->scope = scope->code;
     if (is_steady(scope, &site->total) && !find_rival(state, scope, reduce, OKL_MAY_OVERLAP) &&
-        !okl_search(scope->code, is_end_of_jump, NULL))
+        !okl_holds_label_or_goto(scope->code))
       return;
   }
   site->total = total_in(scope_of(state, site->lanes), reduce);
