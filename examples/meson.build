@@ -2,6 +2,7 @@ example_sources = {
   'interference': ['interference.c'],
   'poisson': ['poisson.c', 'hex_mesh.c'],
   'reduction': ['reduction.c'],
+  'statistics': ['statistics.c'],
   'transpose': ['transpose.c'],
   'vector_add': ['vector_add.c'],
   'wave': ['wave.c'],

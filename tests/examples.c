@@ -30,6 +30,10 @@ Test(examples, interference_agrees_with_the_host) {
   expect_example_passes("interference", "intensities are within");
 }
 
+Test(examples, statistics_keeps_the_digits_of_a_variance) {
+  expect_example_passes("statistics", "variance 83500.000");
+}
+
 Test(examples, poisson_finds_the_manufactured_solution) {
   expect_example_passes("poisson", "the L2 error is");
 }

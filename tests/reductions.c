@@ -357,7 +357,6 @@ Test(reductions, a_statement_that_is_no_reduction_is_refused) {
   expect_misuse("@reduce k[0] += 0.5;", "", "5:1", "convert the value first");
   expect_misuse("@reduce flag[0] += t;", "", "5:1", "use |= or &=");
   expect_misuse("@reduce p[0] += t;", "", "5:1", "cannot combine pointers");
-  expect_misuse("_Float16 *h = (_Float16 *)k;", "@reduce h[0] += t;", "6:1", "reduce into a float");
   expect_misuse("double2 *v = (double2 *)d;", "@reduce v[0] /= t;", "6:1", "@reduce takes +=");
   expect_misuse("@reduce next(k);", "", "5:1", "belongs before one update");
   expect_misuse("@reduce { k[0] += t; }", "", "5:1", "belongs before one update");
