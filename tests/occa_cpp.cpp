@@ -7,6 +7,7 @@
 #include <occa/internal/utils/testing.hpp>
 #include <occa/modes/cuda/utils.hpp>
 
+#include <complex>
 #include <criterion/criterion.h>
 #include <thread>
 
@@ -263,6 +264,19 @@ Test(occa_cpp, kernels_are_found_in_libraries) {
 }
 
 // ---- Memory ----
+
+Test(occa_cpp, complex_numbers_are_arguments_and_entries) {
+  occa::kernel twice =
+      occa::buildKernelFromString("@kernel void run(double _Complex z, double _Complex *y) {"
+                                  "  for (int i = 0; i < 1; ++i; @tile(1, @outer, @inner)) *y += 2 * z; }",
+                                  "run");
+  occa::memory y = occa::malloc(1, occa::dtype::complex_double);
+  std::complex<double> sum;
+  twice(std::complex<double>(1, 2), y);
+  expect(okl_launch(twice.okl(), std::complex<float>(3, 4), y.okl()) == OKL_OK);
+  y.copyTo(&sum);
+  expect(sum == std::complex<double>(8, 12) && okl_memory_dtype(y.okl()) == OKL_COMPLEX_DOUBLE);
+}
 
 Test(occa_cpp, dtypes_are_values_named_as_in_c) {
   namespace dtype = occa::dtype;

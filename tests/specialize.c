@@ -1,5 +1,6 @@
 /* @specialize: a variant of a kernel for each value of some parameters. */
 #include "okl/bundle.h"
+#include "okl/graph.h"
 #include "tests/support/support.h"
 
 #include <math.h>
@@ -146,6 +147,27 @@ Test(specialize, a_kernel_from_a_bundle_compiles_nothing_unless_it_has_a_bound) 
     cr_expect_eq(count_compiled(""), 1 + is_bound);
     okl_kernel_free(kernel);
   }
+}
+
+Test(specialize, a_graph_holds_a_variant_unless_the_argument_is_named) {
+  okl_device *device = serial_device();
+  okl_kernel *kernel = build_kernel(device, sums, FACTOR_1);
+  okl_memory *x = filled_ints(device, 20, 1, NULL), *y = filled_ints(device, 10, 0, NULL),
+             *z = filled_ints(device, 10, 0, NULL);
+  okl_graph *graph;
+  assert_ok(okl_graph_begin(okl_device_stream(device), &graph));
+  assert_ok(okl_launch(kernel, 10, 3, x, y));
+  assert_ok(okl_launch(kernel, 10, okl_named("width", 4), x, z));
+  assert_ok(okl_graph_end(graph));
+  okl_kernel_free(kernel);
+  assert_ok(okl_graph_set(graph, "width", 5));
+  assert_ok(okl_graph_replay(graph));
+  cr_expect_eq(count_other_than(y, 3) + count_other_than(z, 5), 0);
+  cr_expect_eq(count_compiled(""), 2);
+  okl_graph_free(graph);
+  okl_memory_free(x);
+  okl_memory_free(y);
+  okl_memory_free(z);
 }
 
 Test(specialize, misuse_is_reported_at_its_line) {

@@ -3,6 +3,7 @@
 #include "lib/core/launch.h"
 #include "lib/core/module.h"
 #include "lib/core/stream.h"
+#include "lib/core/variants.h"
 #include "lib/graph/graph.h"
 
 #include <search.h>
@@ -136,8 +137,20 @@ static okl_status record_argument(okl_graph *graph, okl_graph_use *use, const ok
   return OKL_OK;
 }
 
+/* A named argument may change, and a replay should not compile, so it gets the general kernel. */
+static const okl_kernel *choose_variant(const okl_kernel *kernel, const okl_argument *arguments) {
+  okl_value values[OKL_MAX_PARAMETERS];
+  for (int i = 0; i < kernel->signature.parameter_count; ++i)
+    if (kernel->signature.parameters[i].is_specialized &&
+        (arguments[i].kind == OKL_ARGUMENT_NAMED ||
+         okl_take_argument(kernel, i, &arguments[i], &(okl_buffer){0}, &values[i]) != OKL_OK))
+      return kernel;
+  return okl_variant_for(kernel, values);
+}
+
 okl_status okl_record_launch(okl_graph *graph, const okl_launch_size *size, const okl_kernel *kernel,
                              int count, const okl_argument *arguments) {
+  if (kernel->variants) kernel = choose_variant(kernel, arguments);
   bool has_workspace = kernel->signature.workspace_bytes > 0;
   okl_graph_call *call = new_call(count + has_workspace);
   if (!call) return okl_fail_no_memory();

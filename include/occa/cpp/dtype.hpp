@@ -78,6 +78,9 @@ inline constexpr dtype_t byte("byte", OKL_BYTE, 1, 1), bool_("bool", OKL_BOOLEAN
 inline constexpr dtype_t char_("char", OKL_INT8, 1, 1), short_("short", OKL_INT16, 2, 1);
 inline constexpr dtype_t int_("int", OKL_INT32, 4, 1), long_("long", OKL_INT64, 8, 1);
 inline constexpr dtype_t float_("float", OKL_FLOAT, 4, 1), double_("double", OKL_DOUBLE, 8, 1);
+inline constexpr dtype_t float16("_Float16", OKL_HALF, 2, 1), bfloat16("__bf16", OKL_BFLOAT16, 2, 1);
+inline constexpr dtype_t complex_float("float _Complex", OKL_COMPLEX_FLOAT, 4, 2);
+inline constexpr dtype_t complex_double("double _Complex", OKL_COMPLEX_DOUBLE, 8, 2);
 // As in OCCA, an integer is the C type of its size, whatever its sign.
 inline constexpr dtype_t int8 = char_, int16 = short_, int32 = int_, int64 = long_;
 inline constexpr dtype_t uint8 = char_, uint16 = short_, uint32 = int_, uint64 = long_;
