@@ -165,6 +165,13 @@ Test(run_command, a_disagreement_is_located_and_has_its_own_status) {
   run(0, SKEWED " --absolute 0.5");
 }
 
+Test(run_command, check_mode_finds_an_array_that_is_too_short) {
+  expect_contains(run(1, "--check copy n=4 x=ramp:n y=zeros:3"), "k.okl:4:");
+  expect_contains(run(0, "--check -t T=float,double copy n=4 x=ramp:n y=zeros:4"),
+                  "dropped  T=double: kernel 'copy' failed its check: k.okl:4:");
+  expect_contains(run(0, "--check -m CUDA copy n=4 x=ramp:n y=zeros:4"), "y = 0 1 2 3\n");
+}
+
 Test(run_command, tunes_and_lists_the_variants) {
   const char *said = run(0, "-t SKEW=0,oops skew n=2 y=ramp:n");
   expect_contains(said, "Serial: tuned: SKEW=0\n");

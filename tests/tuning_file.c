@@ -143,7 +143,10 @@ Test(tuning_file, a_winner_that_cannot_be_stored_is_still_returned) {
   expect_contains(logged, "the winner for 'run' is not stored: cannot write the tuning file");
 }
 
-Test(tuning_file, a_debug_build_uses_winners_and_stores_none) {
+Test(tuning_file, a_debug_or_checked_build_uses_winners_and_stores_none) {
+  setenv("OKL_CHECK", "strict", 1);
+  expect_origin(MEASURED, 1, "", "");
+  setenv("OKL_CHECK", "0", 1);
   expect_origin(MEASURED, 1, "okl: {debug: true}", "");
   expect_origin(MEASURED, 1, "", "");
   expect_origin(STORED, 1, "okl: {debug: true}", "");

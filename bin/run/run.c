@@ -142,12 +142,12 @@ static bool apply_option(options *chosen, int option, char *text) {
   }
 }
 
-/* The options that the library also needs to know of. */
+/* The options that the library also needs to know of. A device that is to check kernels opens on the CPU. */
 static bool add_implied_properties(options *chosen) {
   okl_json *properties = chosen->given.overrides;
   okl_tolerance tolerance = chosen->tolerance;
   if (chosen->checks && chosen->order.repeats < 0) chosen->order.repeats = 0;
-  return (!chosen->checks || check(okl_json_set_boolean(properties, "okl/check", true))) &&
+  return (!chosen->checks || check(okl_json_set_boolean(chosen->device, "kernel/okl/check", true))) &&
          (tolerance.relative < 0 ||
           check(okl_json_set_real(properties, "tune/tolerance", tolerance.relative))) &&
          (tolerance.absolute == 0 ||

@@ -20,7 +20,7 @@ typedef enum okl_variant_outcome {
 typedef struct okl_variant {
   const char *defines; /* "BLOCK=128 UNROLL=2" */
   okl_variant_outcome outcome;
-  const char *reason; /* Why it was dropped, or "". */
+  const char *reason; /* Why it was dropped, or "". Its first line can stand alone. */
   double seconds;     /* Of its fastest launch; 0 if it has not been timed. */
 } okl_variant;
 

@@ -66,6 +66,8 @@ static okl_status drop(search *self, runner *r, okl_variant_outcome outcome, okl
   char *reason = strdup(okl_error_message());
   retire(r);
   if (!reason) return okl_fail_no_memory();
+  char *line_end = strchr(reason, '\n');
+  if (line_end && line_end > reason && line_end[-1] == ':') *line_end = ' ';
   okl_variant *variant = &self->variants[r->number];
   *variant = (okl_variant){variant->defines, outcome, reason, 0};
   if (r->number == 0) self->first_failure = failure;

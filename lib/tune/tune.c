@@ -1,4 +1,5 @@
 /* okl_tune: recalls a winner or searches for one, and reports. */
+#include "lib/core/checking.h"
 #include "lib/core/error.h"
 #include "lib/tune/results.h"
 #include "lib/tune/search.h"
@@ -63,8 +64,8 @@ static void show_outcome(const char *name, const okl_tuning *report) {
 
 /* The times of such code say nothing about the real thing. */
 static bool is_instrumented(const okl_tune_job *job) {
-  const okl_json *check = okl_json_find(job->properties, "okl/check"); /* A flag, or words. */
-  return okl_json_boolean(check, *okl_json_text(check, "")) ||
+  okl_checking checking;
+  return (okl_read_checking(job->properties, &checking) == OKL_OK && checking.is_on) ||
          okl_json_boolean(okl_json_find(job->properties, "okl/debug"), false);
 }
 
