@@ -6,8 +6,8 @@ compiler_sources = files(
   'compiler.c',
   'emit/check/accesses.c',
   'emit/check/check.c',
-  'emit/check/support.c',
   'emit/check/tables.c',
+  'emit/check/unraced.c',
   'emit/cpu/atomics.c',
   'emit/cpu/builtins.c',
   'emit/cpu/callable.c',
@@ -182,3 +182,8 @@ compiler_sources = files(
   'tree/type.c',
   'value.c',
 )
+
+# Each checked kernel starts with the text of these headers.
+check_prelude = fs.read('check_port.h') + fs.read('emit/check/prelude.h')
+check_prelude = check_prelude.replace('\\', '\\\\').replace('"', '\\"').replace('\n', '\\n')
+configure_file(output: 'check_prelude.h', configuration: {'OKL_CHECK_PRELUDE': '"' + check_prelude + '"'})

@@ -117,9 +117,13 @@ static okl_node *call_on_variable(okl_instrumenter *state, const char *stem, con
   okl_unit *unit = state->unit;
   okl_check_space space = okl_space_of(use->symbol);
   return okl_call_support(unit, okl_format(&unit->arena, "%s_%s", stem, suffixes[space]), type, use->location,
-                          okl_tag_for(state, use->symbol),
-                          space == OKL_CHECK_SHARED ? NULL : okl_bytes_of(unit, use->symbol),
+                          okl_tag_for(state, use->symbol), okl_bytes_of(unit, use->symbol),
                           space == OKL_CHECK_LOCAL ? okl_make_address(unit, okl_detach(unit, use)) : NULL);
+}
+
+/* Of a @reduce. It has an address for each lane, which are too many to tag. */
+static bool is_accumulator(const okl_symbol *variable) {
+  return variable->is_made_shared && variable->storage == OKL_STORAGE_EXCLUSIVE;
 }
 
 /* For an lvalue that is not read. */
@@ -128,7 +132,8 @@ static void instrument_place(okl_instrumenter *state, okl_node *lvalue) {
     instrument_place(state, lvalue->first_child);
   } else if (lvalue->kind != OKL_NODE_VARIABLE) {
     okl_each_child (child, lvalue) okl_instrument_expression(state, child);
-  } else if (lvalue->type->kind != OKL_TYPE_FUNCTION) {
+  } else if (lvalue->type->kind != OKL_TYPE_FUNCTION && !is_accumulator(lvalue->symbol)) {
+    okl_note_escape(state, lvalue->symbol);
     okl_node *tagged = call_on_variable(state, "okl_point_at", okl_scalar_type(OKL_U64), lvalue);
     okl_replace(lvalue, object_at(state->unit, lvalue->type, tagged));
   }
@@ -158,13 +163,19 @@ static okl_node *reach(okl_instrumenter *state, okl_node *lvalue, okl_check_site
   site.name = name_in(root);
   site.is_record = lvalue->type->kind == OKL_TYPE_RECORD || is_bit_field(lvalue);
   site.holds_pointer = okl_holds_pointer(lvalue->type);
+  /* What is const is seldom watched, so it is not worth the code. */
+  bool is_seldom = follows_pointer(root) && lvalue->type->qualifiers & OKL_CONST;
+  bool is_unusual =
+      is_seldom || site.holds_pointer || (state->helper && okl_is_library_helper(state->helper));
+  okl_node *how = constant(unit, site.how | (is_unusual ? OKL_UNUSUAL : 0), at);
+  if (!follows_pointer(root)) okl_note_use(state, root->symbol, how);
   okl_node *call = follows_pointer(root)
                        ? okl_call_support(unit, "okl_reach", address, at,
                                           as_number(unit, instrumented(state, root->first_child)))
                        : call_on_variable(state, "okl_reach", address, root);
   okl_node *access = okl_node_new(unit, OKL_NODE_BUILTIN, address, at, okl_add_site(state, site, at),
-                                  offset_of(state, lvalue), constant(unit, site.bytes, at),
-                                  constant(unit, site.how, at), address_of_copy(unit, value, at));
+                                  offset_of(state, lvalue), constant(unit, site.bytes, at), how,
+                                  address_of_copy(unit, value, at));
   okl_node *last = call->first_child;
   while (last->next) last = last->next;
   last->next = access->first_child;
@@ -216,7 +227,7 @@ static void instrument_update(okl_instrumenter *state, okl_node *update, bool is
   okl_instrument_expression(state, update->first_child->next);
   guard_divisor(state, update);
   instrument_access(state, update->first_child,
-                    (okl_check_site){.how = OKL_READING | OKL_WRITING, .is_atomic = is_atomic});
+                    (okl_check_site){.how = OKL_READING | OKL_WRITING | (is_atomic ? OKL_ATOMIC : 0)});
 }
 
 void okl_instrument_atomic_update(okl_instrumenter *state, okl_node *update) {
@@ -233,8 +244,8 @@ static void untag(okl_unit *unit, okl_node *pointer) {
 }
 
 /* What a built-in does to the object that its argument points at; 0 if we cannot tell. */
-static unsigned char use_by(const okl_builtin *builtin, int position) {
-  if (builtin->kind == OKL_BUILTIN_ATOMIC) return OKL_READING | OKL_WRITING;
+static int use_by(const okl_builtin *builtin, int position) {
+  if (builtin->kind == OKL_BUILTIN_ATOMIC) return OKL_READING | OKL_WRITING | OKL_ATOMIC;
   if (!builtin->signature || strlen(builtin->signature) <= (size_t)position + 1) return 0;
   char letter = builtin->signature[position + 1];
   return letter == 'C' ? OKL_READING : strchr("RANI", letter) ? OKL_WRITING : 0;
@@ -244,8 +255,7 @@ static void instrument_builtin(okl_instrumenter *state, okl_node *call) {
   okl_unit *unit = state->unit;
   int position = 0;
   okl_each_child (argument, call) {
-    okl_check_site site = {.how = use_by(call->builtin, position++),
-                           .is_atomic = call->builtin->kind == OKL_BUILTIN_ATOMIC};
+    okl_check_site site = {.how = use_by(call->builtin, position++)};
     if (!is_pointer(argument) || !site.how) {
       okl_instrument_expression(state, argument);
       untag(unit, argument);
@@ -269,7 +279,7 @@ static void note_call(okl_instrumenter *state, okl_node *call) {
   okl_node *note = okl_call_support(unit, "okl_note_call", okl_void_type(), at,
                                     okl_add_site(state, (okl_check_site){0}, at));
   for (int how = OKL_READING; is_library && how <= (OKL_READING | OKL_WRITING); ++how)
-    okl_add_site(state, (okl_check_site){.how = (unsigned char)how}, at);
+    okl_add_site(state, (okl_check_site){.how = how}, at);
   okl_replace(call, okl_node_new(unit, OKL_NODE_COMMA, call->type, at, note, okl_detach(unit, call)));
 }
 

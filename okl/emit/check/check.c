@@ -1,6 +1,7 @@
 /* Rewrites statements for check mode, so that the checker hears of each block, lane, barrier and variable. */
 #include "okl/emit/check/check.h"
 
+#include "okl/check_prelude.h"
 #include "okl/emit/check/instrumenter.h"
 #include "okl/emit/cpu/cpu.h"
 #include "okl/emit/gpu/gpu.h"
@@ -50,6 +51,7 @@ static void note_index(okl_instrumenter *state, okl_sequence *code, const scope 
   if (!loop) return;
   okl_check_loop *entry = entry_of(state, loop);
   if (is_index_of(loop, variable)) entry->index = variable->name->text;
+  else if (entry->index) return;
   okl_location at = variable->location;
   okl_append(code, tell(state, "okl_note_index", at, number(state, entry->slot),
                         okl_make_variable(state->unit, variable, at)));
@@ -106,16 +108,18 @@ static void instrument_lanes(okl_instrumenter *state, okl_node *node, const scop
   okl_node *body = okl_loop_body(node);
   scope loop = add_loop(state, node->loop, node, around);
   okl_instrument_expression(state, node->first_child);
+  int depth = entry_of(state, &loop)->slot - OKL_FIRST_LANE_SLOT + 1;
+  if (depth == 1) okl_end_phase(state);
   instrument(state, body, &loop);
+  if (depth == 1) okl_end_phase(state);
 
   okl_sequence opening = {0};
-  int depth = entry_of(state, &loop)->slot - OKL_FIRST_LANE_SLOT + 1;
   okl_append(&opening, tell(state, "okl_begin_lane", at, number(state, loop.number), number(state, depth),
                             okl_make_variable(unit, node->loop->counter, at)));
   note_index(state, &opening, &loop, node->loop->counter);
   okl_prepend(body, opening);
   okl_replace(node, okl_node_new(unit, OKL_NODE_BLOCK, NULL, at, okl_detach(unit, node),
-                                 tell(state, "okl_port->end_loop", at, number(state, loop.number))));
+                                 tell(state, "okl_checker->end_loop", at, number(state, loop.number))));
 }
 
 /* The checker holds the shared and exclusive variables. */
@@ -123,7 +127,7 @@ static void instrument_declaration(okl_instrumenter *state, okl_node *node, cons
   okl_symbol *variable = node->symbol;
   if (variable->storage == OKL_STORAGE_CONSTANT) return;
   if (okl_space_of(variable) != OKL_CHECK_LOCAL) {
-    okl_replace(node, tell(state, "okl_port->declare", node->location, okl_tag_for(state, variable),
+    okl_replace(node, tell(state, "okl_checker->declare", node->location, okl_tag_for(state, variable),
                            okl_bytes_of(state->unit, variable)));
     return;
   }
@@ -137,8 +141,9 @@ static void instrument_declaration(okl_instrumenter *state, okl_node *node, cons
 }
 
 static void begin_block(okl_instrumenter *state, okl_node *body, okl_sequence opening, const scope *block) {
-  okl_append(&opening, tell(state, "okl_port->begin_block", body->location, number(state, block->number)));
+  okl_node *start = tell(state, "okl_checker->begin_block", body->location, number(state, block->number));
   okl_prepend(body, opening);
+  okl_prepend(body, (okl_sequence){start, start});
 }
 
 /* For a @reduce, one block of the grid may run several of the user's. */
@@ -179,7 +184,7 @@ static void instrument(okl_instrumenter *state, okl_node *node, const scope *aro
   case OKL_NODE_DECLARE: instrument_declaration(state, node, around); break;
   case OKL_NODE_ATOMIC: instrument_atomic(state, node, around); break;
   case OKL_NODE_BARRIER:
-    okl_replace(node, tell(state, "okl_port->pass_barrier", node->location, NULL));
+    okl_replace(node, tell(state, "okl_checker->pass_barrier", node->location, NULL));
     break;
   case OKL_NODE_FOR:
   case OKL_NODE_DO: instrument_plain_loop(state, node, around); break;
@@ -208,8 +213,8 @@ static bool claim_accumulator(okl_node *node, void *unused) {
 
 static void instrument_nest(okl_instrumenter *state, okl_nest *nest) {
   okl_unit *unit = state->unit;
-  if (unit->request->skip_barriers || okl_search(nest->block, is_excused, NULL))
-    okl_show_gpu_barriers(unit, nest);
+  bool has_excuses = unit->request->skip_barriers || okl_search(nest->block, is_excused, NULL);
+  if (has_excuses) okl_show_gpu_barriers(unit, nest);
   okl_walk(nest->block, claim_accumulator, NULL);
   scope grid[3];
   const scope *block = grid;
@@ -217,6 +222,9 @@ static void instrument_nest(okl_instrumenter *state, okl_nest *nest) {
   for (int level = 1; level < 3 && nest->written_grid[level]; ++level, ++block)
     grid[level] = add_loop(state, nest->written_grid[level], NULL, block);
   instrument(state, nest->block, block);
+  okl_end_phase(state);
+  if (!has_excuses) okl_mark_unraced(state);
+  state->uses.count = state->first_use = 0;
   okl_sequence opening = {0};
   for (int level = 0; level < nest->outer_count; ++level)
     note_index(state, &opening, block, nest->outer[level]->loop->counter);
@@ -238,7 +246,7 @@ okl_text okl_emit_checked(okl_unit *unit, okl_program *program, okl_text *explan
     okl_each (nest, &(*kernel)->nests) (*nest)->entry->checks = checks;
   }
   okl_text source = {.arena = &unit->arena}, code = okl_emit_cpu(unit, program, explanation);
-  okl_text_put(&source, okl_check_support());
+  okl_text_format(&source, "#define OKL_HAS_EXCUSES %d\n%s", tables.has_excuses, OKL_CHECK_PRELUDE);
   okl_text_add(&source, code.bytes, (size_t)code.length);
   return source;
 }

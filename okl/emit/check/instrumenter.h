@@ -6,6 +6,13 @@
 #include "okl/passes/passes.h"
 #include "okl/passes/rewrite.h"
 
+/* A direct access to a shared variable. */
+typedef struct okl_shared_use {
+  struct okl_shared_facts *variable;
+  okl_node *how;
+  bool is_unraced;
+} okl_shared_use;
+
 typedef struct okl_instrumenter {
   okl_unit *unit;
   OKL_LIST(okl_check_site) sites;
@@ -14,6 +21,10 @@ typedef struct okl_instrumenter {
   okl_map tags; /* By symbol. */
   int64_t largest_access;
   const okl_symbol *helper; /* The one in hand, or NULL in a block. */
+  /* Of the nest in hand; see unraced.c. */
+  int phase, first_use;
+  okl_map shared;
+  OKL_LIST(okl_shared_use) uses;
 } okl_instrumenter;
 
 /* ---- accesses.c ---- */
@@ -36,13 +47,26 @@ bool okl_is_library_helper(const okl_symbol *helper);
 okl_checks okl_keep_tables(okl_instrumenter *state);
 const okl_checks *okl_checks_for(okl_unit *unit, okl_checks tables, const okl_lowered_kernel *kernel);
 
-/* ---- support.c ---- */
+/* ---- unraced.c ---- */
 
-/* The functions that rewritten code calls. */
-const char *okl_check_support(void);
-/* A call of one of them. NULL arguments are left out. */
+/* Take any variable. `how` is the CONSTANT that says how the access goes. */
+void okl_note_use(okl_instrumenter *state, const okl_symbol *variable, okl_node *how);
+void okl_note_escape(okl_instrumenter *state, const okl_symbol *variable);
+/* Call before and after each outermost @inner loop. */
+void okl_end_phase(okl_instrumenter *state);
+/* Call at the end of a nest that has all its barriers. */
+void okl_mark_unraced(okl_instrumenter *state);
+
+/* ---- Calls ---- */
+
+/* A call of a function of prelude.h. NULL arguments are left out. */
 #define okl_call_support(unit, name, type, at, ...)                                                          \
   okl_name_support(unit, name, okl_node_new(unit, OKL_NODE_BUILTIN, type, at, __VA_ARGS__))
-okl_node *okl_name_support(okl_unit *unit, const char *name, okl_node *call);
+static inline okl_node *okl_name_support(okl_unit *unit, const char *name, okl_node *call) {
+  okl_builtin *function = okl_arena_new(&unit->arena, okl_builtin);
+  *function = (okl_builtin){name, OKL_BUILTIN_VENDOR, ""};
+  call->builtin = function;
+  return call;
+}
 
 #endif

@@ -1,17 +1,11 @@
-/* The state of the launch that is being checked, which the checker's files share.
- *
- * One thread runs the blocks and lanes in order, and counts turns. Each byte that could be raced for keeps
- * the stamps of its last accesses. An earlier access could run at the same time as the present one just if
- * its turn lies in an earlier iteration of a parallel loop that is still running. */
+/* The state of the launch that is being checked, which the checker's files share. okl/check_port.h explains
+ * tags, turns and stamps. */
 #ifndef OKL_CPU_CHECK_CHECKER_H
 #define OKL_CPU_CHECK_CHECKER_H
 
 #include "okl.h"
 #include "okl/base/arena.h"
 #include "okl/checks.h"
-
-/* From the top: a turn, a site, and an argument's number. 0 is no access. */
-typedef unsigned long okl_stamp;
 
 static inline int okl_site_of(okl_stamp stamp) { return (int)(stamp >> OKL_ARGUMENT_BITS) % OKL_MOST_SITES; }
 static inline int okl_argument_of(okl_stamp stamp) { return (int)(stamp % (1 << OKL_ARGUMENT_BITS)); }
@@ -22,7 +16,6 @@ typedef struct okl_object {
   uintptr_t start, bytes;        /* An exclusive has that many bytes for each lane. */
   uintptr_t origin;              /* Of element 0. */
   uintptr_t room;                /* The bytes that the checker holds for it. */
-  okl_stamp birth;               /* Of a shared variable: the turn of its declaration. */
   int argument;                  /* For stamps. */
   int next_instance;             /* Of a local variable: the tag of one at another address, or 0. */
   okl_check_space space;
@@ -39,9 +32,9 @@ typedef struct okl_actor {
 
 /* Consecutive turns of one loop, as far as they left stamps. */
 typedef struct okl_row {
-  okl_stamp first, last;
-  long last_index;
-  okl_actor actor; /* Of the first. */
+  okl_stamp last;
+  long step;       /* Of its index. */
+  okl_actor actor; /* Of the last. */
   bool is_lasting; /* Global memory has its stamps. */
 } okl_row;
 
@@ -91,13 +84,11 @@ typedef struct okl_check_run {
   void *dump; /* Where faulty accesses go. */
 
   int loop, depth;   /* The innermost running loop, and its place in port.levels. */
-  okl_stamp settled; /* The turn at which the running @inner loops began; with none, the present one. */
   okl_stamp barrier; /* No access before this turn lacks a barrier. */
   OKL_LIST(okl_row) rows;
-  okl_row *open_row;
   int sifted_rows; /* So many are known to be lasting. */
 
-  struct okl_page **pages; /* A hash table. */
+  okl_page **pages; /* A hash table. */
   size_t page_count, page_mask;
   uintptr_t probed[OKL_PROBED_PAGES]; /* Memory that no object covers, but that exists. */
 
@@ -110,13 +101,18 @@ typedef struct okl_check_run {
 
 typedef struct okl_checker {
   okl_check_run run;
-  okl_check_port port;
+  okl_port port;
   okl_fault faults[OKL_MOST_FAULTS];
   okl_object objects[OKL_TAGS];
 } okl_checker;
 
 /* Whoever holds the lock of launch.c owns it. */
 extern okl_checker okl_the_checker __attribute__((visibility("hidden")));
+
+/* From an object's start to the present lane's part of it. */
+static inline uintptr_t okl_lane_offset(const okl_object *object) {
+  return object->space == OKL_CHECK_EXCLUSIVE ? (uintptr_t)okl_the_checker.port.lane * 2 * object->bytes : 0;
+}
 
 static inline _Noreturn void okl_abandon_launch(const char *why) {
   okl_the_checker.run.abandoned = why;
@@ -125,7 +121,7 @@ static inline _Noreturn void okl_abandon_launch(const char *why) {
 
 /* ---- objects.c and turns.c hold the port's functions ---- */
 
-void *okl_reach(int site, unsigned long base, long offset, const void *value);
+void *okl_check_access(int site, unsigned long base, long offset, const void *value);
 long okl_refuse_subscript(int site, long subscript);
 long okl_refuse_divisor(int site);
 unsigned long okl_point_at(int tag, const volatile void *address, unsigned long bytes);
@@ -137,9 +133,6 @@ void okl_begin_block(int loop);
 void okl_begin_loop(int loop);
 void okl_end_loop(int loop);
 void okl_pass_barrier(void);
-/* Starts a turn of the code in hand, and returns it. */
-okl_stamp okl_next_turn(void);
-okl_row *okl_open_row(void);
 okl_actor okl_present_actor(void);
 /* For a stamp that a race could still involve. */
 okl_actor okl_actor_of(okl_stamp stamp);
@@ -149,9 +142,9 @@ bool okl_lacks_barrier(okl_stamp earlier);
 
 /* ---- shadow.c ---- */
 
-/* Holds an access in bounds against the earlier ones, and stamps its bytes. `pointer` is its tagged address.
- */
-void okl_watch(const okl_touch *touch, uintptr_t pointer);
+/* Holds an access in bounds against the earlier ones, and stamps its bytes. */
+void okl_watch(const okl_touch *touch);
+void okl_forget_pages(void);
 
 /* ---- report.c ---- */
 
@@ -160,10 +153,12 @@ void okl_add_fault(okl_fault_kind kind, const okl_touch *touch, okl_stamp earlie
 /* Fails with the launch's faults, or prints them. */
 okl_status okl_report_faults(void);
 
+static inline int okl_use_in(const okl_check_site *site) { return site->how & (OKL_READING | OKL_WRITING); }
+
 /* The site that stamps and reports give for an access. */
 static inline int okl_reported_site(const okl_touch *touch) {
   const okl_check_site *site = &okl_the_checker.run.checks->sites[touch->site];
-  return site->is_in_library ? (int)okl_the_checker.port.call + site->how : touch->site;
+  return site->is_in_library ? (int)okl_the_checker.port.call + okl_use_in(site) : touch->site;
 }
 
 #endif

@@ -14,17 +14,17 @@ okl_checker okl_the_checker;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static okl_check_run *const run = &okl_the_checker.run;
-static okl_check_port *const port = &okl_the_checker.port;
+static okl_port *const port = &okl_the_checker.port;
 
 okl_status okl_connect_checker(void *library) {
-  void (*connect)(okl_check_port *) = (void (*)(okl_check_port *))dlsym(library, OKL_CHECK_CONNECTOR);
+  void (*connect)(okl_port *) = (void (*)(okl_port *))dlsym(library, OKL_CHECK_CONNECTOR);
   if (!connect) return okl_fail(OKL_ERROR_COMPILER, "cannot load a checked kernel: %s", dlerror());
   connect(port);
   return OKL_OK;
 }
 
 static void open_port(void) {
-  port->reach = okl_reach;
+  port->reach = okl_check_access;
   port->refuse_subscript = okl_refuse_subscript;
   port->refuse_divisor = okl_refuse_divisor;
   port->point_at = okl_point_at;
@@ -33,8 +33,9 @@ static void open_port(void) {
   port->begin_loop = okl_begin_loop;
   port->end_loop = okl_end_loop;
   port->pass_barrier = okl_pass_barrier;
-  port->turn = 0;
-  port->call = 0;
+  port->turn = port->marks = 0;
+  port->lane = port->call = 0;
+  okl_forget_pages();
 }
 
 /* ---- Objects ---- */
@@ -85,7 +86,7 @@ static void declare_variables(void) {
 
 static void forget_tags(int first, int end) {
   memset(&okl_the_checker.objects[first], 0, (size_t)(end - first) * sizeof(okl_object));
-  memset(&port->views[first], 0, (size_t)(end - first) * sizeof(okl_check_view));
+  memset(&port->views[first], 0, (size_t)(end - first) * sizeof(okl_view));
 }
 
 /* ---- The launch ---- */

@@ -14,7 +14,7 @@ enum {
 static const long far_away = (long)1 << 44;
 
 static okl_check_run *const run = &okl_the_checker.run;
-static okl_check_port *const port = &okl_the_checker.port;
+static okl_port *const port = &okl_the_checker.port;
 static okl_object *const objects = okl_the_checker.objects;
 
 static uintptr_t tagged(int tag, uintptr_t address) { return address + ((uintptr_t)tag << OKL_TAG_SHIFT); }
@@ -31,9 +31,13 @@ uintptr_t okl_set_object(int tag, okl_object object) {
   bool is_local = object.space == OKL_CHECK_LOCAL;
   bool is_freely_read = is_local || (object.space == OKL_CHECK_GLOBAL && !object.is_watched);
   objects[tag] = object;
-  port->views[tag] = (okl_check_view){.start = tagged(tag, object.start),
-                                      .readable = is_freely_read ? object.bytes : 0,
-                                      .writable = is_local ? object.bytes : 0};
+  port->views[tag] = (okl_view){.start = tagged(tag, object.start),
+                                .readable = is_freely_read ? object.bytes : 0,
+                                .writable = is_local ? object.bytes : 0,
+                                .stampable = object.is_watched && !object.has_rival ? object.bytes : 0,
+                                .global = object.space == OKL_CHECK_GLOBAL ? ~0UL : 0,
+                                .argument = (okl_stamp)object.argument,
+                                .address = object.start};
   return tagged(tag, object.origin);
 }
 
@@ -53,13 +57,15 @@ unsigned long okl_point_at(int tag, const volatile void *address, unsigned long 
   return okl_set_object(tag, object);
 }
 
+/* The bytes of a shared variable, or of each lane's exclusive, are followed by a "written" flag for each. */
 void okl_declare_object(int tag, unsigned long bytes) {
   okl_object object = objects[tag];
   object.about = variable_of(tag);
   bool is_shared = object.about->space == OKL_CHECK_SHARED;
   uintptr_t room;
   object.bytes = (long)bytes < 0 ? 0 : bytes;
-  if (__builtin_mul_overflow(object.bytes, is_shared ? 1 : 2 * lane_count(), &room) || room > PTRDIFF_MAX / 2)
+  if (__builtin_mul_overflow(object.bytes, 2 * (is_shared ? 1 : lane_count()), &room) ||
+      room > PTRDIFF_MAX / 2)
     longjmp(*run->arena.escape, OKL_ESCAPE_NO_MEMORY);
   if (room > object.room || !object.start) {
     object.start = object.origin =
@@ -67,9 +73,9 @@ void okl_declare_object(int tag, unsigned long bytes) {
     object.room = room;
   }
   object.is_watched = is_shared;
-  object.birth = okl_next_turn();
   okl_set_object(tag, object);
-  if (!is_shared) port->views[tag].written = memset((char *)object.start + room / 2, 0, room / 2);
+  for (uintptr_t flags = object.bytes; flags < room; flags += 2 * object.bytes)
+    memset((char *)object.start + flags, 0, object.bytes);
 }
 
 /* ---- Accesses that go wrong ---- */
@@ -105,7 +111,7 @@ long okl_refuse_divisor(int site) {
 static int find_tag(uintptr_t address) {
   for (int tag = 1; tag < OKL_FIRST_VARIABLE_TAG + run->checks->variable_count; ++tag) {
     const okl_object *object = &objects[tag];
-    uintptr_t bytes = object->bytes * (object->space == OKL_CHECK_EXCLUSIVE ? lane_count() : 1);
+    uintptr_t bytes = object->bytes * (object->space == OKL_CHECK_EXCLUSIVE ? 2 * lane_count() : 1);
     if (object->start && object->space != OKL_CHECK_LOCAL && address - object->start < bytes) return tag;
   }
   return 0;
@@ -123,7 +129,7 @@ static __attribute__((noinline)) void *reach_untagged(int site, uintptr_t base, 
                                                       const void *value) {
   okl_touch touch = {.address = base + (uintptr_t)offset, .site = site};
   int tag = find_tag(touch.address);
-  if (tag) return okl_reach(site, tagged(tag, touch.address), 0, value);
+  if (tag) return okl_check_access(site, tagged(tag, touch.address), 0, value);
   bool exists =
       is_mapped(touch.address) && is_mapped(touch.address + (uintptr_t)run->checks->sites[site].bytes - 1);
   return base && exists ? (void *)touch.address : refuse(touch, offset);
@@ -144,28 +150,29 @@ static void untag_stored_pointers(const okl_touch *touch) {
 
 /* ---- Every access that a kernel cannot settle itself ---- */
 
-static __attribute__((noinline)) void use_exclusive(const okl_touch *touch, char *written) {
-  const okl_check_site *site = &run->checks->sites[touch->site];
+/* A record has padding, and may be copied before all its members are set. */
+static void use_flags(const okl_touch *touch, const okl_check_site *site) {
+  char *flags = (char *)touch->address + touch->object->bytes;
   size_t bytes = (size_t)site->bytes;
-  if (site->how & OKL_READING && !memchr(written, 1, site->is_record ? bytes : 1))
+  if (site->how & OKL_READING && !*flags && !(site->is_record && memchr(flags, 1, bytes)))
     okl_add_fault(OKL_UNWRITTEN, touch, 0);
-  if (site->how & OKL_WRITING) memset(written, 1, bytes);
+  if (site->how & OKL_WRITING) memset(flags, 1, bytes);
 }
 
-void *okl_reach(int site, unsigned long base, long offset, const void *value) {
+void *okl_check_access(int site, unsigned long base, long offset, const void *value) {
   const okl_check_site *about = &run->checks->sites[site];
   const okl_object *object = &objects[okl_tag_of(base)];
   if (!object->about) return reach_untagged(site, base, offset, value);
   okl_touch touch = {object, okl_untagged(base) + (uintptr_t)offset, site, value};
-  uintptr_t pointer = base + (uintptr_t)offset, at = touch.address - object->start;
-  if (about->how == OKL_READING && *okl_seen_at(port, pointer) == (pointer ^ port->salt))
-    return (void *)touch.address;
-  bool is_exclusive = object->space == OKL_CHECK_EXCLUSIVE;
-  if (!okl_fits(at - (is_exclusive ? (uintptr_t)port->lane * object->bytes : 0), (uintptr_t)about->bytes,
-                object->bytes))
+  uintptr_t bytes = (uintptr_t)about->bytes;
+  if (!okl_fits(touch.address - object->start - okl_lane_offset(object), bytes, object->bytes))
     return refuse(touch, offset);
-  if (is_exclusive) use_exclusive(&touch, port->views[okl_tag_of(base)].written + at);
+  if (object->space == OKL_CHECK_SHARED || object->space == OKL_CHECK_EXCLUSIVE) use_flags(&touch, about);
   if (about->holds_pointer && value && object->space == OKL_CHECK_GLOBAL) untag_stored_pointers(&touch);
-  if (object->is_watched) okl_watch(&touch, pointer);
+  if (!object->is_watched) return (void *)touch.address;
+  okl_stamp origin = (okl_stamp)okl_reported_site(&touch) << OKL_ARGUMENT_BITS | (okl_stamp)object->argument;
+  if (object->has_rival || !okl_stamp_quickly(port, touch.address, bytes, about->how, origin,
+                                              port->views[okl_tag_of(base)].global, run->checks->has_excuses))
+    okl_watch(&touch);
   return (void *)touch.address;
 }

@@ -14,9 +14,8 @@ static okl_fault *const faults = okl_the_checker.faults;
 static okl_party party_of(const okl_object *object, uintptr_t address, int site, okl_actor actor) {
   okl_party party = {.site = site, .offset = (long)address, .actor = actor};
   if (!object) return party;
-  uintptr_t lane = object->space == OKL_CHECK_EXCLUSIVE ? (uintptr_t)okl_the_checker.port.lane : 0;
   party.object = *object;
-  party.offset = (long)(address - object->origin - lane * object->bytes);
+  party.offset = (long)(address - object->origin - okl_lane_offset(object));
   return party;
 }
 
@@ -70,7 +69,7 @@ static void put_access(okl_text *text, const okl_party *party) {
       [OKL_READING] = "read", [OKL_WRITING] = "write", [OKL_READING | OKL_WRITING] = "update"};
   const okl_check_site *site = site_of(party);
   const okl_check_object *about = party->object.about;
-  okl_text_format(text, "%s%s ", site->is_atomic ? "atomic " : "", verbs[site->how]);
+  okl_text_format(text, "%s%s ", site->how & OKL_ATOMIC ? "atomic " : "", verbs[okl_use_in(site)]);
   if (!about) {
     okl_text_format(text, "of address %#lx", (unsigned long)party->offset);
     return;

@@ -5,19 +5,31 @@ enum { AXES = 3, ANY_LANE = -1 };
 static const okl_stamp one_turn = (okl_stamp)1 << OKL_TURN_SHIFT, last_turn = (okl_stamp)15 << 60;
 
 static okl_check_run *const run = &okl_the_checker.run;
-static okl_check_port *const port = &okl_the_checker.port;
+static okl_port *const port = &okl_the_checker.port;
 
-/* The salt never comes back, in this launch or another. */
-static void forget_seen_reads(void) { port->salt += 0x9E3779B97F4A7C15; }
+static int depth_of(int loop) { return run->checks->loops[loop].slot - OKL_FIRST_LANE_SLOT + 1; }
 
-okl_stamp okl_next_turn(void) {
+/* ---- Rows ---- */
+
+okl_actor okl_present_actor(void) {
+  okl_actor actor = {.loop = run->loop};
+  for (int i = 0; i < AXES; ++i) actor.counters[i] = (int)port->levels[i + 1].counter;
+  for (int i = 0; i < 2 * AXES; ++i) actor.indices[i] = port->indices[i];
+  return actor;
+}
+
+static okl_row present_row(void) {
+  return (okl_row){port->turn, port->steps[run->checks->loops[run->loop].slot], okl_present_actor(),
+                   .is_lasting = port->marks > 1};
+}
+
+/* Ends the present row. */
+static void next_turn(void) {
   if (port->turn > last_turn) okl_abandon_launch("it runs too many lanes to check");
-  run->open_row = NULL;
+  if (port->marks) okl_push(&run->arena, &run->rows, present_row());
+  port->marks = 0;
   port->critical = 0;
   port->turn += one_turn;
-  if (run->depth) return port->turn;
-  forget_seen_reads();
-  return run->settled = port->turn;
 }
 
 /* Drops the rows that only shared memory knows of, once no race can involve them. */
@@ -27,71 +39,66 @@ static void sift_rows(void) {
   run->rows.count = run->sifted_rows;
 }
 
+okl_actor okl_actor_of(okl_stamp stamp) {
+  stamp &= -one_turn;
+  int low = 0;
+  for (int high = run->rows.count; low < high;) {
+    int middle = low + (high - low) / 2;
+    if (run->rows.items[middle].last < stamp) low = middle + 1;
+    else high = middle;
+  }
+  okl_row row = low < run->rows.count ? run->rows.items[low] : present_row();
+  unsigned long back = (row.last - stamp) / one_turn;
+  if (!back) return row.actor;
+  long *index = &row.actor.indices[run->checks->loops[row.actor.loop].slot];
+  *index = (long)((unsigned long)*index - back * (unsigned long)row.step);
+  row.actor.counters[depth_of(row.actor.loop) - 1] -= (int)back;
+  return row.actor;
+}
+
+/* ---- Events ---- */
+
+/* Tells the port where the code in hand stands. */
+static void settle(void) {
+  if (!run->depth) port->levels[1].began = port->levels[1].iteration = port->turn;
+  port->began = port->levels[run->depth ? run->depth : 1].began;
+  port->settled = port->levels[1].began < run->barrier ? port->levels[1].began : run->barrier;
+}
+
 void okl_pass_barrier(void) {
-  okl_stamp turn = okl_next_turn();
-  if (run->checks->has_excuses) run->barrier = turn;
-  if (run->depth) forget_seen_reads();
-  else sift_rows();
+  next_turn();
+  if (run->checks->has_excuses) run->barrier = port->turn;
+  if (!run->depth) sift_rows();
+  settle();
 }
 
 void okl_begin_block(int loop) {
-  run->loop = loop;
-  run->depth = 0;
-  port->lane = 0;
   okl_pass_barrier();
+  run->loop = loop;
   port->levels[0].iteration = port->turn;
 }
 
-static int depth_of(int loop) { return run->checks->loops[loop].slot - OKL_FIRST_LANE_SLOT + 1; }
-
 void okl_begin_loop(int loop) {
   const int64_t *lanes = run->grid->lanes;
-  int depth = depth_of(loop), axis = run->checks->loops[loop].axis;
-  /* A read that the iteration around it made cannot stand for those of these lanes. */
-  if (run->rows.count && run->rows.items[run->rows.count - 1].last >= port->levels[depth - 1].iteration)
-    forget_seen_reads();
-  okl_check_level *level = &port->levels[depth];
-  *level = (okl_check_level){.began = okl_next_turn(),
-                             .stride = axis == 0 ? 1 : lanes[0] * (axis == 2 ? lanes[1] : 1)};
-  port->lane -= level->stride; /* Each iteration adds it. */
+  int axis = run->checks->loops[loop].axis;
+  next_turn();
   run->loop = loop;
-  run->depth = depth;
+  okl_level *level = &port->levels[run->depth = depth_of(loop)];
+  *level = (okl_level){.began = port->turn, .stride = axis == 0 ? 1 : lanes[0] * (axis == 2 ? lanes[1] : 1)};
+  port->lane -= level->stride; /* Each iteration adds it. */
+  settle();
 }
 
 void okl_end_loop(int loop) {
+  next_turn();
   for (int depth = depth_of(loop); run->depth >= depth; --run->depth)
     port->lane -= port->levels[run->depth].counter * port->levels[run->depth].stride;
   run->loop = run->checks->loops[loop].parent;
-  okl_next_turn();
   if (!run->depth && !run->checks->has_excuses) sift_rows();
+  settle();
 }
 
-/* ---- Who had a turn ---- */
-
-okl_actor okl_present_actor(void) {
-  okl_actor actor = {.loop = run->loop};
-  for (int i = 0; i < AXES; ++i) actor.counters[i] = (int)port->levels[i + 1].counter;
-  for (int i = 0; i < 2 * AXES; ++i) actor.indices[i] = port->indices[i];
-  return actor;
-}
-
-okl_row *okl_open_row(void) {
-  okl_push(&run->arena, &run->rows, (okl_row){.first = port->turn, .actor = okl_present_actor()});
-  return run->open_row = &run->rows.items[run->rows.count - 1];
-}
-
-okl_actor okl_actor_of(okl_stamp stamp) {
-  const okl_row *row = run->rows.items;
-  for (int count = run->rows.count; count > 1; count -= count / 2)
-    if (row[count / 2].first <= stamp) row += count / 2;
-  okl_actor actor = row->actor;
-  long steps = (long)((stamp - row->first) / one_turn), span = (long)((row->last - row->first) / one_turn);
-  if (!steps) return actor;
-  long *index = &actor.indices[run->checks->loops[actor.loop].slot];
-  *index += (long)((unsigned long)row->last_index - (unsigned long)*index) / span * steps;
-  actor.counters[depth_of(actor.loop) - 1] += (int)steps;
-  return actor;
-}
+/* ---- Barriers ---- */
 
 /* On an axis that it lacks, an innermost loop runs in lane 0, and other code in every lane. */
 static void find_gpu_lane(const okl_actor *actor, int out[AXES]) {
