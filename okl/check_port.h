@@ -52,10 +52,8 @@ typedef struct okl_page {
 typedef struct okl_view {
   unsigned long start;              /* Tagged. */
   unsigned long readable, writable; /* Within so many bytes of it, nothing more needs checking. */
-  unsigned long stampable;          /* Within so many, an access may be stamped quickly. */
-  unsigned long global;             /* All ones for an argument, else 0. */
+  unsigned long stampable;          /* Within so many, an argument may be stamped quickly. */
   okl_stamp argument;
-  unsigned long unused;  /* Makes its size a power of two. */
   unsigned long address; /* Untagged. */
 } okl_view;
 
@@ -117,7 +115,8 @@ OKL_INLINE unsigned long okl_key_of(unsigned long address, unsigned long bytes) 
   return (address & (-(unsigned long)OKL_PAGE_BYTES | (bytes - 1))) + bytes * OKL_WIDEST_CELL;
 }
 
-/* Whether an earlier access is plainly ordered before the present one. */
+/* Whether an earlier access is plainly ordered before the present one. `global` is all ones for global
+ * memory, and 0 for shared memory, in which the stamps of other blocks mean nothing. */
 OKL_INLINE int okl_is_ordered(const okl_port *port, okl_stamp earlier, unsigned long global) {
   return (earlier < port->settled && earlier - 1 >= ((port->levels[0].iteration - 1) & global)) ||
          earlier >= port->turn;

@@ -52,9 +52,7 @@ static const char *name_in(const okl_node *node) {
   return node && node->symbol->name ? node->symbol->name->text : NULL;
 }
 
-/* Whether a subscript past the end of `array` is a mistake even where it stays in the object. It is not in
- * `s[0][k]`, which counts through all the rows, nor in a member of one element, which stands for more. */
-static bool has_own_bounds(const okl_node *array) {
+bool okl_has_own_bounds(const okl_node *array) {
   if (array->type->length < 0 || array->kind == OKL_NODE_VARIABLE) return false;
   if (array->kind == OKL_NODE_MEMBER) return array->type->length > 1;
   for (; array && follows_pointer(array); array = whole_of(array)) {
@@ -62,7 +60,7 @@ static bool has_own_bounds(const okl_node *array) {
     if (subscript && (okl_holds_kind(subscript, OKL_NODE_VARIABLE) || !okl_is_integer(subscript, 0)))
       return true;
   }
-  return array && array->kind == OKL_NODE_MEMBER && has_own_bounds(array);
+  return array && array->kind == OKL_NODE_MEMBER && okl_has_own_bounds(array);
 }
 
 static bool is_surely_within(const okl_node *subscript, const okl_type *array) {
@@ -73,12 +71,12 @@ static bool is_surely_within(const okl_node *subscript, const okl_type *array) {
 static okl_node *subscript_of(okl_instrumenter *state, const okl_node *element) {
   okl_unit *unit = state->unit;
   const okl_node *array = whole_of(element), *written = element->first_child->next;
-  if (!array || !has_own_bounds(array) || is_surely_within(written, array->type))
+  if (!array || !okl_has_own_bounds(array) || is_surely_within(written, array->type))
     return instrumented(state, written);
   okl_check_site site = {
       .bytes = okl_size_of(element->type), .name = name_in(array), .length = array->type->length};
   okl_location at = written->location;
-  return okl_call_support(unit, "okl_subscript", okl_scalar_type(OKL_I64), at, okl_add_site(state, site, at),
+  return okl_call_support(state, "okl_subscript", okl_scalar_type(OKL_I64), at, okl_add_site(state, site, at),
                           instrumented(state, written), constant(unit, site.length, at));
 }
 
@@ -112,13 +110,17 @@ static bool needs_check(okl_node *lvalue) {
 /* A call of the support function `stem` for the variable's space, with the arguments that describe it. */
 static okl_node *call_on_variable(okl_instrumenter *state, const char *stem, const okl_type *type,
                                   const okl_node *use) {
-  static const char *const suffixes[] = {
-      [OKL_CHECK_SHARED] = "shared", [OKL_CHECK_EXCLUSIVE] = "exclusive", [OKL_CHECK_LOCAL] = "local"};
   okl_unit *unit = state->unit;
+  okl_location at = use->location;
   okl_check_space space = okl_space_of(use->symbol);
-  return okl_call_support(unit, okl_format(&unit->arena, "%s_%s", stem, suffixes[space]), type, use->location,
-                          okl_tag_for(state, use->symbol), okl_bytes_of(unit, use->symbol),
-                          space == OKL_CHECK_LOCAL ? okl_make_address(unit, okl_detach(unit, use)) : NULL);
+  okl_node *tag = okl_tag_for(state, use->symbol), *bytes = okl_bytes_of(unit, use->symbol);
+  if (space == OKL_CHECK_LOCAL)
+    return okl_call_support(state, okl_format(&unit->arena, "%s_local", stem), type, at, tag, bytes,
+                            okl_make_address(unit, okl_detach(unit, use)));
+  return okl_call_support(state, okl_format(&unit->arena, "%s_held", stem), type, at, tag, bytes,
+                          okl_make_variable(unit, okl_map_get(&state->addresses, use->symbol), at),
+                          space == OKL_CHECK_SHARED ? constant(unit, 0, at)
+                                                    : okl_make_variable(unit, state->lane, at));
 }
 
 /* Of a @reduce. It has an address for each lane, which are too many to tag. */
@@ -168,9 +170,9 @@ static okl_node *reach(okl_instrumenter *state, okl_node *lvalue, okl_check_site
   bool is_unusual =
       is_seldom || site.holds_pointer || (state->helper && okl_is_library_helper(state->helper));
   okl_node *how = constant(unit, site.how | (is_unusual ? OKL_UNUSUAL : 0), at);
-  if (!follows_pointer(root)) okl_note_use(state, root->symbol, how);
+  if (!follows_pointer(root)) okl_note_use(state, lvalue, how);
   okl_node *call = follows_pointer(root)
-                       ? okl_call_support(unit, "okl_reach", address, at,
+                       ? okl_call_support(state, "okl_reach", address, at,
                                           as_number(unit, instrumented(state, root->first_child)))
                        : call_on_variable(state, "okl_reach", address, root);
   okl_node *access = okl_node_new(unit, OKL_NODE_BUILTIN, address, at, okl_add_site(state, site, at),
@@ -218,7 +220,7 @@ static void guard_divisor(okl_instrumenter *state, okl_node *operation) {
     return;
   if (operation->kind == OKL_NODE_UPDATE && !okl_is_integer_type(operation->operation_type)) return;
   okl_location at = operation->location;
-  okl_node *call = okl_call_support(unit, "okl_divisor", okl_scalar_type(OKL_I64), at,
+  okl_node *call = okl_call_support(state, "okl_divisor", okl_scalar_type(OKL_I64), at,
                                     okl_add_site(state, (okl_check_site){0}, at), okl_detach(unit, divisor));
   okl_replace(divisor, okl_make_cast(unit, divisor->type, call));
 }
@@ -236,9 +238,10 @@ void okl_instrument_atomic_update(okl_instrumenter *state, okl_node *update) {
 
 /* ---- Pointers that leave our sight ---- */
 
-static void untag(okl_unit *unit, okl_node *pointer) {
+static void untag(okl_instrumenter *state, okl_node *pointer) {
+  okl_unit *unit = state->unit;
   if (!is_pointer(pointer) || okl_holds_kind(pointer, OKL_NODE_STRING)) return;
-  okl_node *number = okl_call_support(unit, "okl_untagged", okl_scalar_type(OKL_U64), pointer->location,
+  okl_node *number = okl_call_support(state, "okl_plain", okl_scalar_type(OKL_U64), pointer->location,
                                       as_number(unit, okl_detach(unit, pointer)));
   okl_replace(pointer, okl_make_cast(unit, pointer->type, number));
 }
@@ -258,7 +261,7 @@ static void instrument_builtin(okl_instrumenter *state, okl_node *call) {
     okl_check_site site = {.how = use_by(call->builtin, position++)};
     if (!is_pointer(argument) || !site.how) {
       okl_instrument_expression(state, argument);
-      untag(unit, argument);
+      untag(state, argument);
       continue;
     }
     okl_node *object = argument->kind == OKL_NODE_ADDRESS
@@ -276,7 +279,7 @@ static void note_call(okl_instrumenter *state, okl_node *call) {
   bool is_library = callee->kind == OKL_NODE_VARIABLE && okl_is_library_helper(callee->symbol);
   if (state->helper && (!is_library || okl_is_library_helper(state->helper))) return;
   okl_location at = callee->location;
-  okl_node *note = okl_call_support(unit, "okl_note_call", okl_void_type(), at,
+  okl_node *note = okl_call_support(state, "okl_note_call", okl_void_type(), at,
                                     okl_add_site(state, (okl_check_site){0}, at));
   for (int how = OKL_READING; is_library && how <= (OKL_READING | OKL_WRITING); ++how)
     okl_add_site(state, (okl_check_site){.how = how}, at);
@@ -289,7 +292,7 @@ static void instrument_operation(okl_instrumenter *state, okl_node *node) {
   bool shows_addresses = (node->kind == OKL_NODE_CAST && okl_is_integer_type(node->type)) ||
                          (node->kind == OKL_NODE_BINARY && is_pointer(first->next));
   if (shows_addresses)
-    okl_each_child (child, node) untag(state->unit, child);
+    okl_each_child (child, node) untag(state, child);
   else if (node->kind == OKL_NODE_BINARY) guard_divisor(state, node);
   else if (node->kind == OKL_NODE_CALL) note_call(state, node);
 }

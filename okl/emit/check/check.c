@@ -19,7 +19,7 @@ typedef struct scope {
 
 #define tell(state, name, at, ...)                                                                           \
   okl_node_new((state)->unit, OKL_NODE_EXPRESSION, NULL, at,                                                 \
-               okl_call_support((state)->unit, name, okl_void_type(), at, __VA_ARGS__))
+               okl_call_support(state, name, okl_void_type(), at, __VA_ARGS__))
 
 static okl_node *number(okl_instrumenter *state, int value) {
   return okl_make_integer(state->unit, OKL_I32, value, (okl_location){0});
@@ -109,26 +109,45 @@ static void instrument_lanes(okl_instrumenter *state, okl_node *node, const scop
   scope loop = add_loop(state, node->loop, node, around);
   okl_instrument_expression(state, node->first_child);
   int depth = entry_of(state, &loop)->slot - OKL_FIRST_LANE_SLOT + 1;
+  okl_symbol *lane = state->lane = okl_symbol_new(unit, "lane_number", okl_scalar_type(OKL_I64), at);
   if (depth == 1) okl_end_phase(state);
+  state->counters[depth - 1] = node->loop->counter;
   instrument(state, body, &loop);
+  state->counters[depth - 1] = NULL;
   if (depth == 1) okl_end_phase(state);
 
   okl_sequence opening = {0};
-  okl_append(&opening, tell(state, "okl_begin_lane", at, number(state, loop.number), number(state, depth),
-                            okl_make_variable(unit, node->loop->counter, at)));
+  okl_node *start = okl_call_support(state, "okl_note_lane", lane->type, at, number(state, loop.number),
+                                     number(state, depth), okl_make_variable(unit, node->loop->counter, at));
+  okl_append(&opening, okl_make_declaration(unit, lane, start));
   note_index(state, &opening, &loop, node->loop->counter);
   okl_prepend(body, opening);
   okl_replace(node, okl_node_new(unit, OKL_NODE_BLOCK, NULL, at, okl_detach(unit, node),
-                                 tell(state, "okl_checker->end_loop", at, number(state, loop.number))));
+                                 tell(state, "okl_note_end", at, number(state, loop.number))));
 }
 
-/* The checker holds the shared and exclusive variables. */
+/* The checker holds the shared and exclusive variables. A jump may pass over their declarations. */
+static void hold_variable(okl_instrumenter *state, okl_node *declaration) {
+  okl_unit *unit = state->unit;
+  okl_location at = declaration->location;
+  const okl_symbol *variable = declaration->symbol;
+  okl_symbol *address = okl_symbol_like(unit, variable, "_address", okl_scalar_type(OKL_U64));
+  okl_map_put(&unit->arena, &state->addresses, variable, address);
+  okl_append(&state->prologue,
+             okl_make_declaration(unit, address,
+                                  okl_call_support(state, "okl_find_variable", address->type, at,
+                                                   okl_tag_for(state, variable))));
+  okl_replace(declaration, okl_make_assignment(unit, okl_make_variable(unit, address, at),
+                                               okl_call_support(state, "okl_note_variable", address->type, at,
+                                                                okl_tag_for(state, variable),
+                                                                okl_bytes_of(unit, variable))));
+}
+
 static void instrument_declaration(okl_instrumenter *state, okl_node *node, const scope *around) {
   okl_symbol *variable = node->symbol;
   if (variable->storage == OKL_STORAGE_CONSTANT) return;
   if (okl_space_of(variable) != OKL_CHECK_LOCAL) {
-    okl_replace(node, tell(state, "okl_checker->declare", node->location, okl_tag_for(state, variable),
-                           okl_bytes_of(state->unit, variable)));
+    hold_variable(state, node);
     return;
   }
   if (!node->first_child) return;
@@ -141,7 +160,7 @@ static void instrument_declaration(okl_instrumenter *state, okl_node *node, cons
 }
 
 static void begin_block(okl_instrumenter *state, okl_node *body, okl_sequence opening, const scope *block) {
-  okl_node *start = tell(state, "okl_checker->begin_block", body->location, number(state, block->number));
+  okl_node *start = tell(state, "okl_note_block", body->location, number(state, block->number));
   okl_prepend(body, opening);
   okl_prepend(body, (okl_sequence){start, start});
 }
@@ -183,9 +202,7 @@ static void instrument(okl_instrumenter *state, okl_node *node, const scope *aro
   case OKL_NODE_INNER: instrument_lanes(state, node, around); break;
   case OKL_NODE_DECLARE: instrument_declaration(state, node, around); break;
   case OKL_NODE_ATOMIC: instrument_atomic(state, node, around); break;
-  case OKL_NODE_BARRIER:
-    okl_replace(node, tell(state, "okl_checker->pass_barrier", node->location, NULL));
-    break;
+  case OKL_NODE_BARRIER: okl_replace(node, tell(state, "okl_note_barrier", node->location, NULL)); break;
   case OKL_NODE_FOR:
   case OKL_NODE_DO: instrument_plain_loop(state, node, around); break;
   case OKL_NODE_FOLD: break;
@@ -197,7 +214,23 @@ static void instrument(okl_instrumenter *state, okl_node *node, const scope *aro
   }
 }
 
-/* ---- Nests ---- */
+/* ---- Nests and helpers ---- */
+
+static void begin_function(okl_instrumenter *state, const okl_symbol *helper, okl_location at) {
+  okl_unit *unit = state->unit;
+  state->helper = helper;
+  state->port = okl_symbol_new(unit, "checker", okl_pointer_to(unit, okl_void_type()), at);
+  state->prologue = (okl_sequence){0};
+  okl_node *found = okl_name_support(unit, "okl_find_port",
+                                     okl_node_new(unit, OKL_NODE_BUILTIN, state->port->type, at, NULL));
+  okl_append(&state->prologue, okl_make_declaration(unit, state->port, found));
+}
+
+static void instrument_helper(okl_instrumenter *state, const okl_symbol *helper) {
+  begin_function(state, helper, helper->location);
+  instrument(state, helper->definition, NULL);
+  okl_prepend(helper->definition, state->prologue);
+}
 
 static bool is_excused(const okl_node *node, const void *unused) {
   (void)unused;
@@ -216,6 +249,7 @@ static void instrument_nest(okl_instrumenter *state, okl_nest *nest) {
   bool has_excuses = unit->request->skip_barriers || okl_search(nest->block, is_excused, NULL);
   if (has_excuses) okl_show_gpu_barriers(unit, nest);
   okl_walk(nest->block, claim_accumulator, NULL);
+  begin_function(state, NULL, nest->root->location);
   scope grid[3];
   const scope *block = grid;
   grid[0] = add_loop(state, nest->written_grid[0] ? nest->written_grid[0] : nest->root->loop, NULL, NULL);
@@ -229,6 +263,7 @@ static void instrument_nest(okl_instrumenter *state, okl_nest *nest) {
   for (int level = 0; level < nest->outer_count; ++level)
     note_index(state, &opening, block, nest->outer[level]->loop->counter);
   begin_block(state, nest->block, opening, block);
+  okl_prepend(nest->block, state->prologue);
 }
 
 okl_text okl_emit_checked(okl_unit *unit, okl_program *program, okl_text *explanation) {
@@ -236,10 +271,8 @@ okl_text okl_emit_checked(okl_unit *unit, okl_program *program, okl_text *explan
   /* Nests go first, since their barriers depend on what the helpers did before. */
   okl_each (kernel, &program->kernels)
     okl_each (nest, &(*kernel)->nests) instrument_nest(&state, *nest);
-  okl_each (symbol, &program->symbols) {
-    state.helper = *symbol;
-    if ((*symbol)->storage == OKL_STORAGE_FUNCTION) instrument(&state, (*symbol)->definition, NULL);
-  }
+  okl_each (symbol, &program->symbols)
+    if ((*symbol)->storage == OKL_STORAGE_FUNCTION) instrument_helper(&state, *symbol);
   okl_checks tables = okl_keep_tables(&state);
   okl_each (kernel, &program->kernels) {
     const okl_checks *checks = okl_checks_for(unit, tables, *kernel);

@@ -21,8 +21,13 @@ typedef struct okl_instrumenter {
   okl_map tags; /* By symbol. */
   int64_t largest_access;
   const okl_symbol *helper; /* The one in hand, or NULL in a block. */
+  /* Its locals for the port, for the lane's number, and by symbol for the addresses of held variables. */
+  okl_symbol *port, *lane;
+  okl_map addresses;
+  okl_sequence prologue;
   /* Of the nest in hand; see unraced.c. */
   int phase, first_use;
+  const okl_symbol *counters[3]; /* Of the @inner loops around the code in hand; then NULL. */
   okl_map shared;
   OKL_LIST(okl_shared_use) uses;
 } okl_instrumenter;
@@ -32,6 +37,9 @@ typedef struct okl_instrumenter {
 void okl_instrument_expression(okl_instrumenter *state, okl_node *expression);
 /* For the UPDATE of an @atomic statement. */
 void okl_instrument_atomic_update(okl_instrumenter *state, okl_node *update);
+/* Whether a subscript past the end of `array` is a mistake even where it stays in the object. It is not in
+ * `s[0][k]`, which counts through all the rows, nor in a member of one element, which stands for more. */
+bool okl_has_own_bounds(const okl_node *array);
 
 /* ---- tables.c ---- */
 
@@ -49,8 +57,9 @@ const okl_checks *okl_checks_for(okl_unit *unit, okl_checks tables, const okl_lo
 
 /* ---- unraced.c ---- */
 
-/* Take any variable. `how` is the CONSTANT that says how the access goes. */
-void okl_note_use(okl_instrumenter *state, const okl_symbol *variable, okl_node *how);
+/* These two take any variable. Call the first before the lvalue is rewritten; `how` is the CONSTANT that says
+ * how the access goes. */
+void okl_note_use(okl_instrumenter *state, const okl_node *lvalue, okl_node *how);
 void okl_note_escape(okl_instrumenter *state, const okl_symbol *variable);
 /* Call before and after each outermost @inner loop. */
 void okl_end_phase(okl_instrumenter *state);
@@ -59,9 +68,11 @@ void okl_mark_unraced(okl_instrumenter *state);
 
 /* ---- Calls ---- */
 
-/* A call of a function of prelude.h. NULL arguments are left out. */
-#define okl_call_support(unit, name, type, at, ...)                                                          \
-  okl_name_support(unit, name, okl_node_new(unit, OKL_NODE_BUILTIN, type, at, __VA_ARGS__))
+/* A call of a function of prelude.h, with the port before these arguments. NULL ones are left out. */
+#define okl_call_support(state, name, type, at, ...)                                                         \
+  okl_name_support((state)->unit, name,                                                                      \
+                   okl_node_new((state)->unit, OKL_NODE_BUILTIN, type, at,                                   \
+                                okl_make_variable((state)->unit, (state)->port, at), __VA_ARGS__))
 static inline okl_node *okl_name_support(okl_unit *unit, const char *name, okl_node *call) {
   okl_builtin *function = okl_arena_new(&unit->arena, okl_builtin);
   *function = (okl_builtin){name, OKL_BUILTIN_VENDOR, ""};

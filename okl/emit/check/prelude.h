@@ -12,101 +12,105 @@
 static okl_port *okl_checker;
 void okl_connect(okl_port *port) { okl_checker = port; } /* NOLINT(misc-definitions-in-headers) */
 
+/* A kernel keeps the port, its variables' addresses and the lane's number in locals. Any store might
+ * otherwise have changed them, as far as its compiler knows. */
+OKL_INLINE void *okl_find_port(void) { return okl_checker; }
+OKL_INLINE unsigned long okl_find_variable(okl_port *port, int tag) { return port->views[tag].address; }
+
 /* ---- Accesses ---- */
 
 OKL_INLINE void *okl_put(void *place, const void *value, unsigned long bytes) {
   return value ? __builtin_memcpy(place, value, bytes) : place;
 }
 
-/* For a shared or exclusive variable. Returns whether the access reads only what was written. */
-OKL_INLINE int okl_use_flags(unsigned long flags, unsigned long bytes, int how) {
-  if (!(how & OKL_READING)) __builtin_memset((char *)flags, 1, bytes);
-  return !(how & OKL_READING) || *(const char *)flags;
+OKL_INLINE unsigned long okl_plain(okl_port *port, unsigned long pointer) {
+  (void)port;
+  return okl_untagged(pointer);
 }
 
-OKL_INLINE void *okl_reach(unsigned long base, OKL_ACCESS) {
-  okl_port *port = okl_checker;
+OKL_INLINE void *okl_reach(okl_port *port, unsigned long base, OKL_ACCESS) {
   const okl_view *view = &port->views[okl_tag_of(base)];
   unsigned long at = base + offset - view->start, address = okl_untagged(base) + offset;
   if (OKL_USUALLY(
           okl_fits(at, bytes, how & OKL_WRITING ? view->writable : view->readable) ||
-          (!(how & OKL_UNUSUAL) && view->global && okl_fits(at, bytes, view->stampable) &&
+          (!(how & OKL_UNUSUAL) && okl_fits(at, bytes, view->stampable) &&
            okl_stamp_quickly(port, address, bytes, how, (okl_stamp)site << OKL_ARGUMENT_BITS | view->argument,
                              -1UL, OKL_HAS_EXCUSES))))
     return okl_put((void *)address, value, bytes);
   return okl_put(port->reach(site, base, (long)offset, value), value, bytes);
 }
 
-OKL_INLINE void *okl_reach_shared(int tag, unsigned long total, OKL_ACCESS) {
-  okl_port *port = okl_checker;
-  unsigned long address = port->views[tag].address + offset;
-  if (OKL_USUALLY(okl_fits(offset, bytes, total) && okl_use_flags(address + total, bytes, how) &&
+/* A "held" variable is a shared one, or a lane's exclusive. Its bytes are followed by their "written" flags.
+ */
+OKL_INLINE unsigned long okl_point_at_held(okl_port *port, int tag, unsigned long total, unsigned long start,
+                                           long lane) {
+  (void)port;
+  return start + (unsigned long)lane * 2 * total + ((unsigned long)tag << OKL_TAG_SHIFT);
+}
+
+OKL_INLINE void *okl_reach_held(okl_port *port, int tag, unsigned long total, unsigned long start, long lane,
+                                OKL_ACCESS) {
+  unsigned long address = start + (unsigned long)lane * 2 * total + offset;
+  char *flags = (char *)address + total;
+  if (OKL_USUALLY(okl_fits(offset, bytes, total) && (!(how & OKL_READING) || *flags) &&
                   (how & OKL_UNRACED ||
                    (!(how & OKL_UNUSUAL) &&
                     okl_stamp_quickly(port, address, bytes, how, (okl_stamp)site << OKL_ARGUMENT_BITS, 0,
-                                      OKL_HAS_EXCUSES)))))
+                                      OKL_HAS_EXCUSES))))) {
+    if (!(how & OKL_READING)) __builtin_memset(flags, 1, bytes);
     return okl_put((void *)address, value, bytes);
-  return okl_put(port->reach(site, port->views[tag].start, (long)offset, value), value, bytes);
+  }
+  return okl_put(port->reach(site, okl_point_at_held(port, tag, total, start, lane), (long)offset, value),
+                 value, bytes);
 }
 
-/* Each lane's bytes are followed by their flags. */
-OKL_INLINE unsigned long okl_point_at_exclusive(int tag, unsigned long total) {
-  return okl_checker->views[tag].start + (unsigned long)okl_checker->lane * 2 * total;
+OKL_INLINE unsigned long okl_point_at_local(okl_port *port, int tag, unsigned long total,
+                                            const volatile void *address) {
+  const okl_view *view = &port->views[tag];
+  if (OKL_USUALLY(view->address == (unsigned long)address && view->readable == total)) return view->start;
+  return port->point_at(tag, address, total);
 }
 
-OKL_INLINE void *okl_reach_exclusive(int tag, unsigned long total, OKL_ACCESS) {
-  unsigned long address =
-      okl_checker->views[tag].address + (unsigned long)okl_checker->lane * 2 * total + offset;
-  if (OKL_USUALLY(okl_fits(offset, bytes, total) && okl_use_flags(address + total, bytes, how)))
-    return okl_put((void *)address, value, bytes);
-  return okl_put(okl_checker->reach(site, okl_point_at_exclusive(tag, total), (long)offset, value), value,
-                 bytes);
-}
-
-OKL_INLINE void *okl_reach_local(int tag, unsigned long total, const volatile void *address, OKL_ACCESS) {
+OKL_INLINE void *okl_reach_local(okl_port *port, int tag, unsigned long total, const volatile void *address,
+                                 OKL_ACCESS) {
   (void)how;
   if (OKL_USUALLY(okl_fits(offset, bytes, total))) return okl_put((char *)address + offset, value, bytes);
-  return okl_put(okl_checker->reach(site, okl_checker->point_at(tag, address, total), (long)offset, 0), value,
-                 bytes);
+  return okl_put(port->reach(site, port->point_at(tag, address, total), (long)offset, 0), value, bytes);
 }
 
-OKL_INLINE unsigned long okl_point_at_shared(int tag, unsigned long total) {
-  (void)total;
-  return okl_checker->views[tag].start;
+OKL_INLINE long okl_subscript(okl_port *port, int site, long subscript, unsigned long length) {
+  return OKL_USUALLY((unsigned long)subscript < length) ? subscript : port->refuse_subscript(site, subscript);
 }
 
-OKL_INLINE unsigned long okl_point_at_local(int tag, unsigned long total, const volatile void *address) {
-  const okl_view *view = &okl_checker->views[tag];
-  if (OKL_USUALLY(view->address == (unsigned long)address && view->readable == total)) return view->start;
-  return okl_checker->point_at(tag, address, total);
-}
-
-OKL_INLINE long okl_subscript(int site, long subscript, unsigned long length) {
-  return OKL_USUALLY((unsigned long)subscript < length) ? subscript
-                                                        : okl_checker->refuse_subscript(site, subscript);
-}
-
-OKL_INLINE long okl_divisor(int site, long divisor) {
-  return OKL_USUALLY(divisor) ? divisor : okl_checker->refuse_divisor(site);
+OKL_INLINE long okl_divisor(okl_port *port, int site, long divisor) {
+  return OKL_USUALLY(divisor) ? divisor : port->refuse_divisor(site);
 }
 
 /* ---- Events ---- */
 
-OKL_INLINE void okl_note_call(int site) { okl_checker->call = site; }
-OKL_INLINE void okl_note_critical(int change) { okl_checker->critical += change; }
+OKL_INLINE void okl_note_call(okl_port *port, int site) { port->call = site; }
+OKL_INLINE void okl_note_critical(okl_port *port, int change) { port->critical += change; }
+OKL_INLINE void okl_note_block(okl_port *port, int loop) { port->begin_block(loop); }
+OKL_INLINE void okl_note_end(okl_port *port, int loop) { port->end_loop(loop); }
+OKL_INLINE void okl_note_barrier(okl_port *port) { port->pass_barrier(); }
 
-OKL_INLINE void okl_note_index(int slot, long value) {
-  okl_port *port = okl_checker;
+/* Returns the variable's address. */
+OKL_INLINE unsigned long okl_note_variable(okl_port *port, int tag, unsigned long bytes) {
+  port->declare(tag, bytes);
+  return okl_find_variable(port, tag);
+}
+
+OKL_INLINE void okl_note_index(okl_port *port, int slot, long value) {
   port->steps[slot] = (long)((unsigned long)value - (unsigned long)port->indices[slot]);
   port->indices[slot] = value;
 }
 
-OKL_INLINE void okl_begin_lane(int loop, int depth, long counter) {
-  okl_port *port = okl_checker;
+/* Returns the lane's number. */
+OKL_INLINE long okl_note_lane(okl_port *port, int loop, int depth, long counter) {
   if (!counter) port->begin_loop(loop);
   okl_level *level = &port->levels[depth];
   level->iteration = port->turn += 1UL << OKL_TURN_SHIFT;
   level->counter = counter;
   port->critical = 0;
-  port->lane += level->stride;
+  return port->lane += level->stride;
 }

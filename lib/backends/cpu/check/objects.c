@@ -28,16 +28,16 @@ static uintptr_t lane_count(void) {
 
 uintptr_t okl_set_object(int tag, okl_object object) {
   object.space = object.about->space;
-  bool is_local = object.space == OKL_CHECK_LOCAL;
-  bool is_freely_read = is_local || (object.space == OKL_CHECK_GLOBAL && !object.is_watched);
+  bool is_local = object.space == OKL_CHECK_LOCAL, is_global = object.space == OKL_CHECK_GLOBAL;
+  bool is_freely_read = is_local || (is_global && !object.is_watched);
   objects[tag] = object;
-  port->views[tag] = (okl_view){.start = tagged(tag, object.start),
-                                .readable = is_freely_read ? object.bytes : 0,
-                                .writable = is_local ? object.bytes : 0,
-                                .stampable = object.is_watched && !object.has_rival ? object.bytes : 0,
-                                .global = object.space == OKL_CHECK_GLOBAL ? ~0UL : 0,
-                                .argument = (okl_stamp)object.argument,
-                                .address = object.start};
+  port->views[tag] =
+      (okl_view){.start = tagged(tag, object.start),
+                 .readable = is_freely_read ? object.bytes : 0,
+                 .writable = is_local ? object.bytes : 0,
+                 .stampable = is_global && object.is_watched && !object.has_rival ? object.bytes : 0,
+                 .argument = (okl_stamp)object.argument,
+                 .address = object.start};
   return tagged(tag, object.origin);
 }
 
@@ -171,8 +171,9 @@ void *okl_check_access(int site, unsigned long base, long offset, const void *va
   if (about->holds_pointer && value && object->space == OKL_CHECK_GLOBAL) untag_stored_pointers(&touch);
   if (!object->is_watched) return (void *)touch.address;
   okl_stamp origin = (okl_stamp)okl_reported_site(&touch) << OKL_ARGUMENT_BITS | (okl_stamp)object->argument;
-  if (object->has_rival || !okl_stamp_quickly(port, touch.address, bytes, about->how, origin,
-                                              port->views[okl_tag_of(base)].global, run->checks->has_excuses))
+  if (object->has_rival ||
+      !okl_stamp_quickly(port, touch.address, bytes, about->how, origin,
+                         object->space == OKL_CHECK_GLOBAL ? ~0UL : 0, run->checks->has_excuses))
     okl_watch(&touch);
   return (void *)touch.address;
 }
