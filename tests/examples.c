@@ -34,6 +34,8 @@ Test(examples, statistics_keeps_the_digits_of_a_variance) {
   expect_example_passes("statistics", "variance 83500.000");
 }
 
+Test(examples, heat_is_the_same_launched_and_replayed) { expect_example_passes("heat", "replayed\n"); }
+
 Test(examples, poisson_finds_the_manufactured_solution) {
   expect_example_passes("poisson", "the L2 error is");
 }

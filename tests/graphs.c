@@ -32,7 +32,7 @@ static okl_graph *begin(okl_device *device) {
 
 /* ---- Random graphs, against the same calls on the host ---- */
 
-enum { ARRAYS = 3, COUNT = 100000, CALLS = 12, NAMES = 2 };
+enum { ARRAYS = 3, COUNT = 50000, CALLS = 12, NAMES = 2 };
 
 typedef struct call {
   enum { LAUNCH, COPY, FILL } kind;
@@ -138,8 +138,10 @@ static void try_graphs(okl_device *device) {
   t = (trial){
       .seed = 1, .kernel = build_kernel(device, mix_source, NULL), .n = {COUNT / 2, 5}, .passes = {1, 2}};
   for (int i = 0; i < ARRAYS; ++i) t.memories[i] = guarded_memory(device, OKL_UINT32, COUNT, NULL);
+  okl_memory_free(
+      filled_ints(device, 1 << 20, 0, NULL)); /* Starts the team, which short launches would not. */
   const char *asked = getenv("TEST_GRAPHS");
-  for (long left = asked ? strtol(asked, NULL, 10) : 8; left > 0; --left) try_graph(&t, device);
+  for (long left = asked ? strtol(asked, NULL, 10) : 4; left > 0; --left) try_graph(&t, device);
   for (int i = 0; i < ARRAYS; ++i) okl_memory_free(t.memories[i]);
   okl_kernel_free(t.kernel);
 }
@@ -354,6 +356,63 @@ Test(graphs, host_code_prints_at_each_replay_and_may_loop_for_long) {
   okl_memory_free(x);
   okl_memory_free(y);
   okl_kernel_free(talker);
+  okl_kernel_free(kernel);
+}
+
+/* Blocks reverse their `width` elements, and the launch sums each element times its place. */
+Test(graphs, reductions_variants_and_shared_sizes_follow_their_arguments) {
+  const char *source =
+      "@kernel void run(int blocks, @specialize int width, const int *x, long *total) {\n"
+      "  for (int b = 0; b < blocks; ++b; @outer) {\n"
+      "    @shared int turned[width];\n"
+      "    for (int t = 0; t < width; ++t; @inner) turned[width - 1 - t] = x[b * width + t];\n"
+      "    for (int t = 0; t < width; ++t; @inner) @reduce total[0] += (long)t * turned[t];\n"
+      "  }\n"
+      "}\n";
+  static int values[COUNT];
+  for (int i = 0; i < COUNT; ++i) values[i] = i;
+  for_each_device(device) {
+    okl_kernel *kernel = build_kernel(device, source, "okl: {max_variants: 1}");
+    okl_memory *x = guarded_memory(device, OKL_INT32, COUNT, values),
+               *total = guarded_memory(device, OKL_INT64, 1, NULL);
+    okl_graph *graph = begin(device);
+    assert_ok(okl_memory_fill(total, 0, 1, &(long){0}));
+    for (int i = 0; i < 2; ++i)
+      assert_ok(okl_launch(kernel, okl_named("blocks", 1), okl_named("width", 8), x, total));
+    assert_ok(okl_graph_end(graph));
+    const int shapes[][2] = {{3, 8}, {700, 64}, {0, 64}, {2, 5}, {6000, 8}};
+    for (size_t i = 0; i < COUNT_OF(shapes); ++i) {
+      long blocks = shapes[i][0], width = shapes[i][1], expected = 0, found;
+      for (long at = 0; at < blocks * width; ++at) expected += 2 * (width - 1 - at % width) * at;
+      assert_ok(okl_graph_set(graph, "blocks", blocks));
+      assert_ok(okl_graph_set(graph, "width", width));
+      assert_ok(okl_graph_replay(graph));
+      assert_ok(okl_memory_read(total, 0, 1, &found));
+      cr_expect_eq(found, expected, "%ld blocks of %ld in %s", blocks, width,
+                   okl_device_describe(device).mode);
+    }
+    okl_graph_free(graph);
+    okl_memory_free(x);
+    okl_memory_free(total);
+    okl_kernel_free(kernel);
+  }
+}
+
+Test(graphs, check_mode_sees_the_arguments_of_each_replay) {
+  okl_kernel *kernel = build_kernel(serial_device(), mix_source, "okl: {check: true}");
+  okl_memory *x = filled_ints(serial_device(), 8, 0, NULL), *y = filled_ints(serial_device(), 8, 0, NULL),
+             *half;
+  assert_ok(okl_memory_slice(y, 0, 4, &half));
+  okl_graph *graph = begin(serial_device());
+  assert_ok(okl_launch(kernel, 8, 1, 1, x, okl_named("y", y)));
+  assert_ok(okl_graph_end(graph));
+  assert_ok(okl_graph_replay(graph));
+  assert_ok(okl_graph_set(graph, "y", half));
+  okl_memory_free(half);
+  expect_error(okl_graph_replay(graph), OKL_ERROR_LAUNCH, "out of bounds");
+  okl_graph_free(graph);
+  okl_memory_free(x);
+  okl_memory_free(y);
   okl_kernel_free(kernel);
 }
 

@@ -27,7 +27,7 @@ Test(out_of_memory, json_devices_memory_and_pools) {
 Test(out_of_memory, builds_and_launches_on_a_cpu) {
   if (!have_program("cc")) cr_skip_test("cc is not installed");
   setenv("OKL_COMPILER", "cc", 1);
-  expect_survival("Serial", "warm native-warm native-cold precompile tune");
+  expect_survival("Serial", "warm native-warm native-cold precompile tune graph");
 }
 
 /* LLVM makes some 15,000 allocations. It keeps what it had when one fails, so leaks are not looked for. */
@@ -46,7 +46,8 @@ static void use_mock(const char *driver) {
 
 Test(out_of_memory, everything_on_cuda) {
   use_mock("libcuda.so.1");
-  expect_survival("CUDA", "devices memory pool translate warm cold native-warm native-cold precompile cache");
+  expect_survival("CUDA",
+                  "devices memory pool translate warm cold native-warm native-cold precompile cache graph");
 }
 
 /* Every rank of a team must return, with the same status. */

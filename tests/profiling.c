@@ -112,7 +112,7 @@ Test(profiling, a_path_stays_text) {
   const char *table = run_with(0, "OKL_PROFILE='my run.json'", "Serial a\\ *.okl launch");
   expect_contains(table, "a \"b\\?\xc3\xa9");
   expect_contains(shell(0, "cat 'my run.json'"),
-                  "a \\u0022b\\u005c\\u000a\xc3\xa9\\ufffd\\ufffd\\ufffd\\ufffd%s.okl\"}}");
+                  "a \\\"b\\\\\\u000a\xc3\xa9\ufffd\ufffd\ufffd\ufffd%s.okl\"}}");
   cr_expect_eq(count_events("my run.json", "add"), 3);
 }
 

@@ -123,7 +123,7 @@ static okl_status fill_end(end to, size_t bytes, const void *element, size_t ele
 }
 
 okl_status okl_perform_transfer(const okl_stream *stream, const okl_transfer *t, bool takes_turn) {
-  end side = end_in(t->to ? t->to : t->from, stream);
+  end side = end_in(t->kind == OKL_READ ? t->from : t->to, stream);
   if (t->kind == OKL_COPY) return copy_ends(side, end_in(t->from, stream), t->bytes, takes_turn);
   okl_status status = take_turn(side, OKL_AFTER_OTHERS, takes_turn);
   if (status != OKL_OK) return status;

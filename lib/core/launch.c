@@ -285,9 +285,10 @@ static __attribute__((noinline)) okl_status run_with_workspace(const okl_stream 
   return status;
 }
 
-/* The kernel has been loaded. */
-static okl_status launch_plan(const okl_stream *stream, const okl_kernel *kernel,
-                              const okl_argument *arguments) {
+/* The kernel has been loaded. The usual launch has a copy of its own, which saves it a call. */
+static inline __attribute__((always_inline)) okl_status launch_inline(const okl_stream *stream,
+                                                                      const okl_kernel *kernel,
+                                                                      const okl_argument *arguments) {
   okl_value values[OKL_MAX_PARAMETERS];
   okl_buffer buffers[OKL_MAX_PARAMETERS];
   for (int i = 0, count = kernel->signature.parameter_count; i < count; ++i)
@@ -299,6 +300,11 @@ static okl_status launch_plan(const okl_stream *stream, const okl_kernel *kernel
   okl_call call = {stream->queue, kernel->module->program, signature->entries, buffers, arguments, NULL};
   if (signature->workspace_bytes) return run_with_workspace(stream, kernel, &call, buffers, values);
   return okl_run_plan(signature->plan, values, kernel->device->backend->launch, &call);
+}
+
+static okl_status launch_plan(const okl_stream *stream, const okl_kernel *kernel,
+                              const okl_argument *arguments) {
+  return launch_inline(stream, kernel, arguments);
 }
 
 /* ---- Every launch ---- */
@@ -342,7 +348,7 @@ okl_status okl_launch_array_on(okl_stream *stream, const okl_launch_size *size, 
       count == kernel->signature.parameter_count && kernel->module->program) {
     const okl_stream *chosen = okl_stream_of(kernel->device, stream);
     if (chosen->queue.device == kernel->device && !chosen->is_watched)
-      return launch_plan(chosen, kernel, arguments);
+      return launch_inline(chosen, kernel, arguments);
   }
   return launch_other(stream, size, kernel, count, arguments);
 }

@@ -101,33 +101,32 @@ okl_status okl_graph_set_argument(okl_graph *graph, const char *name, okl_argume
 
 static bool lies_in(const okl_memory *part, const okl_memory *whole, size_t bytes) {
   size_t start = part->buffer.offset - whole->buffer.offset;
-  return part->buffer.handle == whole->buffer.handle && start < bytes &&
+  if (part->storage != whole->storage || start >= bytes) return false;
+  return (part->dtype == whole->dtype && part->count == whole->count && !start) ||
          okl_memory_bytes(part) <= bytes - start;
 }
 
 static void move_input(okl_graph_input *input, const okl_memory *from, const okl_memory *to) {
-  okl_memory moved = *to;
-  moved.buffer.offset += input->memory.buffer.offset - from->buffer.offset;
-  moved.dtype = input->memory.dtype;
-  moved.count = input->memory.count;
-  okl_hold_input(input, &moved);
+  okl_buffer moved = {to->buffer.handle,
+                      to->buffer.offset + (input->memory.buffer.offset - from->buffer.offset)};
+  input->memory.buffer = moved;
+  input->memory.storage = to->storage;
   for (const okl_graph_use *use = input->uses; use; use = use->next) {
     okl_graph_call *call = use->call;
-    call->buffers[use->index] = call->native[use->index].buffer = moved.buffer;
+    call->buffers[use->index] = call->native[use->index].buffer = moved;
     make_stale(call, OKL_STALE_ARGUMENTS);
   }
 }
 
-/* Returns how many it has moved. */
-static int swap_inputs(okl_graph_input *input, const okl_memory *a, const okl_memory *b, size_t bytes) {
-  int count = 0;
+/* Counts those that leave each of the pair, and leaves their references to the caller. */
+static void swap_inputs(okl_graph_input *input, const okl_memory *const pair[2], size_t bytes,
+                        size_t left[2]) {
   for (; input; input = input->next) {
-    bool is_in_a = lies_in(&input->memory, a, bytes);
-    if (!input->uses || !(is_in_a || lies_in(&input->memory, b, bytes))) continue;
-    move_input(input, is_in_a ? a : b, is_in_a ? b : a);
-    ++count;
+    int side = lies_in(&input->memory, pair[0], bytes) ? 0 : 1;
+    if (!input->uses || (side == 1 && !lies_in(&input->memory, pair[1], bytes))) continue;
+    move_input(input, pair[side], pair[!side]);
+    ++left[side];
   }
-  return count;
 }
 
 static okl_status check_pair(const okl_memory *a, const okl_memory *b, size_t bytes) {
@@ -148,8 +147,14 @@ okl_status okl_graph_swap(okl_graph *graph, const okl_memory *a, const okl_memor
   if (!a || !b) return okl_fail_null("a or b");
   size_t bytes = okl_memory_bytes(a);
   if ((status = check_pair(a, b, bytes)) != OKL_OK || !bytes) return status;
-  if (!(swap_inputs(graph->views, a, b, bytes) + swap_inputs(graph->names, a, b, bytes)))
+  const okl_memory *const pair[] = {a, b};
+  size_t left[2] = {0, 0};
+  swap_inputs(graph->views, pair, bytes, left);
+  swap_inputs(graph->names, pair, bytes, left);
+  if (!left[0] && !left[1])
     return okl_fail(OKL_ERROR_ARGUMENT, "cannot swap two memories of which the graph uses neither");
+  for (; left[0] > left[1]; --left[0]) okl_move_references(a, b);
+  for (; left[1] > left[0]; --left[1]) okl_move_references(b, a);
   graph->is_stale = true;
   return OKL_OK;
 }

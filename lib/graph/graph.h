@@ -23,7 +23,7 @@ typedef struct okl_graph_use {
   int index;
   okl_graph_input *input; /* NULL if it never changes. */
   struct okl_graph_use *next;
-  bool steers; /* The launch plan computes with it. */
+  bool steers; /* A change of it may need another run of the plan. */
   void *room;  /* For a value that is passed by its address. */
   struct {     /* A value that has been checked, and is not yet the call's. */
     okl_value value;
@@ -37,11 +37,12 @@ typedef enum okl_staleness { OKL_FRESH, OKL_STALE_ARGUMENTS, OKL_STALE_STEPS } o
 
 typedef struct okl_graph_call {
   struct okl_graph_call *next;
-  okl_kernel *kernel; /* NULL for a transfer. */
+  okl_kernel *kernel;        /* NULL for a transfer. */
+  const okl_kernel *variant; /* That, or the @specialize variant which the steps are of. */
   okl_staleness staleness;
   bool is_planned_late; /* Its plan runs at each replay, since it prints or starts very many entries. */
 
-  int count; /* Of each of these arrays. The last argument may be the workspace. */
+  int count; /* Each of these arrays has one more, for the workspace. */
   okl_graph_use *uses;
   okl_argument *arguments;
   okl_buffer *buffers;

@@ -3,7 +3,6 @@
 #include "lib/core/launch.h"
 #include "lib/core/module.h"
 #include "lib/core/stream.h"
-#include "lib/core/variants.h"
 #include "lib/graph/graph.h"
 
 #include <search.h>
@@ -81,17 +80,18 @@ static okl_status link_use(okl_graph *graph, okl_graph_use *use, const okl_argum
 
 /* Its arrays follow it. Returns NULL if memory runs out. */
 static okl_graph_call *new_call(int count) {
+  int room = count + 1;
   size_t each = sizeof(okl_graph_use) + sizeof(okl_argument) + sizeof(okl_buffer) + sizeof(okl_value) +
                 sizeof(okl_native_argument);
-  okl_graph_call *call = calloc(1, sizeof *call + (size_t)count * each);
+  okl_graph_call *call = calloc(1, sizeof *call + (size_t)room * each);
   if (!call) return NULL;
   call->count = count;
   call->staleness = OKL_STALE_STEPS;
   call->uses = (okl_graph_use *)(call + 1);
-  call->arguments = (okl_argument *)(call->uses + count);
-  call->buffers = (okl_buffer *)(call->arguments + count);
-  call->values = (okl_value *)(call->buffers + count);
-  call->native = (okl_native_argument *)(call->values + count);
+  call->arguments = (okl_argument *)(call->uses + room);
+  call->buffers = (okl_buffer *)(call->arguments + room);
+  call->values = (okl_value *)(call->buffers + room);
+  call->native = (okl_native_argument *)(call->values + room);
   for (int i = 0; i < count; ++i) call->uses[i] = (okl_graph_use){.call = call, .index = i};
   return call;
 }
@@ -131,37 +131,24 @@ static okl_status record_argument(okl_graph *graph, okl_graph_use *use, const ok
   if (status == OKL_OK) status = link_use(graph, use, argument);
   if (status != OKL_OK) return status;
   if (room_for(use) && !(use->room = malloc(room_for(use)))) return okl_fail_no_memory();
-  const okl_plan *plan = use->call->kernel->signature.plan;
-  use->steers = plan && use->input && okl_plan_reads(plan, use->index);
+  const okl_kernel *kernel = use->call->kernel;
+  use->steers = use->input && kernel->translation &&
+                (kernel->variants || okl_plan_reads(kernel->signature.plan, use->index));
   okl_accept_offer(use, value);
   return OKL_OK;
 }
 
-/* A named argument may change, and a replay should not compile, so it gets the general kernel. */
-static const okl_kernel *choose_variant(const okl_kernel *kernel, const okl_argument *arguments) {
-  okl_value values[OKL_MAX_PARAMETERS];
-  for (int i = 0; i < kernel->signature.parameter_count; ++i)
-    if (kernel->signature.parameters[i].is_specialized &&
-        (arguments[i].kind == OKL_ARGUMENT_NAMED ||
-         okl_take_argument(kernel, i, &arguments[i], &(okl_buffer){0}, &values[i]) != OKL_OK))
-      return kernel;
-  return okl_variant_for(kernel, values);
-}
-
 okl_status okl_record_launch(okl_graph *graph, const okl_launch_size *size, const okl_kernel *kernel,
                              int count, const okl_argument *arguments) {
-  if (kernel->variants) kernel = choose_variant(kernel, arguments);
-  bool has_workspace = kernel->signature.workspace_bytes > 0;
-  okl_graph_call *call = new_call(count + has_workspace);
+  okl_graph_call *call = new_call(count);
   if (!call) return okl_fail_no_memory();
   call->kernel = okl_kernel_retain(kernel);
   call->context = (okl_call){.queue = graph->stream->queue,
                              .program = kernel->module->program,
-                             .entries = kernel->signature.entries,
                              .buffers = call->buffers,
                              .arguments = call->arguments};
   call->is_planned_late = kernel->translation && okl_plan_prints(kernel->signature.plan);
-  if (has_workspace) call->values[count] = okl_plan_pointer(count);
+  call->values[count] = okl_plan_pointer(count);
   okl_status status = kernel->translation ? OKL_OK : okl_take_size(kernel, size, &call->grid);
   for (int i = 0; i < count && status == OKL_OK; ++i)
     status = record_argument(graph, &call->uses[i], &arguments[i]);
@@ -213,29 +200,11 @@ static void stop_recording(okl_graph *graph) {
   graph->is_recording = false;
 }
 
-static size_t workspace_bytes(const okl_graph_call *call) {
-  return call->kernel ? call->kernel->signature.workspace_bytes : 0;
-}
-
-static okl_status provide_workspace(okl_graph *graph) {
-  size_t bytes = 0;
-  for (const okl_graph_call *call = graph->calls; call; call = call->next)
-    if (workspace_bytes(call) > bytes) bytes = workspace_bytes(call);
-  okl_status status = okl_grow_workspace(&graph->workspace, graph->stream->queue.device, bytes);
-  for (okl_graph_call *call = graph->calls; call; call = call->next) {
-    if (!workspace_bytes(call)) continue;
-    call->arguments[call->count - 1] = okl_arg(&graph->workspace.memory);
-    call->buffers[call->count - 1] = graph->workspace.memory.buffer;
-  }
-  return status;
-}
-
 okl_status okl_graph_end(okl_graph *graph) {
   if (!graph) return okl_fail_null("graph");
   if (!graph->is_recording) return okl_fail(OKL_ERROR_ARGUMENT, "the graph's recording has already ended");
-  okl_status status = provide_workspace(graph);
-  if (status == OKL_OK) stop_recording(graph);
-  return status;
+  stop_recording(graph);
+  return OKL_OK;
 }
 
 okl_status okl_refuse_graph(const okl_graph *graph, const char *verb) {

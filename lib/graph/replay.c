@@ -1,7 +1,9 @@
 /* Lowers a graph's calls to a tape, keeps that up to date, and hands it to the back end. */
 #include "lib/core/error.h"
 #include "lib/core/launch.h"
+#include "lib/core/module.h"
 #include "lib/core/stream.h"
+#include "lib/core/variants.h"
 #include "lib/graph/graph.h"
 #include "lib/profile/profile.h"
 
@@ -30,21 +32,27 @@ void okl_free_steps(okl_graph_call *call) {
   free(call->steps);
 }
 
+/* Puts a new step in the place of those from `at` on. Returns false if memory runs out. */
+static __attribute__((noinline)) bool replace_steps(lowering *l, int at, okl_tape_kind kind, int entry) {
+  okl_graph_call *call = l->call;
+  l->graph->is_reshaped = true;
+  cut_steps(call, at);
+  if (at == call->step_capacity) {
+    okl_tape_step *steps = reallocarray(call->steps, 2 * (size_t)at + 1, sizeof *steps);
+    if (!steps) return false;
+    call->steps = steps;
+    call->step_capacity = 2 * at + 1;
+  }
+  call->steps[call->step_count++] = (okl_tape_step){.kind = kind, .call = &call->context, .entry = entry};
+  return true;
+}
+
 /* The step that was here before, if it is of this kind and entry; else a new one. NULL if memory runs out. */
-static okl_tape_step *next_step(lowering *l, okl_tape_kind kind, int entry) {
+static inline okl_tape_step *next_step(lowering *l, okl_tape_kind kind, int entry) {
   okl_graph_call *call = l->call;
   int at = l->count++;
-  if (at >= call->step_count || call->steps[at].kind != kind || call->steps[at].entry != entry) {
-    l->graph->is_reshaped = true;
-    cut_steps(call, at);
-    if (at == call->step_capacity) {
-      okl_tape_step *steps = reallocarray(call->steps, 2 * (size_t)at + 1, sizeof *steps);
-      if (!steps) return NULL;
-      call->steps = steps;
-      call->step_capacity = 2 * at + 1;
-    }
-    call->steps[call->step_count++] = (okl_tape_step){.kind = kind, .call = &call->context, .entry = entry};
-  }
+  bool is_alike = at < call->step_count && call->steps[at].kind == kind && call->steps[at].entry == entry;
+  if (!is_alike && !replace_steps(l, at, kind, entry)) return NULL;
   call->steps[at].has_changed = true;
   return &call->steps[at];
 }
@@ -84,9 +92,21 @@ static int note_entry(void *context, int index, const okl_grid *grid, okl_value 
   return OKL_OK;
 }
 
+static void choose_variant(okl_graph *graph, okl_graph_call *call) {
+  const okl_kernel *variant =
+      call->kernel->variants ? okl_variant_for(call->kernel, call->values) : call->kernel;
+  if (variant == call->variant) return;
+  graph->is_reshaped = true;
+  cut_steps(call, 0);
+  call->variant = variant;
+  call->context.program = variant->module->program;
+  call->context.entries = variant->signature.entries;
+}
+
 static okl_status lower_plan(lowering *l) {
   okl_graph_call *call = l->call;
-  const okl_plan *plan = call->kernel->signature.plan;
+  choose_variant(l->graph, call);
+  const okl_plan *plan = call->variant->signature.plan;
   if (!call->is_planned_late) {
     okl_status status = okl_run_plan(plan, call->values, note_entry, l);
     if (!call->is_planned_late) return status;
@@ -131,10 +151,10 @@ static okl_status lower_anew(okl_graph *graph, okl_graph_call *call) {
 }
 
 okl_status okl_update_steps(okl_graph *graph, okl_graph_call *call) {
-  if (call->staleness == OKL_STALE_STEPS || !call->context.entries) return lower_anew(graph, call);
+  if (call->staleness == OKL_STALE_STEPS || !call->variant) return lower_anew(graph, call);
   for (okl_tape_step *step = call->steps; step < call->steps + call->step_count; ++step) {
     if (step->kind == OKL_TAPE_ENTRY)
-      okl_plan_pass_on(call->kernel->signature.plan, step->entry, call->values, step->arguments);
+      okl_plan_pass_on(call->variant->signature.plan, step->entry, call->values, step->arguments);
     step->has_changed = true;
   }
   call->staleness = OKL_FRESH;
@@ -150,8 +170,23 @@ void okl_release_tape(okl_graph *graph) {
   *tape = (okl_tape){.stream = graph->stream, .has_changed = true, .is_revised = graph->has_replayed};
 }
 
+static okl_status provide_workspace(okl_graph *graph) {
+  size_t bytes = 0;
+  for (const okl_graph_call *call = graph->calls; call; call = call->next)
+    if (call->variant && call->variant->signature.workspace_bytes > bytes)
+      bytes = call->variant->signature.workspace_bytes;
+  okl_status status = okl_grow_workspace(&graph->workspace, graph->stream->queue.device, bytes);
+  for (okl_graph_call *call = graph->calls; call; call = call->next) {
+    call->arguments[call->count] = okl_arg(&graph->workspace.memory);
+    call->buffers[call->count] = graph->workspace.memory.buffer;
+  }
+  return status;
+}
+
 static okl_status list_steps(okl_graph *graph) {
   okl_release_tape(graph);
+  okl_status status = provide_workspace(graph);
+  if (status != OKL_OK) return status;
   size_t count = 0;
   for (const okl_graph_call *call = graph->calls; call; call = call->next) count += (size_t)call->step_count;
   okl_tape *tape = &graph->tape;

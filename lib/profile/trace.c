@@ -45,17 +45,19 @@ static int character_bytes(const unsigned char *text) {
   return bytes;
 }
 
-/* Without its quotes. */
+/* Without its quotes. Perfetto shows a numbered escape in an argument as it is written, so those come last.
+ */
 static void put_string(okl_trace *trace, const char *string) {
   const unsigned char *start = (const unsigned char *)string;
   for (const unsigned char *at = start; *at && at - start < LONGEST_STRING;) {
     int bytes = character_bytes(at);
-    if (bytes && *at >= ' ' && *at != '"' && *at != '\\') {
-      while (bytes--) trace->buffer[trace->length++] = (char)*at++;
-    } else {
-      put(trace, "\\u%04x", bytes ? *at : 0xfffd);
+    if (*at == '"' || *at == '\\') put(trace, "\\");
+    if (!bytes || *at < ' ') {
+      if (bytes) put(trace, "\\u%04x", *at);
+      else put(trace, "\xef\xbf\xbd"); /* The replacement character. */
       ++at;
-    }
+    } else
+      while (bytes--) trace->buffer[trace->length++] = (char)*at++;
   }
 }
 
@@ -64,6 +66,14 @@ static void put_string(okl_trace *trace, const char *string) {
 static void end_event(okl_trace *trace) {
   put(trace, "}}");
   if (trace->length + LONGEST_EVENT > sizeof trace->buffer) flush(trace);
+}
+
+/* Asking the system each time would cost more than a launch. */
+static int this_thread(const okl_trace *trace) {
+  static _Thread_local int process, thread;
+  if (process != trace->process.id) thread = gettid();
+  process = trace->process.id;
+  return thread;
 }
 
 /* Times are microseconds, spelt from integers since a locale may have another decimal point. */
@@ -77,7 +87,7 @@ void okl_trace_span(okl_trace *trace, const okl_span *span, int64_t end, int tra
   put(trace,
       ",\n{\"ph\":\"X\",\"pid\":%d,\"tid\":%d,\"ts\":%" PRId64 ".%03d,\"dur\":%" PRId64
       ".%03d,\"cat\":\"%s\",\"name\":\"%s%s",
-      trace->process.id, track == OKL_THIS_THREAD ? gettid() : track, span->start / 1000,
+      trace->process.id, track == OKL_THIS_THREAD ? this_thread(trace) : track, span->start / 1000,
       (int)(span->start % 1000), length / 1000, (int)(length % 1000), build ? "build" : kinds[subject->kind],
       build ? build : "", build ? " " : "");
   put_string(trace, subject->name);

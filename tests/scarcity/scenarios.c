@@ -2,6 +2,7 @@
 #include "tests/scarcity/scenarios.h"
 
 #include "okl/bundle.h"
+#include "okl/graph.h"
 #include "okl/tune.h"
 #include "tests/support/ranks.h"
 
@@ -388,6 +389,35 @@ static void use_team(okl_device *device) {
   step(build_as_team());
 }
 
+static void use_graph(okl_device *device) {
+  okl_kernel *kernel;
+  okl_memory *x, *y;
+  okl_graph *graph;
+  step(okl_kernel_from_string(
+      device,
+      "@kernel void add(int passes, int2 by, int *x) {\n"
+      "  for (int p = 0; p < passes; ++p)\n"
+      "    for (int i = 0; i < 1; ++i; @tile(1, @outer, @inner)) @reduce x[0] += by.y;\n"
+      "}\n",
+      "add", NULL, &kernel));
+  step(okl_memory_new(device, 4, NULL, &x));
+  step(okl_memory_new(device, 4, NULL, &y));
+  step(okl_graph_begin(okl_device_stream(device), &graph));
+  step(okl_memory_fill(x, 0, OKL_ALL, "a"));
+  step(okl_launch(kernel, okl_named("passes", 1), okl_arg_bytes(&(int64_t){(int64_t)1 << 32}, 8), x));
+  step(okl_memory_copy(y, 0, x, 0, OKL_ALL));
+  step(okl_graph_end(graph));
+  step(okl_graph_replay(graph));
+  require_text(y, is_cpu(device) ? "baaa" : "aaaa");
+  step(okl_graph_set(graph, "passes", 3));
+  step(okl_graph_replay(graph));
+  require_text(y, is_cpu(device) ? "daaa" : "aaaa");
+  okl_graph_free(graph);
+  okl_memory_free(x);
+  okl_memory_free(y);
+  okl_kernel_free(kernel);
+}
+
 const scenario scenarios[] = {
     {"bundle", use_bundle},
     {"attach", attach_bundle},
@@ -403,6 +433,7 @@ const scenario scenarios[] = {
     {"native-warm", build_native_warm},
     {"native-cold", build_native_cold},
     {"precompile", precompile},
+    {"graph", use_graph},
     {"tune", tune},
     {"cache", look_after_cache},
     {0},

@@ -134,6 +134,7 @@ typedef struct okl_cpu_launch {
 
 void okl_prepare_launch(const okl_call *call, int entry, const okl_grid *grid, okl_value *arguments,
                         okl_cpu_launch *out);
+/* The caller holds the floating-point exceptions, which is most of the cost of a short launch. */
 okl_status okl_run_prepared(const okl_cpu_launch *launch);
 
 /* ---- replay.c ---- */

@@ -1,6 +1,7 @@
 /* Replays a graph on a CPU. Launches are prepared once, and those that need the team share a parallel region,
  * in which the small ones stay on the calling thread as they do outside it. */
 #include "lib/backends/cpu/cpu.h"
+#include "lib/backends/cpu/exceptions.h"
 #include "lib/backends/cpu/team.h"
 #include "lib/core/error.h"
 #include "lib/core/tape.h"
@@ -47,36 +48,48 @@ static void update(okl_tape *tape, item *items) {
   tape->has_changed = false;
 }
 
-static inline okl_status run_step(const okl_tape *tape, int index) {
-  const okl_cpu_launch *launch = &((const item *)tape->prepared)[index].launch;
-  return launch->job.function ? okl_run_prepared(launch) : okl_play(tape, tape->steps[index], NULL);
-}
-
-typedef struct region {
+/* Runs the steps from `next` up to `end`. */
+typedef struct runner {
   const okl_tape *tape;
   int next, end;
   okl_status status;
-} region;
+} runner;
+
+/* Runs the prepared launches that come next, and stops short of any region. */
+static okl_status run_launches(const item *items, int *next, int end) {
+  okl_exceptions before = okl_hold_exceptions();
+  okl_status status;
+  int i = *next;
+  do status = okl_run_prepared(&items[i++].launch);
+  while (status == OKL_OK && i < end && items[i].launch.job.function && !items[i].region_end);
+  okl_restore_exceptions(&before);
+  *next = i;
+  return status;
+}
+
+static inline void advance(runner *r) {
+  const item *items = r->tape->prepared;
+  r->status = items[r->next].launch.job.function ? run_launches(items, &r->next, r->end)
+                                                 : okl_play(r->tape, r->tape->steps[r->next++], NULL);
+}
 
 static void run_region(void *context) {
-  region *r = context;
-  while (r->next < r->end && r->status == OKL_OK) r->status = run_step(r->tape, r->next++);
+  runner *r = context;
+  while (r->next < r->end && r->status == OKL_OK) advance(r);
 }
 
 okl_status okl_cpu_replay(okl_tape *tape) {
   if (!tape->prepared && !(tape->prepared = new_items(tape))) return okl_fail_no_memory();
   item *items = tape->prepared;
   if (tape->has_changed) update(tape, items);
-  okl_status status = OKL_OK;
-  for (int i = 0; i < tape->count && status == OKL_OK;) {
-    if (items[i].region_end && okl_is_team_ready()) {
-      region r = {tape, i, items[i].region_end, OKL_OK};
-      okl_team_hold(run_region, &r);
-      status = r.status;
-      i = r.end;
-    } else status = run_step(tape, i++);
+  runner r = {.tape = tape};
+  while (r.next < tape->count && r.status == OKL_OK) {
+    bool is_held = items[r.next].region_end && okl_is_team_ready();
+    r.end = is_held ? items[r.next].region_end : tape->count;
+    if (is_held) okl_team_hold(run_region, &r);
+    else advance(&r);
   }
-  return status;
+  return r.status;
 }
 
 void okl_cpu_release_tape(okl_tape *tape) { free(tape->prepared); }

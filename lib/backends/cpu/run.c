@@ -230,7 +230,13 @@ void okl_prepare_launch(const okl_call *call, int entry, const okl_grid *grid, o
 }
 
 okl_status okl_run_prepared(const okl_cpu_launch *launch) {
-  if (launch->team_picoseconds == 0) return run_alone(&launch->job);
-  job work = launch->job;
-  return run_on_team(&work, launch->team_picoseconds);
+  const job *work = &launch->job;
+  if (launch->team_picoseconds > 0) {
+    job rest = *work;
+    return run_on_team(&rest, launch->team_picoseconds);
+  }
+  void *bytes;
+  if (!get_scratch(work->scratch_bytes, &bytes)) return fail_for_scratch(work);
+  work->function(work->arguments, work->grid, 0, work->blocks, bytes, work->liberties);
+  return OKL_OK;
 }

@@ -52,9 +52,10 @@ static int add_node(chains *all, const item *head, const okl_work *work) {
 int okl_capture_work(okl_capture *capture, const okl_work *work) {
   chains *all = capture->all;
   if (!all->is_built) return add_node(all, capture->head, work);
-  capture->is_lost = capture->is_lost || capture->next == capture->end ||
-                     all->gpu->vendor->set_node(capture->head->executable, all->nodes[capture->next++], work,
-                                                all->gpu->context);
+  if (capture->next == capture->end) capture->is_lost = true;
+  if (capture->is_lost) return 0;
+  void *node = all->nodes[capture->next++];
+  capture->is_lost = all->gpu->vendor->set_node(capture->head->executable, node, work, all->gpu->context) != 0;
   return 0;
 }
 
