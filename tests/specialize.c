@@ -149,7 +149,7 @@ Test(specialize, a_kernel_from_a_bundle_compiles_nothing_unless_it_has_a_bound) 
   }
 }
 
-Test(specialize, a_graph_holds_a_variant_unless_the_argument_is_named) {
+Test(specialize, a_graph_picks_variants_as_launches_do) {
   okl_device *device = serial_device();
   okl_kernel *kernel = build_kernel(device, sums, FACTOR_1);
   okl_memory *x = filled_ints(device, 20, 1, NULL), *y = filled_ints(device, 10, 0, NULL),
@@ -163,7 +163,7 @@ Test(specialize, a_graph_holds_a_variant_unless_the_argument_is_named) {
   assert_ok(okl_graph_set(graph, "width", 5));
   assert_ok(okl_graph_replay(graph));
   cr_expect_eq(count_other_than(y, 3) + count_other_than(z, 5), 0);
-  cr_expect_eq(count_compiled(""), 2);
+  cr_expect_eq(count_compiled(""), 4);
   okl_graph_free(graph);
   okl_memory_free(x);
   okl_memory_free(y);

@@ -55,7 +55,8 @@ int okl_capture_work(okl_capture *capture, const okl_work *work) {
   if (capture->next == capture->end) capture->is_lost = true;
   if (capture->is_lost) return 0;
   void *node = all->nodes[capture->next++];
-  capture->is_lost = all->gpu->vendor->set_node(capture->head->executable, node, work, all->gpu->context) != 0;
+  capture->is_lost =
+      all->gpu->vendor->set_node(capture->head->executable, node, work, all->gpu->context) != 0;
   return 0;
 }
 
