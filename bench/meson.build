@@ -6,6 +6,7 @@ executable('tuning-time', 'tuning.c', include_directories: root_include, depende
 executable('startup-time', 'startup.c', dependencies: [occa_dep, math])
 executable('cycles', 'cycles.c', include_directories: root_include, dependencies: okl_dep)
 executable('reductions', 'reductions.c', include_directories: root_include, dependencies: okl_dep)
+executable('collectives-speed', 'collectives.c', include_directories: root_include, dependencies: okl_dep)
 executable('graph', 'graph.c', include_directories: root_include, dependencies: okl_dep)
 executable('types', 'types.c', include_directories: root_include, dependencies: okl_dep)
 executable('array-speed', 'arrays.c', include_directories: root_include, dependencies: [okl_dep, math])

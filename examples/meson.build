@@ -1,4 +1,5 @@
 example_sources = {
+  'compaction': ['compaction.c'],
   'heat': ['heat.c'],
   'interference': ['interference.c'],
   'poisson': ['poisson.c', 'hex_mesh.c'],

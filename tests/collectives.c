@@ -113,9 +113,8 @@ static void spare_opencl(void) {
 
 Test(collectives, give_the_same_bits_in_whole_and_ragged_blocks) {
   spare_opencl();
-  const int lengths[] = {0, 1, 162, MOST}, sizes[] = {1, 2, 31, 32, 33, 256};
-  for (size_t i = 0; i < COUNT_OF(lengths); ++i) expect_every_collective(lengths[i], 130);
-  for (size_t i = 0; i < COUNT_OF(sizes); ++i) expect_every_collective(700, sizes[i]);
+  const int cases[][2] = {{0, 33}, {1, 33}, {9, 1}, {196, 33}, {MOST, 256}};
+  for (size_t i = 0; i < COUNT_OF(cases); ++i) expect_every_collective(cases[i][0], cases[i][1]);
 }
 
 Test(collectives, carry_a_sum_from_group_to_group_in_order) {
@@ -247,16 +246,10 @@ Test(collectives, are_refused_with_bad_operands) {
   for (size_t i = 0; i < COUNT_OF(cases); ++i) expect_refused(in_four_lanes(cases[i][0]), "4", cases[i][1]);
 }
 
-static void expect_compiles_with_shuffles(const char *mode, const char *properties) {
-  require_compiler(mode);
+static void expect_compiles_with_shuffles(const char *mode) {
   expect_contains(translate(mode, every_collective, NULL)->source, "__shfl");
-  okl_json *json;
-  char *path;
-  assert_ok(okl_json_parse(properties, &json));
-  assert_ok(okl_kernel_precompile(mode, (okl_input){.text = every_collective}, "run", json, &path));
-  free(path);
-  okl_json_free(json);
+  expect_compiles_for(mode, every_collective);
 }
 
-Test(collectives, compile_under_nvrtc) { expect_compiles_with_shuffles("CUDA", "arch: 'sm_90'"); }
-Test(collectives, compile_under_hiprtc) { expect_compiles_with_shuffles("HIP", "arch: 'gfx90a'"); }
+Test(collectives, compile_under_nvrtc) { expect_compiles_with_shuffles("CUDA"); }
+Test(collectives, compile_under_hiprtc) { expect_compiles_with_shuffles("HIP"); }

@@ -36,6 +36,8 @@ Test(examples, statistics_keeps_the_digits_of_a_variance) {
 
 Test(examples, heat_is_the_same_launched_and_replayed) { expect_example_passes("heat", "replayed\n"); }
 
+Test(examples, compaction_keeps_the_order) { expect_example_passes("compaction", "of 2000003 elements"); }
+
 Test(examples, poisson_finds_the_manufactured_solution) {
   expect_example_passes("poisson", "the L2 error is");
 }

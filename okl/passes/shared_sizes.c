@@ -58,8 +58,9 @@ static void add_array(sizing *state, okl_symbol *array, okl_node *length) {
 
   okl_symbol *start = okl_run_time_shared_size(nest);
   okl_node *end = okl_arithmetic(unit, length, OKL_MULTIPLY, okl_make_integer(unit, OKL_I64, element, at));
-  end = okl_arithmetic(unit, okl_plus(unit, end, alignment - 1), OKL_BIT_AND,
-                       okl_make_integer(unit, OKL_I64, -alignment, at));
+  end = okl_plus(unit, end, alignment - 1);
+  end->flags |= OKL_PARENTHESIZED;
+  end = okl_arithmetic(unit, end, OKL_BIT_AND, okl_make_integer(unit, OKL_I64, -alignment, at));
   if (start) end = okl_arithmetic(unit, okl_make_variable(unit, start, at), OKL_ADD, end);
   okl_symbol *variable = okl_symbol_like(unit, array, "_end", okl_qualified(unit, end->type, OKL_CONST));
   okl_push(&unit->arena, &nest->sized_arrays,

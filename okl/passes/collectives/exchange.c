@@ -6,6 +6,7 @@
 #include "okl/passes/linear.h"
 
 enum { GROUP = OKL_GROUP_LANES, MOST_GROUPS = 1024 / GROUP /* In a block of CUDA or HIP. */ };
+enum { MOST_UNROLLED_BYTES = 16 };
 
 const okl_builtin okl_group_shuffle = {"okl_shuffle", OKL_BUILTIN_VENDOR, ""};
 const okl_builtin okl_vector_scans[OKL_SCAN_OPERATORS] = {
@@ -195,10 +196,14 @@ static okl_node *write_shuffle(writer *w, okl_node *value, okl_node *lane) {
   okl_scalar word = okl_scalar_bytes(lane->type->scalar) == 8 ? OKL_U64 : OKL_U32;
   okl_node *is_present = apply(w, okl_as_integer(unit, word, use(w, wanted)), OKL_LESS,
                                okl_as_integer(unit, word, lane_count(w)));
-  okl_node *source = choose(w, is_present, okl_as_integer(unit, OKL_I32, use(w, wanted)), use(w, w->lane));
-  okl_node *result = has_shuffles(w) && w->order->most <= GROUP
-                         ? use(w, declare(w, "value", shuffle_in_group(w, value, source)))
-                         : element(w, fill_slots(w, value), source);
+  okl_node *source = okl_as_integer(unit, OKL_I32, use(w, wanted)), *result;
+  if (has_shuffles(w) && w->order->most <= GROUP) {
+    source = choose(w, is_present, source, use(w, w->lane));
+    result = use(w, declare(w, "value", shuffle_in_group(w, value, source)));
+  } else { /* Two loads let the vector form see the pattern of each. */
+    okl_symbol *slots = fill_slots(w, value);
+    result = choose(w, is_present, element(w, slots, source), element(w, slots, use(w, w->lane)));
+  }
   meet(w);
   return result;
 }
@@ -216,8 +221,8 @@ static void combine(const writer *w, okl_node *target, okl_node *earlier, okl_no
 }
 
 /* `array[index] = array[source] op array[index]` */
-static void combine_elements(const writer *w, okl_symbol *array, okl_node *source, okl_symbol *index) {
-  combine(w, element(w, array, use(w, index)), element(w, array, source), element(w, array, use(w, index)));
+static void combine_elements(const writer *w, okl_symbol *array, okl_node *source, okl_node *index) {
+  combine(w, element(w, array, okl_clone(w->unit, index)), element(w, array, source), element(w, array, index));
 }
 
 /* The steps within a group are written out, since PoCL is slow to compile barriers in loops. */
@@ -240,35 +245,61 @@ static okl_scan_operator operator_of(const writer *w) {
   return node->op == OKL_ADD ? OKL_SCAN_ADD : OKL_SCAN_MULTIPLY;
 }
 
-/* `for (i = first; i < end; ++i) slots[i] = slots[source] op slots[i]`, where a NULL source is `i - 1`. */
-static void combine_range(writer *w, okl_symbol *slots, okl_node *first, okl_node *end, okl_node *source) {
+static void scan_in_turn(writer *w, okl_symbol *slots) {
   okl_symbol *i = new_index(w, "i");
   body loop;
-  enter_loop(w, &loop, i, first, end, with(w, i, OKL_ADD, 1));
-  combine_elements(w, slots, source ? source : with(w, i, OKL_SUBTRACT, 1), i);
+  enter_loop(w, &loop, i, number(w, 1), lane_count(w), with(w, i, OKL_ADD, 1));
+  combine_elements(w, slots, with(w, i, OKL_SUBTRACT, 1), use(w, i));
   leave(w, &loop);
 }
 
-static void scan_groups_in_turn(writer *w, okl_symbol *slots) {
-  okl_symbol *first = new_index(w, "first");
-  body groups, lanes, branch;
-  enter_loop(w, &groups, first, number(w, 0), lane_count(w), with(w, first, OKL_ADD, GROUP));
-  okl_symbol *end = declare(w, "end", okl_lesser(w->unit, with(w, first, OKL_ADD, GROUP), lane_count(w)));
+/* Takes each lane through all the steps, and keeps for each gap the total that its lanes need next. A whole
+ * group of small values is unrolled, which leaves no branch. */
+static void scan_group(writer *w, okl_symbol *slots, okl_symbol *first, okl_node *size) {
+  okl_symbol *group = declare(w, "group", okl_make_address(w->unit, element(w, slots, use(w, first))));
+  okl_symbol *carry = declare(w, "carry", element(w, group, choose(w, use(w, first), number(w, -1), number(w, 0))));
+  okl_symbol *totals[GROUP] = {0}, *i = new_index(w, "i");
+  for (int gap = 1; has_step(w, gap); gap *= 2) totals[gap] = declare(w, "total", use(w, carry));
+  body loop, branch;
+  enter_loop(w, &loop, i, number(w, 0), size, with(w, i, OKL_ADD, 1));
+  if (size->kind == OKL_NODE_CONSTANT && okl_size_of(w->type) <= MOST_UNROLLED_BYTES) {
+    loop.around->last->attributes = okl_arena_new(&w->unit->arena, okl_loop_attributes);
+    loop.around->last->attributes->unroll = OKL_UNROLL_FULLY;
+  }
+  okl_symbol *value = declare(w, "value", element(w, group, use(w, i)));
   for (int gap = 1; has_step(w, gap); gap *= 2) {
-    okl_symbol *i = new_index(w, "i");
-    enter_loop(w, &lanes, i, with(w, first, OKL_ADD, gap), use(w, end),
-               apply(w, with(w, i, OKL_ADD, 1), OKL_BIT_OR, number(w, gap)));
-    combine_elements(w, slots, source_at_gap(w, i, gap), i);
-    leave(w, &lanes);
+    enter_if(w, &branch, apply(w, with(w, i, OKL_BIT_AND, gap), OKL_EQUAL, number(w, 0)));
+    assign(w, use(w, totals[gap]), use(w, value));
+    leave(w, &branch);
+    enter_if(w, &branch, with(w, i, OKL_BIT_AND, gap));
+    combine(w, use(w, value), use(w, totals[gap]), use(w, value));
+    leave(w, &branch);
   }
   enter_if(w, &branch, use(w, first));
-  combine_range(w, slots, use(w, first), use(w, end), with(w, first, OKL_SUBTRACT, 1));
+  combine(w, use(w, value), use(w, carry), use(w, value));
   leave(w, &branch);
-  leave(w, &groups);
+  assign(w, element(w, group, use(w, i)), use(w, value));
+  leave(w, &loop);
 }
 
-/* These three each return the inclusive scan at lane `last`, which is the lane's own or the one before. Its
- * statements follow the barrier, and run only if there is such a lane. */
+static void scan_groups(writer *w, okl_symbol *slots) {
+  okl_symbol *first = new_index(w, "first");
+  okl_node *whole = apply(w, lane_count(w), OKL_BIT_AND, number(w, -GROUP));
+  okl_node *rest = apply(w, lane_count(w), OKL_BIT_AND, number(w, GROUP - 1));
+  if (w->order->most >= GROUP) {
+    body loop;
+    enter_loop(w, &loop, first, number(w, 0), okl_clone(w->unit, whole), with(w, first, OKL_ADD, GROUP));
+    scan_group(w, slots, first, number(w, GROUP));
+    leave(w, &loop);
+  }
+  if (okl_is_integer(rest, 0)) return;
+  body branch;
+  enter_if(w, &branch, okl_clone(w->unit, rest));
+  scan_group(w, slots, declare(w, "first", whole), rest);
+  leave(w, &branch);
+}
+
+/* What the three ways below leave after their barrier: the inclusive scan at lane `last`, which is the lane's own or the one before. */
 typedef struct partial_scan {
   okl_node *value;
   okl_symbol *totals; /* If `value` covers only the group: each group's total is the last of `stride`. */
@@ -288,12 +319,12 @@ static partial_scan scan_in_block(writer *w, okl_node *value, okl_symbol *last) 
     call->builtin = &okl_vector_scans[op];
     okl_append(&work, okl_node_new(w->unit, OKL_NODE_EXPRESSION, NULL, w->at, call));
   } else if (op != OKL_SCAN_OPERATORS && (op > OKL_SCAN_MULTIPLY || okl_is_integer_type(w->type))) {
-    combine_range(w, slots, number(w, 1), lane_count(w), NULL); /* No order changes these. */
+    scan_in_turn(w, slots); /* No order changes these. */
   } else {
-    scan_groups_in_turn(w, slots);
+    scan_groups(w, slots);
   }
   w->out = lanes;
-  w->meeting.work = work.first;
+  w->meeting.work = okl_make_block(w->unit, work, w->at);
   return (partial_scan){.value = element(w, slots, use(w, last))};
 }
 
@@ -304,7 +335,7 @@ static partial_scan scan_in_slots(writer *w, okl_node *value, okl_symbol *last) 
   for (int gap = 1; has_step(w, gap); gap *= 2) {
     meet(w);
     enter_if(w, &branch, with(w, w->lane, OKL_BIT_AND, gap));
-    combine_elements(w, slots, source_at_gap(w, w->lane, gap), w->lane);
+    combine_elements(w, slots, source_at_gap(w, w->lane, gap), use(w, w->lane));
     leave(w, &branch);
   }
   meet(w);
@@ -383,15 +414,12 @@ static okl_node *write_exclusive_scan(writer *w, okl_node *value, okl_node *star
 }
 
 static okl_node *write_collective(writer *w, const okl_node *call) {
-  okl_node *operands[3] = {0}, **operand = operands;
-  okl_each_child (child, call) *operand++ = okl_detach(w->unit, child);
-  w->combination = operands[1];
-  switch (w->collective->form) {
-  case OKL_BROADCAST: return write_broadcast(w, operands[0], operands[1]);
-  case OKL_SHUFFLE: return write_shuffle(w, operands[0], operands[1]);
-  case OKL_EXCLUSIVE_SCAN: return write_exclusive_scan(w, operands[0], operands[2]);
-  default: return complete_scan(w, begin_scan(w, operands[0], w->lane), w->lane);
-  }
+  okl_node *value = okl_detach(w->unit, call->first_child), *second = okl_detach(w->unit, okl_child(call, 1));
+  if (w->collective->form == OKL_BROADCAST) return write_broadcast(w, value, second);
+  if (w->collective->form == OKL_SHUFFLE) return write_shuffle(w, value, second);
+  w->combination = second;
+  if (w->collective->form == OKL_EXCLUSIVE_SCAN) return write_exclusive_scan(w, value, okl_child(call, 2));
+  return complete_scan(w, begin_scan(w, value, w->lane), w->lane);
 }
 
 void okl_exchange(okl_exchanges *exchanges, const okl_lane_order *order, okl_node *call, okl_sequence *out) {
