@@ -1,4 +1,5 @@
-/* Times collectives against what one writes by hand with @shared. Usage: collectives-speed [DEVICE [PROPERTIES]] */
+/* Times collectives against what one writes by hand with @shared. Usage: collectives-speed [DEVICE
+ * [PROPERTIES]] */
 #include "bench/timing.h"
 
 enum { ROUNDS = 9, LANES = 256, IN_CACHE = 1 << 15, IN_MEMORY = 1 << 23 };
@@ -16,7 +17,8 @@ typedef struct trial {
   "for (int gap = 1; gap < 256; gap *= 2, from = 1 - from)" EACH_LANE                                        \
   "s[1 - from][t] = t >= gap ? combine(s[from][t - gap], s[from][t]) : s[from][t];" EACH_LANE                \
   "out[t] = s[from][t];"
-#define THROUGH_SHARED(source) "@shared T s[256];" EACH_LANE "s[t] = in[t];" EACH_LANE "out[t] = s[" source "];"
+#define THROUGH_SHARED(source)                                                                               \
+  "@shared T s[256];" EACH_LANE "s[t] = in[t];" EACH_LANE "out[t] = s[" source "];"
 #define AFFINE "float2(a.x * b.x, b.x * a.y + b.y)"
 
 static const trial trials[] = {
@@ -62,7 +64,8 @@ int main(int argc, char **argv) {
     snprintf(source, sizeof source,
              "typedef %s T; T combine(T a, T b) { return %s; }"
              "@kernel void run(int blocks, int lanes, const T *x, T *y) {"
-             "  for (int b = 0; b < blocks; ++b; @outer) { const T *in = x + 256 * b; T *out = y + 256 * b; %s } }",
+             "  for (int b = 0; b < blocks; ++b; @outer) { const T *in = x + 256 * b; T *out = y + 256 * b; "
+             "%s } }",
              test->type, test->combined, test->block);
     okl_kernel *kernel;
     check(okl_kernel_from_string(device, source, "run", argc > 2 ? argv[2] : NULL, &kernel));

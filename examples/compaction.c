@@ -1,4 +1,5 @@
-/* Keeps the large elements of a long array, in their order, by block-wide scans. Usage: compaction [DEVICE] */
+/* Keeps the large elements of a long array, in their order, by block-wide scans. Usage: compaction [DEVICE]
+ */
 #include "example.h"
 
 #include <string.h>
@@ -23,9 +24,11 @@ int main(int argc, char **argv) {
   }
 
   okl_device *device = open_device(argc, argv);
-  okl_memory *x = device_array(device, OKL_FLOAT, LENGTH, values), *y = device_array(device, OKL_FLOAT, LENGTH, NULL);
+  okl_memory *x = device_array(device, OKL_FLOAT, LENGTH, values),
+             *y = device_array(device, OKL_FLOAT, LENGTH, NULL);
   okl_memory *kept = device_array(device, OKL_INT32, BLOCKS + 1, NULL);
-  okl_kernel *count_kept = build(device, "count"), *place = build(device, "place"), *gather = build(device, "gather");
+  okl_kernel *count_kept = build(device, "count"), *place = build(device, "place"),
+             *gather = build(device, "gather");
 
   double start = 0;
   for (int run = 0; run < 2; ++run) { /* The first waits for the compiler. */

@@ -26,7 +26,10 @@ static void add_step(okl_text *text, const char *combined, int gap) {
 static okl_value neutral_value(okl_scan_operator op, okl_scalar scalar) {
   if (op == OKL_SCAN_AND) return okl_convert((okl_value){.i = -1}, OKL_I64, scalar);
   double extreme = okl_is_real(scalar) ? NAN : op == OKL_SCAN_MIN ? INFINITY : -INFINITY;
-  return okl_convert((okl_value){.f64 = op >= OKL_SCAN_MIN ? extreme : op == OKL_SCAN_MULTIPLY ? 1 : -0.0}, OKL_F64, scalar);
+  return okl_convert((okl_value){.f64 = op >= OKL_SCAN_MIN        ? extreme
+                                        : op == OKL_SCAN_MULTIPLY ? 1
+                                                                  : -0.0},
+                     OKL_F64, scalar);
 }
 
 static void define_scan(okl_printer *printer, const char *name, okl_scan_operator op, okl_scalar scalar) {

@@ -222,7 +222,8 @@ static void combine(const writer *w, okl_node *target, okl_node *earlier, okl_no
 
 /* `array[index] = array[source] op array[index]` */
 static void combine_elements(const writer *w, okl_symbol *array, okl_node *source, okl_node *index) {
-  combine(w, element(w, array, okl_clone(w->unit, index)), element(w, array, source), element(w, array, index));
+  combine(w, element(w, array, okl_clone(w->unit, index)), element(w, array, source),
+          element(w, array, index));
 }
 
 /* The steps within a group are written out, since PoCL is slow to compile barriers in loops. */
@@ -257,7 +258,8 @@ static void scan_in_turn(writer *w, okl_symbol *slots) {
  * group of small values is unrolled, which leaves no branch. */
 static void scan_group(writer *w, okl_symbol *slots, okl_symbol *first, okl_node *size) {
   okl_symbol *group = declare(w, "group", okl_make_address(w->unit, element(w, slots, use(w, first))));
-  okl_symbol *carry = declare(w, "carry", element(w, group, choose(w, use(w, first), number(w, -1), number(w, 0))));
+  okl_symbol *carry =
+      declare(w, "carry", element(w, group, choose(w, use(w, first), number(w, -1), number(w, 0))));
   okl_symbol *totals[GROUP] = {0}, *i = new_index(w, "i");
   for (int gap = 1; has_step(w, gap); gap *= 2) totals[gap] = declare(w, "total", use(w, carry));
   body loop, branch;
