@@ -301,7 +301,8 @@ static void scan_groups(writer *w, okl_symbol *slots) {
   leave(w, &branch);
 }
 
-/* What the three ways below leave after their barrier: the inclusive scan at lane `last`, which is the lane's own or the one before. */
+/* What the three ways below leave after their barrier: the inclusive scan at lane `last`, which is the lane's
+ * own or the one before. */
 typedef struct partial_scan {
   okl_node *value;
   okl_symbol *totals; /* If `value` covers only the group: each group's total is the last of `stride`. */
