@@ -1,7 +1,7 @@
 /* Times complex numbers, 16-bit floats and @specialize. Usage: types [DEVICE] */
 #include "bench/timing.h"
 
-enum { ROUNDS = 15, IN_CACHE = 1 << 10, IN_MEMORY = 1 << 27 };
+enum { ROUNDS = 15, IN_CACHE = 512, IN_MEMORY = 1 << 27 };
 
 typedef struct trial {
   const char *name, *attribute, *statement;
@@ -11,6 +11,9 @@ typedef struct trial {
 
 #define HORNER "T p = 0; for (int j = 0; j < m; ++j) p = p * x[i] + a; y[i] = p;"
 #define WINDOW "T s = 0; for (int j = 0; j < m; ++j) s += x[i + j]; y[i] = s;"
+#define PAIRS                                                                                                \
+  "T r[m], s = 0; for (int j = 0; j < m; ++j) r[j] = x[i + j]; for (int j = 0; j < m; ++j) for (int k = 0; " \
+  "k < j; ++k) s += r[j] * r[k]; y[i] = s;"
 
 static const trial trials[] = {{"axpy", "", "y[i] += a * x[i];", OKL_COMPLEX_DOUBLE, IN_CACHE},
                                {"axpy", "", "y[i] += a * x[i];", OKL_COMPLEX_FLOAT, IN_CACHE},
@@ -26,6 +29,8 @@ static const trial trials[] = {{"axpy", "", "y[i] += a * x[i];", OKL_COMPLEX_DOU
                                {"axpy", "", "y[i] += a * x[i];", OKL_BFLOAT16, IN_MEMORY},
                                {"window", "", WINDOW, OKL_FLOAT, IN_CACHE},
                                {"window, specialised", "@specialize", WINDOW, OKL_FLOAT, IN_CACHE},
+                               {"pairs", "", PAIRS, OKL_FLOAT, IN_CACHE},
+                               {"pairs, specialised", "@specialize", PAIRS, OKL_FLOAT, IN_CACHE},
                                {"launch", "", "y[i] = m;", OKL_FLOAT, 1},
                                {"launch, specialised", "@specialize", "y[i] = m;", OKL_FLOAT, 1}};
 
@@ -44,7 +49,7 @@ static void run(okl_device *device, const trial *test) {
   /* These bytes are a modest number in every type. */
   check(okl_memory_fill(x, 0, OKL_ALL, "????????????????"));
 
-  int launches = test->count > IN_CACHE ? 1 : 2000;
+  int launches = test->count > IN_CACHE ? 1 : 4000;
   double seconds[ROUNDS];
   for (int round = 0; round < ROUNDS; ++round) {
     double start = now();

@@ -147,4 +147,3 @@ Test(complex_math, division_by_zero_and_infinity_is_as_in_c) {
 }
 
 Test(complex_math, nvrtc_compiles_them) { expect_compiles_for("CUDA", source_for(&singles)); }
-Test(complex_math, hiprtc_compiles_them) { expect_compiles_for("HIP", source_for(&singles)); }

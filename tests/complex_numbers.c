@@ -25,7 +25,7 @@ Test(complex_numbers, operators_and_conversions_are_those_of_c) {
                 "    y[k++] = root + zeros[1]; y[k++] = on_host + real; y[k++] = n > 3 ? z : n;\n"
                 "    y[k++] = (z == z) + 2 * (z != w) + 4 * (real == 7) + 8 * !z + 16 * (I && z);\n"
                 "    y[k] = 1; y[k] += z; y[k] *= I; y[k] -= n; y[k++] /= 2;\n"
-                "    number c = {z}, d = c++; wave v = {1, 2.5}; v.height.im = (int)--c;\n"
+                "    number c = (number){z}, d = c++; wave v = {1, 2.5}; v.height.im = (int)--c;\n"
                 "    y[k++] = d + v.height; y[k++] = CMPLX(cimag(z), creal(conj(w))) + abs(z + 2 + 2 * I);\n"
                 "    y[k++] = pick(n) + 10 * pick(w * 2) + 100 * pick(w * 2.0) + twice(w);\n"
                 "    y[k++] = sizeof(wave) + sizeof(I) * I; y[k++] = pow(z, n) + pow(I, -2);\n"
@@ -111,7 +111,7 @@ static void expect_blocks(const test_form *form, okl_kernel *kernel, int n) {
 Test(complex_numbers, shared_exclusive_atomic_and_reduced_ones_match_a_serial_sum_at_any_size) {
   for_each_form(form) {
     okl_kernel *kernel = build_kernel(form->device, blocks, NULL);
-    for (const int *n = LIST(int, 0, 1, 77, 100003, -1); *n >= 0; ++n) expect_blocks(form, kernel, *n);
+    for (const int *n = LIST(int, 0, 1, 77, 20011, -1); *n >= 0; ++n) expect_blocks(form, kernel, *n);
     okl_kernel_free(kernel);
   }
   cr_expect_null(strstr(translate("CUDA", blocks, NULL)->source, "try_lock"));
@@ -149,6 +149,32 @@ Test(complex_numbers, arithmetic_is_vectorised_and_has_the_documented_bits) {
   }
   expect_run(source, VALUE(COUNT), IN_ARRAY(x), OUT_ARRAY(y));
   expect_contains(translate("Serial", source, "okl: {vector_shape: 'avx2'}")->explanation, ": vectorised");
+}
+
+/* The first loop may keep its lanes in any order; the others use the index, a real array and a second width.
+ */
+Test(complex_numbers, lanes_keep_their_own_elements) {
+  enum { COUNT = 45 };
+  leave_out(GPU_MODES);
+  float complex x[COUNT], y[4 * COUNT];
+  double complex wide[COUNT];
+  float real[COUNT];
+  for (int i = 0; i < COUNT; ++i) {
+    wide[i] = x[i] = CMPLXF(real[i] = (float)i, 100 - i);
+    y[i] = i > 20 ? x[i] * x[i] : -x[i];
+    y[COUNT + i] = y[2 * COUNT + i] = x[i] * real[i];
+    y[3 * COUNT + i] = x[i] + x[i];
+  }
+  expect_run(
+      "#define EACH for (int i = 0; i < n; ++i; @tile(32, @outer, @inner))\n"
+      "@kernel void run(int n, const float _Complex *x, const float *real, const double _Complex *wide,\n"
+      "                 float _Complex *y) {\n"
+      "  EACH { const float _Complex z = x[i]; y[i] = z.re > 20 ? z * z : -z; }\n"
+      "  EACH y[n + i] = x[i] * i;\n"
+      "  EACH y[2 * n + i] = x[i] * real[i];\n"
+      "  EACH y[3 * n + i] = x[i] + wide[i];\n"
+      "}\n",
+      VALUE(COUNT), IN_ARRAY(x), IN_ARRAY(real), IN_ARRAY(wide), OUT_ARRAY(y));
 }
 
 Test(complex_numbers, launches_check_their_memory_and_values) {

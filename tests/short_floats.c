@@ -119,7 +119,7 @@ Test(short_floats, they_are_stored_anywhere_and_computed_as_floats) {
       "      y[0] = tile[0] - own.heat; y[1] = table[0]; y[2] = table[n - 2] + table[2]; y[3] = table[n];\n"
       "      y[4] = own.mass++; own.mass *= 2; y[5] = --own.mass; y[6] = sizeof(cell) + sizeof(a + a);\n"
       "      y[7] = pick(a) + 10 * pick(b) + 100 * (a > b || !a); y[8] = sqrt(a * 3) + max(a, b);\n"
-      "      y[9] = (__bf16)((n - 2 << 60) + (1L << 52) + 1); y[10] = (int)half + (_Float16)b + a.bits;\n"
+      "      y[9] = (__bf16)((n - 2 << 60) + (1L << 52) + 1); y[10] = (int)half + _Float16{b} + a.bits;\n"
       "    }\n"
       "  }\n"
       "}\n",

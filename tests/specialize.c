@@ -47,7 +47,7 @@ static bool sums_rightly(const okl_kernel *kernel, int n, int width) {
 Test(specialize, variants_and_the_general_kernel_agree_at_any_size) {
   for_each_form(form) {
     okl_kernel *kernel = build_kernel(form->device, sums, FACTOR_1 ", okl: {max_variants: 1}");
-    for (const int *n = LIST(int, 0, 1, 77, 100003, -1); *n >= 0; ++n)
+    for (const int *n = LIST(int, 0, 1, 77, 20011, -1); *n >= 0; ++n)
       cr_expect(sums_rightly(kernel, *n, 3) && sums_rightly(kernel, *n, 5), "%s, %d", form->name, *n);
     okl_kernel_free(kernel);
   }

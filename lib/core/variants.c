@@ -19,6 +19,7 @@ typedef struct special_parameter {
 } special_parameter;
 
 struct okl_variants {
+  _Atomic(variant *) first;  /* Most kernels meet one value, which so waits for no hash. */
   _Atomic(variant *) *slots; /* Over half stay empty. */
   int slot_bits;
   atomic_int room; /* For how many more. */
@@ -135,7 +136,10 @@ static __attribute__((noinline)) const variant *add(const okl_kernel *general, c
     for (int i = 0; i < table->parameter_count; ++i) added->values[i].u = value_at(table, arguments, i);
     added->kernel = build_variant(general, added->values);
     for (size_t slot; !(rival = find(table, arguments, &slot));)
-      if (atomic_compare_exchange_strong(&table->slots[slot], &(variant *){NULL}, added)) return added;
+      if (atomic_compare_exchange_strong(&table->slots[slot], &(variant *){NULL}, added)) {
+        atomic_compare_exchange_strong(&table->first, &(variant *){NULL}, added);
+        return added;
+      }
   }
   free_variant(added);
   ++table->room;
@@ -143,7 +147,9 @@ static __attribute__((noinline)) const variant *add(const okl_kernel *general, c
 }
 
 const okl_kernel *okl_variant_for(const okl_kernel *kernel, const okl_value *arguments) {
-  const variant *entry = find(kernel->variants, arguments, &(size_t){0});
+  const okl_variants *table = kernel->variants;
+  const variant *entry = atomic_load_explicit(&table->first, memory_order_acquire);
+  if (entry && !is_for(table, entry, arguments)) entry = find(table, arguments, &(size_t){0});
   if (!entry) entry = add(kernel, arguments);
   return entry && entry->kernel ? entry->kernel : kernel;
 }

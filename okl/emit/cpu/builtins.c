@@ -28,15 +28,16 @@ static const char *declared_name(okl_printer *printer, const okl_builtin *builti
 static const char *const recodings[OKL_RECODING_COUNT] = {
     [OKL_FLOAT_TO_BITS] = "  return (" WORD "){.real = a}.bits;\n",
     [OKL_BITS_TO_FLOAT] = "  return (" WORD "){.bits = a}.real;\n",
-    [OKL_FLOAT_TO_HALF] = OKL_IF_CPU_HAS_HALVES
-    "  return (" HALF "){.real = a}.bits;\n"
-    "#else\n"
-    "  const " WORD " x = {a}, small = {__builtin_fabsf(a) + 0.5f};\n"
-    "  const unsigned size = x.bits & 0x7fffffff;\n"
-    "  const unsigned normal = (size - 0x38000000 + 0xfff + (size >> 13 & 1)) >> 13;\n"
-    "  return (x.bits >> 16 & 0x8000) | (size > 0x7f800000 ? 0x7e00 : size >= 0x47800000 ? 0x7c00\n"
-    "                                    : size >= 0x38800000 ? normal : small.bits - 0x3f000000);\n"
-    "#endif\n",
+    [OKL_FLOAT_TO_HALF] =
+        "  a = a != a ? __builtin_nanf(\"\") : a;\n" OKL_IF_CPU_HAS_HALVES "  return (" HALF
+        "){.real = a}.bits;\n"
+        "#else\n"
+        "  const " WORD " x = {a}, small = {__builtin_fabsf(a) + 0.5f};\n"
+        "  const unsigned size = x.bits & 0x7fffffff;\n"
+        "  const unsigned normal = (size - 0x38000000 + 0xfff + (size >> 13 & 1)) >> 13;\n"
+        "  return (x.bits >> 16 & 0x8000) | (size > 0x7f800000 ? 0x7e00 : size >= 0x47800000 ? 0x7c00\n"
+        "                                    : size >= 0x38800000 ? normal : small.bits - 0x3f000000);\n"
+        "#endif\n",
     [OKL_HALF_TO_FLOAT] = OKL_IF_CPU_HAS_HALVES
     "  return (" HALF "){.bits = a}.real;\n"
     "#else\n"

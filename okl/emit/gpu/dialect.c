@@ -65,7 +65,7 @@ static const okl_dialect cuda = {
     .recodings = {CUDA_BIT_CASTS,
                   "  unsigned short bits;\n"
                   "  asm(\"cvt.rn.f16.f32 %0, %1;\" : \"=h\"(bits) : \"f\"(a));\n"
-                  "  return bits;\n",
+                  "  return a != a ? 0x7e00 : bits;\n",
                   "  float real;\n"
                   "  asm(\"cvt.f32.f16 %0, %1;\" : \"=f\"(real) : \"h\"((unsigned short)a));\n"
                   "  return real;\n"},
@@ -84,7 +84,7 @@ static const okl_dialect hip = {
        once. */
     .recodings = {CUDA_BIT_CASTS,
                   "  asm(\"\" : \"+v\"(a));\n"
-                  "  return __builtin_bit_cast(unsigned short, (_Float16)a);\n",
+                  "  return a != a ? 0x7e00 : __builtin_bit_cast(unsigned short, (_Float16)a);\n",
                   "  return __builtin_bit_cast(_Float16, (unsigned short)a);\n"},
 };
 
@@ -139,7 +139,7 @@ static const okl_dialect opencl = {
     .recodings = {"  return as_uint(a);\n", "  return as_float(a);\n",
                   "  ushort bits;\n"
                   "  vstore_half_rte(a, 0, (__private half *)&bits);\n"
-                  "  return bits;\n",
+                  "  return a != a ? 0x7e00 : bits;\n",
                   "  const ushort bits = a;\n"
                   "  return vload_half(0, (__private const half *)&bits);\n"},
     .words = {{"uint", "int", OPENCL_ATOMICS("atomic_"), NULL, "as_float", "as_uint", NULL},

@@ -116,31 +116,38 @@ static const char *classify(ir_emitter *emitter, const ir_value *value, const ch
   return ir_format(emitter, "-%s", okl_ir_converted(emitter, test, OKL_I32));
 }
 
-static const char *recode(ir_emitter *emitter, const ir_value *value, const char *x) {
+/* The function that converts a vector to or from halves. Without instructions for that it goes lane by lane.
+ */
+static const char *half_conversion(ir_emitter *emitter, const ir_value *value, bool narrows) {
   okl_printer *printer = emitter->printer;
-  okl_recoding recoding = okl_recoding_of(value->builtin);
-  const char *to = okl_ir_vector_type(emitter, value->type);
-  if (recoding < OKL_FLOAT_TO_HALF) return ir_format(emitter, "__builtin_bit_cast(%s, %s)", to, x);
+  const char *name = ir_format(emitter, "okl_%s_%d", narrows ? "narrow" : "widen", emitter->width);
+  if (!okl_first_use(printer, name)) return name;
+  const char *from = okl_ir_vector_type(emitter, value->operands[0]->type);
+  const char *to = okl_ir_vector_type(emitter, value->type), *bits = okl_ir_vector_type(emitter, OKL_U16);
   const char *for_one = okl_cpu_builtin_text(printer, value->builtin, OKL_F32, (const char *[]){"a[i]"}, 1);
-  const char *name =
-      ir_format(emitter, "okl_%s_%d", recoding == OKL_FLOAT_TO_HALF ? "narrow" : "widen", emitter->width);
-  const char *from = okl_ir_vector_type(emitter, value->operands[0]->type),
-             *bits = okl_ir_vector_type(emitter, OKL_U16);
-  const char *before = recoding == OKL_FLOAT_TO_HALF ? "halves" : bits,
-             *after = recoding == OKL_FLOAT_TO_HALF ? bits : "halves";
-  if (okl_first_use(printer, name))
-    okl_text_format(
-        &printer->prelude,
-        "static inline __attribute__((always_inline)) %s %s(%s a) {\n" OKL_IF_CPU_HAS_HALVES
-        "  typedef _Float16 halves __attribute__((ext_vector_type(%d)));\n"
-        "  return __builtin_convertvector(__builtin_bit_cast(%s, __builtin_convertvector(a, %s)), %s);\n"
-        "#else\n"
-        "  %s each;\n"
-        "  for (int i = 0; i < %d; ++i) each[i] = %s;\n"
-        "  return each;\n"
-        "#endif\n}\n",
-        to, name, from, emitter->width, after, before, to, to, emitter->width, for_one);
-  return ir_format(emitter, "%s(%s)", name, x);
+  const char *small =
+      narrows
+          ? ir_format(emitter, "%s, __builtin_convertvector(a != a ? (%s)__builtin_nanf(\"\") : a, halves)",
+                      bits, from)
+          : ir_format(emitter, "halves, __builtin_convertvector(a, %s)", bits);
+  okl_text_format(&printer->prelude,
+                  "static inline __attribute__((always_inline)) %s %s(%s a) {\n" OKL_IF_CPU_HAS_HALVES
+                  "  typedef _Float16 halves __attribute__((ext_vector_type(%d)));\n"
+                  "  return __builtin_convertvector(__builtin_bit_cast(%s), %s);\n"
+                  "#else\n"
+                  "  %s each = 0;\n"
+                  "  for (int i = 0; i < %d; ++i) each[i] = %s;\n"
+                  "  return each;\n"
+                  "#endif\n}\n",
+                  to, name, from, emitter->width, small, to, to, emitter->width, for_one);
+  return name;
+}
+
+static const char *recode(ir_emitter *emitter, const ir_value *value, const char *x) {
+  okl_recoding recoding = okl_recoding_of(value->builtin);
+  if (recoding < OKL_FLOAT_TO_HALF)
+    return ir_format(emitter, "__builtin_bit_cast(%s, %s)", okl_ir_vector_type(emitter, value->type), x);
+  return ir_format(emitter, "%s(%s)", half_conversion(emitter, value, recoding == OKL_FLOAT_TO_HALF), x);
 }
 
 static const char *extreme(ir_emitter *emitter, const ir_value *value, const char *a, const char *b) {

@@ -180,12 +180,56 @@ static const char *joined_loads(const ir_access *at, const char *const *addresse
                    okl_number_list(emitter->arena, count * size, 0, 1));
 }
 
+/* The even or odd elements of each run of `size` lanes in two vectors. */
+static const char *unzipped(const ir_access *at, const char *const *vectors, int size, int odd) {
+  int width = at->emitter->width;
+  okl_text text = {.arena = at->emitter->arena};
+  okl_text_format(&text, "__builtin_shufflevector(%s, %s", vectors[0], vectors[1]);
+  for (int lane = 0; lane < width; ++lane)
+    okl_text_format(&text, ", %d",
+                    lane % size * 2 / size * width + lane / size * size + lane * 2 % size + odd);
+  okl_text_put(&text, ")");
+  return okl_text_string(&text);
+}
+
+/* Shuffles within runs of 16 bytes are the cheap ones. To keep the lanes in order, the two vectors take turns
+ * at such runs in memory; otherwise each is moved whole. */
+static void emit_dense_pair(const ir_access *at, const char *const *addresses) {
+  ir_emitter *emitter = at->emitter;
+  ir_value *const *members = at->value->group->members;
+  int width = emitter->width, run = IR_GROUP_BYTES / at->bytes;
+  bool is_whole = emitter->region->any_lane_order;
+  const char *vectors[2];
+  if (at->value->kind == IR_LOAD) {
+    for (int i = 0; i < 2; ++i)
+      vectors[i] = named(at, is_whole ? ir_vector_at(at, addresses[i * width / 2])
+                                      : joined_loads(at, addresses, i * run / 2, width / run, run));
+    for (int i = 0; i < 2; ++i) okl_ir_define(emitter, members[i], at->place, unzipped(at, vectors, run, i));
+    return;
+  }
+  for (int i = 0; i < 2; ++i)
+    vectors[i] = named(at, okl_ir_vector(emitter, members[i]->operands[1], at->place));
+  const char *halves[] = {zipped(at, vectors[0], vectors[1], run, 0), NULL};
+  halves[1] = zipped(at, vectors[0], vectors[1], run, 1);
+  int moved = is_whole ? width : run;
+  for (int lane = 0; lane < width; lane += moved / 2) {
+    const char *half = halves[lane * 2 / moved % 2];
+    ir_line(emitter, "*(%su *)%s = __builtin_shufflevector(%s, %s, %s);",
+            okl_vector_type(emitter->printer, at->value->type, moved), addresses[lane], half, half,
+            okl_number_list(emitter->arena, moved, lane / moved * moved, 1));
+  }
+}
+
 void okl_ir_emit_group(const ir_access *at) {
   ir_emitter *emitter = at->emitter;
   const ir_group *group = at->value->group;
   int size = group->size, place = 0;
   while (group->members[place] != group->leader) ++place;
   const char **addresses = lane_addresses(at, -(int64_t)place * at->bytes), *vectors[IR_MOST_GROUPED];
+  if (group->is_dense && ir_is_whole(at)) {
+    emit_dense_pair(at, addresses);
+    return;
+  }
   bool loads = at->value->kind == IR_LOAD;
   for (int i = 0; i < size; ++i)
     vectors[i] = named(at, loads ? joined_loads(at, addresses, i, emitter->width / size, size)

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { GROUP_BYTES = 16, MOST_CANDIDATES = 32, MOST_STEPS = 400 };
+enum { MOST_CANDIDATES = 32, MOST_STEPS = 400 };
 
 /* Accesses of one list whose addresses differ by constants, in the order of the source. */
 typedef struct family {
@@ -97,9 +97,14 @@ static int64_t rest_of_record(const ir_value *access) {
   return is_element && address->scale > offset ? address->scale - offset : 0;
 }
 
+static bool suits_dense_pairs(const ir_value *access, int width) {
+  int bytes = okl_scalar_bytes(access->type);
+  return ir_stride(access->operands[0]) == 2 * bytes && width * bytes >= IR_GROUP_BYTES;
+}
+
 /* A load may take in elements that nothing asked for, if they exist. */
-static void try_group(ir_region *region, const family *kin, const ir_value *start, int size) {
-  ir_group group = {.size = size};
+static void try_group(ir_region *region, const family *kin, const ir_value *start, ir_group group) {
+  int size = group.size;
   int64_t place = distance(kin->members[0], start), bytes = okl_scalar_bytes(start->type);
   bool loads = start->kind == IR_LOAD;
   int count = 0;
@@ -130,10 +135,38 @@ static int compare_addresses(const void *first, const void *second) {
 static void group_family(ir_region *region, ir_value *first, int width) {
   family kin = find_family(region, first), by_address = kin;
   qsort((void *)by_address.members, (size_t)kin.count, sizeof(ir_value *), compare_addresses);
-  int most = GROUP_BYTES / okl_scalar_bytes(first->type);
+  bool is_dense = suits_dense_pairs(first, width);
+  int most = is_dense ? 2 : IR_GROUP_BYTES / okl_scalar_bytes(first->type);
   int fewest = okl_ir_interleaving(first, width) ? most : 2;
   for (int size = most < width ? most : width; size >= fewest; size /= 2)
-    for (int i = 0; i < kin.count; ++i) try_group(region, &kin, by_address.members[i], size);
+    for (int i = 0; i < kin.count; ++i)
+      try_group(region, &kin, by_address.members[i], (ir_group){.size = size, .is_dense = is_dense});
+}
+
+/* Whether `value` could tell one lane from another, but by the data that dense pairs of `bytes` give them. */
+static bool sees_lane_order(const ir_value *value, int bytes) {
+  bool moves_pairs = ir_is_access(value) && value->group && value->group->is_dense && !ir_parent(value) &&
+                     okl_scalar_bytes(value->type) == bytes;
+  if (value->kind == IR_LOAD && ir_is_uniform(value)) return false;
+  if (ir_is_access(value)
+          ? !moves_pairs
+          : value->serial || (value->kind >= IR_REDUCE && value->kind <= IR_CALL) || ir_is_guard(value))
+    return true;
+  if (value->kind <= IR_OFFSET && !ir_is_uniform(value) && !ir_is_varying(value)) return false;
+  for (int i = moves_pairs; i < value->operand_count; ++i) {
+    const ir_value *operand = value->operands[i];
+    if (!ir_is_uniform(operand) && (!ir_is_varying(operand) || operand->kind < IR_UNARY)) return true;
+  }
+  return false;
+}
+
+static bool suits_any_lane_order(const ir_region *region) {
+  int bytes = 0;
+  ir_each_within (value, &region->body) {
+    if (!bytes && ir_is_access(value) && value->group) bytes = okl_scalar_bytes(value->type);
+    if (sees_lane_order(value, bytes)) return false;
+  }
+  return true;
 }
 
 void okl_ir_group_accesses(ir_region *region, int width) {
@@ -141,4 +174,5 @@ void okl_ir_group_accesses(ir_region *region, int width) {
     okl_ir_forward(value);
     if (is_candidate(value)) group_family(region, value, width);
   }
+  region->any_lane_order = suits_any_lane_order(region);
 }

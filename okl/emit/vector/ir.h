@@ -143,13 +143,14 @@ typedef struct ir_phi {
   ir_values sets;
 } ir_phi;
 
-enum { IR_MOST_GROUPED = 4 };
+enum { IR_MOST_GROUPED = 4, IR_GROUP_BYTES = 16 };
 
 /* Accesses to neighbouring elements, which each lane makes as one short vector. */
 typedef struct ir_group {
   int size;
   ir_value *members[IR_MOST_GROUPED]; /* By address. A group of loads may have gaps. */
   ir_value *leader;                   /* The member in whose place all are made. */
+  bool is_dense; /* A pair with no gap before the next lane's, as in an array of complex numbers. */
 } ir_group;
 
 typedef struct ir_region {
@@ -165,6 +166,7 @@ typedef struct ir_region {
   bool constant_rows;               /* The same for both ends of the rows. */
   bool narrows_lanes, narrows_rows; /* Fewer run than their loop says. */
   bool ends_row;                    /* No lane of the block lies past its last. */
+  bool any_lane_order; /* Only dense pairs could tell in which order a whole vector holds its lanes. */
   bool may_assume_apart;
   bool unrolls;                         /* It is lowered with the loops unrolled that the survey marks. */
   OKL_LIST(okl_symbol *) assumed_apart; /* It runs only where no other argument overlaps these. */

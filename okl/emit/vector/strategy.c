@@ -51,6 +51,7 @@ static int64_t access_cost(const ir_value *access, const okl_vector_unit *cpu, i
   default: break;
   }
   if (!masked && okl_ir_is_likely_contiguous(access)) return width;
+  if (!masked && access->group && access->group->is_dense) return 3;
   if (!masked && !access->group && okl_ir_interleaving(access, width))
     return 2 * (int64_t)okl_ir_interleaving(access, width);
   /* Addresses that are not computed one by one must first be taken out of a vector. */

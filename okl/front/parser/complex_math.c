@@ -53,15 +53,17 @@ static const okl_complex_function functions[] = {
      "E scale(T z) {" LARGE STEP
      "  const E x = std::fabs(z.re), y = std::fabs(z.im), size = x > y ? x : y;"
      "  return size > large ? 1 / step : size < 1 / large ? step : 1; }"},
+    {"__okl_ratio", "", 2,
+     "T ratio(T a, T b) {"
+     "  const E norm = std::fma(b.re, b.re, b.im * b.im), p = a.im * b.re, q = a.re * b.im;"
+     "  return {std::fma(a.re, b.re, a.im * b.im) / norm, (p - q) / norm}; }"},
     {"__okl_quotient", "", 2,
      "T quotient(T a, T b) {" STEP
      "  const E s = std::__okl_scale(a), t = std::__okl_scale(b);"
-     "  const T u = a * s, v = b * t;"
-     "  const E norm = std::fma(v.re, v.re, v.im * v.im), p = u.im * v.re, q = u.re * v.im;"
-     "  if (norm == 0) return a / b.re;"
+     "  if (s == 1 & t == 1) return std::__okl_ratio(a, b);"
+     "  if (b == 0) return a / b.re;"
      "  if (" HAS_INFINITY(b) ") return a * std::copysign((E)0, b.re);"
-     "  const E up = s == t ? 1 : t, down = s == t ? 1 : " INVERSE(s) ";"
-     "  return {std::fma(u.re, v.re, u.im * v.im) / norm * up * down, (p - q) / norm * up * down}; }"},
+     "  return std::__okl_ratio(a * s, b * t) * (s == t ? 1 : t) * (s == t ? 1 : " INVERSE(s) "); }"},
     {"cabs", "fabs", 1,
      "E cabs(T z) {" STEP
      "  const E s = std::__okl_scale(z), x = z.re * s, y = z.im * s;"

@@ -142,9 +142,8 @@ static okl_node *convert_pointer(okl_parser *parser, const okl_type *type, okl_n
   return make_cast(parser, type, node, 0); /* Written out, as some back end's compiler would not make it. */
 }
 
-/* An lvalue that holds the value. An array of one serves for a record, whose own braces would take members.
- */
-static okl_node *make_temporary(okl_parser *parser, const okl_type *type, okl_node *value) {
+/* An array of one serves for a record, whose own braces would take members. */
+okl_node *okl_make_temporary(okl_parser *parser, const okl_type *type, okl_node *value) {
   okl_unit *unit = parser->unit;
   okl_location where = value->location;
   if (!type->record) return okl_node_new(unit, OKL_NODE_LITERAL, type, where, value);
@@ -166,7 +165,7 @@ static okl_node *bind_reference(okl_parser *parser, const okl_type *reference, o
           unit, make_cast(parser, okl_pointer_to(unit, type), okl_make_address(unit, node), 0));
   } else if (type->qualifiers & OKL_CONST) {
     node = okl_convert_to(parser, type, node, context);
-    return okl_is_wrong(node) ? node : make_temporary(parser, type, node);
+    return okl_is_wrong(node) ? node : okl_make_temporary(parser, type, node);
   }
   return okl_reject(parser, node->location, "a reference '%s' cannot refer to %s of type '%s'",
                     okl_type_name(unit, reference), has_address(node) ? "a variable" : "a temporary value",

@@ -47,6 +47,8 @@ okl_node *okl_parse_compound_literal(okl_parser *parser, const okl_type *type, o
                ->type;
   okl_node *initializer = okl_parse_initializer(parser, &type);
   if (okl_is_wrong(initializer)) return initializer;
+  if (type->record && initializer->kind != OKL_NODE_INITIALIZER)
+    return okl_make_temporary(parser, type, initializer);
   return okl_node_new(parser->unit, OKL_NODE_LITERAL, type, where, initializer);
 }
 

@@ -9,12 +9,10 @@ okl_node *okl_widened(okl_parser *parser, okl_node *node) {
   return okl_call_exact_helper(parser, text, node->type, OKL_OPERANDS(node), node->location);
 }
 
-/* Processors differ in what they keep of a NaN, so none of it is kept. */
-static const char narrow_to_half[] = "T narrow(float x) { const unsigned bits = std::__okl_float_to_half(x); "
-                                     "return {.bits = x != x ? 0x7e00 : bits}; }";
+static const char narrow_to_half[] = "T narrow(float x) { return {.bits = std::__okl_float_to_half(x)}; }";
 static const char narrow_to_bfloat[] =
-    "T narrow(float x) { const unsigned bits = std::__okl_float_to_bits(x);"
-    "  return {.bits = x != x ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16}; }";
+    "T narrow(float x) { const unsigned any = std::__okl_float_to_bits(x), bits = x != x ? 0x7fc00000 : any;"
+    "  return {.bits = (bits + 0x7fff + (bits >> 16 & 1)) >> 16}; }";
 
 /* These two round to odd: toward zero or down, with the last bit set if any was lost. Rounding that again, to
  * fewer digits, is the same as rounding once. */

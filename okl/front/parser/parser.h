@@ -492,6 +492,8 @@ okl_node *okl_promote(okl_parser *parser, okl_node *node);
 const okl_type *okl_common_type(const okl_type *a, const okl_type *b);
 /* The type that two pointers can both take, or NULL. Either may be a null constant. */
 const okl_type *okl_common_pointer(okl_parser *parser, const okl_node *a, const okl_node *b);
+/* An lvalue that holds the value. */
+okl_node *okl_make_temporary(okl_parser *parser, const okl_type *type, okl_node *value);
 /* Converts as an assignment does. `context` ends the message: "in an argument". */
 okl_node *okl_convert_to(okl_parser *parser, const okl_type *type, okl_node *node, const char *context);
 okl_node *okl_explicit_cast(okl_parser *parser, const okl_type *type, okl_node *node, okl_location where);
