@@ -1,4 +1,6 @@
 example_sources = {
+  'axpy': ['axpy.c'],
+  'diffusion': ['diffusion.c'],
   'compaction': ['compaction.c'],
   'heat': ['heat.c'],
   'interference': ['interference.c'],

@@ -275,6 +275,8 @@ OKL_API okl_status okl_memory_cast(okl_memory *memory, okl_dtype dtype, okl_memo
 OKL_API void okl_memory_free(okl_memory *memory);
 /* Gives up the storage: it is never released, so its address outlives every handle. */
 OKL_API void okl_memory_detach(okl_memory *memory);
+/* Whether no other view, and no graph, has its storage. */
+OKL_API bool okl_memory_is_only_view(const okl_memory *memory);
 
 /* These four take their turn among all the streams that are not nonblocking, as calls on CUDA's null stream
  * do, unless only pinned and host memory take part. The first two return when the copy is done. */

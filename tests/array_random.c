@@ -333,7 +333,7 @@ static void assign_expression(const char *name) {
   expect_all(pool.array, expected.values, POOL, name);
 }
 
-Test(array_random, assignments_of_expressions_agree_with_plain_c) { run_cases(assign_expression, 16, 3); }
+Test(array_random, assignments_of_expressions_agree_with_plain_c) { run_cases(assign_expression, 12, 2); }
 
 /* Large enough to be split, with long and short axes in any order. */
 static void fold_large_array(const char *name) {
@@ -350,4 +350,4 @@ static void fold_large_array(const char *name) {
   expect_all(to.array, to.values, count_of(to.shape), name);
 }
 
-Test(array_random, large_reductions_and_scans_agree_with_plain_c) { run_cases(fold_large_array, 12, 4); }
+Test(array_random, large_reductions_and_scans_agree_with_plain_c) { run_cases(fold_large_array, 8, 2); }

@@ -24,6 +24,12 @@ static void expect_example_passes(const char *name, const char *result) {
 
 Test(examples, vector_add_agrees_with_the_host) { expect_example_passes("vector_add", "result:  0 of "); }
 
+Test(examples, axpy_has_the_exact_dot_product) { expect_example_passes("axpy", "y . x = 4000000"); }
+
+Test(examples, diffusion_decays_at_the_exact_rate) {
+  expect_example_passes("diffusion", "the largest error is");
+}
+
 Test(examples, reduction_sums_to_pi) { expect_example_passes("reduction", "sum to 3.14159265358"); }
 
 Test(examples, interference_agrees_with_the_host) {

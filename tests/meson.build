@@ -25,7 +25,11 @@ support_dep = declare_dependency(
 # One program for each topic, from TOPIC.c.
 topics = [
   'arithmetic',
+  'array_formulas',
+  'array_operations',
   'array_random',
+  'array_values',
+  'arrays',
   'atomics',
   'background',
   'bundle_command',

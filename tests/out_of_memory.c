@@ -20,8 +20,8 @@ static void expect_survival(const char *mode, const char *scenarios) {
   }
 }
 
-Test(out_of_memory, json_devices_memory_and_pools) {
-  expect_survival("Serial", "json devices memory pool translate");
+Test(out_of_memory, json_devices_memory_pools_and_arrays) {
+  expect_survival("Serial", "json devices memory pool translate arrays");
 }
 
 Test(out_of_memory, builds_and_launches_on_a_cpu) {

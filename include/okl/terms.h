@@ -22,13 +22,13 @@ typedef struct okl_term {
   union {
     int64_t i; /* A bool too. */
     uint64_t u;
-    double real;     /* Of any width. */
-    double parts[2]; /* Of a complex number. */
+    double real; /* Of any width. */
     const okl_array *array;
     const okl_memory *memory;
     void *result;
     const void *bytes;
   } as;
+  double imaginary; /* Of a complex number, whose other part is `real`. */
 } okl_term;
 
 enum { OKL_MAX_CAPTURES = 32 };
@@ -54,7 +54,7 @@ typedef struct okl_captures {
 
 #define OKL_TERM(function, type, kind, dtype, member) \
   static inline okl_term function(type value) { \
-    okl_term term = {kind, dtype, {0}}; \
+    okl_term term = {kind, dtype, {0}, 0}; \
     term.as.member = value; \
     return term; \
   }
@@ -71,18 +71,18 @@ OKL_TERM(okl_term_memory, const okl_memory *, OKL_TERM_MEMORY, OKL_BYTE, memory)
 
 /* A struct or vector by value. */
 static inline okl_term okl_term_bytes(const void *value, uint32_t bytes) {
-  okl_term term = {OKL_TERM_BYTES, okl_tuple(OKL_BYTE, bytes), {0}};
+  okl_term term = {OKL_TERM_BYTES, okl_tuple(OKL_BYTE, bytes), {0}, 0};
   term.as.bytes = value;
   return term;
 }
 static inline okl_term okl_term_complex(okl_dtype dtype, double real, double imaginary) {
-  okl_term term = {OKL_TERM_NUMBER, dtype, {0}};
-  term.as.parts[0] = real;
-  term.as.parts[1] = imaginary;
+  okl_term term = {OKL_TERM_NUMBER, dtype, {0}, 0};
+  term.as.real = real;
+  term.imaginary = imaginary;
   return term;
 }
 static inline okl_term okl_term_result(okl_dtype dtype, void *number) {
-  okl_term term = {OKL_TERM_RESULT, dtype, {0}};
+  okl_term term = {OKL_TERM_RESULT, dtype, {0}, 0};
   term.as.result = number;
   return term;
 }

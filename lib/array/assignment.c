@@ -26,63 +26,66 @@ static uint64_t choose_tiled(const okl_fusion *fusion) {
   return tiled;
 }
 
-static void write_body(FILE *source, const okl_fusion *fusion, uint64_t tiled) {
-  okl_write_steps(source, fusion, tiled);
-  okl_write_access(source, fusion, 0);
-  fprintf(source, " = v%d;\n", fusion->form.result);
+/* The size of a block along a loop. */
+static const char *block_size(const okl_fusion *fusion, int loop) {
+  return fusion->form.variant == ROWS ? (loop ? "rows" : "lanes") : "side";
 }
 
-/* Neighbouring lanes read a transposed operand along its own rows, into shared memory. */
-static void write_shared_tiles(FILE *source, const okl_fusion *fusion) {
-  int side = DEVICE_TILE;
-  uint64_t tiled = choose_tiled(fusion);
-  fprintf(source, "for (long b1 = 0; b1 < n1; b1 += %d; @outer)\n", side);
-  fprintf(source, "for (long b0 = 0; b0 < n0; b0 += %d; @outer) {\n", side);
-  for (uint64_t left = tiled; left; left &= left - 1)
-    fprintf(source, "@shared %s tile%d[%d][%d];\n",
-            okl_dtype_name(fusion->accesses[__builtin_ctzll(left)].dtype), __builtin_ctzll(left), side,
-            side + 1);
-  for (int across = 0; across < 2; ++across) {
-    for (int loop = across, level = 0; level < 2; ++level, loop = !loop)
-      fprintf(source, "for (int t%d = 0; t%d < %d; ++t%d; @inner)\n", loop, loop, side, loop);
-    fputs("if (b0 + t0 < n0 && b1 + t1 < n1) {\nconst long i0 = b0 + t0, i1 = b1 + t1;\n", source);
-    for (uint64_t left = across ? 0 : tiled; left; left &= left - 1) {
-      fprintf(source, "tile%d[t0][t1] = ", __builtin_ctzll(left));
-      okl_write_access(source, fusion, __builtin_ctzll(left));
-      fputs(";\n", source);
-    }
-    if (across) write_body(source, fusion, tiled);
-    fputs("}\n", source);
-  }
-  fputs("}\n", source);
-}
-
-static void write_tiles(FILE *source, const okl_fusion *fusion) {
-  for (int loop = fusion->form.loops > 1; loop >= 0; --loop) {
-    fprintf(source, "for (long i%d = 0; i%d < n%d; ++i%d; @tile(", loop, loop, loop, loop);
-    if (fusion->form.variant == SQUARES) fprintf(source, "%d", HOST_TILE);
-    else fputs(loop ? "rows" : "lanes", source);
-    fputs(", @outer, @inner))\n", source);
-  }
+/* The host finds all the counts, so that the launch plan has nothing to compute. */
+static void open_blocks(FILE *source, const okl_fusion *fusion) {
+  int tiled_loops = fusion->form.loops > 1 ? 2 : 1;
+  unsigned slow = ((1u << fusion->form.loops) - 1) & ~3u;
+  if (fusion->form.variant == SQUARES)
+    fprintf(source, "enum { side = %d };\n", fusion->is_on_host ? HOST_TILE : DEVICE_TILE);
+  if (slow) fputs("for (long slab = 0; slab < slabs; ++slab; @outer)\n", source);
+  for (int k = tiled_loops; k-- > 0;)
+    fprintf(source, "for (long b%d = 0; b%d < blocks%d; ++b%d; @outer)\n", k, k, k, k);
   fputs("{\n", source);
-  write_body(source, fusion, 0);
+  okl_write_indices(source, slow, "slab");
+  for (int k = 0; k < tiled_loops; ++k) {
+    fprintf(source, "const long first%d = b%d * %s;\n", k, k, block_size(fusion, k));
+    fprintf(source, "const int count%d = min(n%d - first%d, (long)%s);\n", k, k, k, block_size(fusion, k));
+  }
+}
+
+/* Neighbouring lanes run along the loop `fastest`. */
+static void open_lanes(FILE *source, const okl_fusion *fusion, int fastest) {
+  bool has_rows = fusion->form.loops > 1;
+  for (int level = has_rows; level >= 0; --level) {
+    int k = level ^ fastest;
+    fprintf(source, "for (int t%d = 0; t%d < %s; ++t%d; @inner)\n", k, k, block_size(fusion, k), k);
+  }
+  fputs(has_rows ? "if (t1 < count1 && t0 < count0) {\nconst long i1 = first1 + t1;\n"
+                 : "if (t0 < count0) {\n",
+        source);
+  fputs("const long i0 = first0 + t0;\n", source);
+}
+
+/* Lanes read transposed operands along their own rows, into shared memory. A CPU too gains by that. */
+static void write_shared_tiles(FILE *source, const okl_fusion *fusion, uint64_t tiled) {
+  for (uint64_t left = tiled; left; left &= left - 1)
+    fprintf(source, "@shared %s tile%d[side][side + 1];\n",
+            okl_dtype_name(fusion->accesses[__builtin_ctzll(left)].dtype), __builtin_ctzll(left));
+  open_lanes(source, fusion, 1);
+  for (uint64_t left = tiled; left; left &= left - 1) {
+    fprintf(source, "tile%d[t0][t1] = ", __builtin_ctzll(left));
+    okl_write_access(source, fusion, __builtin_ctzll(left));
+    fputs(";\n", source);
+  }
   fputs("}\n", source);
 }
 
 static const char *write_kernel(FILE *source, const void *context) {
   const okl_fusion *fusion = context;
-  unsigned slow = ((1u << fusion->form.loops) - 1) & ~3u;
+  uint64_t tiled = fusion->form.variant == SQUARES ? choose_tiled(fusion) : 0;
   okl_write_helpers(source, fusion);
   okl_write_head(source, fusion);
-  if (slow) {
-    fputs("for (long slab = 0; slab < ", source);
-    okl_write_count(source, slow);
-    fputs("; ++slab; @outer) {\n", source);
-    okl_write_indices(source, slow, "slab");
-  }
-  if (fusion->form.variant == SQUARES && !fusion->is_on_host) write_shared_tiles(source, fusion);
-  else write_tiles(source, fusion);
-  fputs(slow ? "}\n}\n" : "}\n", source);
+  open_blocks(source, fusion);
+  if (tiled) write_shared_tiles(source, fusion, tiled);
+  open_lanes(source, fusion, 0);
+  okl_write_steps(source, fusion, tiled);
+  okl_write_access(source, fusion, 0);
+  fprintf(source, " = v%d;\n}\n}\n}\n", fusion->form.result);
   return fusion->form.name;
 }
 
@@ -98,13 +101,25 @@ static int find_transposed_loop(const okl_fusion *fusion) {
   return 0;
 }
 
-static void add_block_shape(okl_fusion *fusion) {
-  int64_t most = fusion->is_on_host ? HOST_LANES : DEVICE_LANES, lanes = fusion->sizes[0];
-  if (lanes > most) lanes = most;
-  okl_add_size(fusion, "const long lanes", lanes);
-  if (fusion->form.loops == 1) return;
-  int64_t rows = most / lanes;
-  okl_add_size(fusion, "const long rows", rows < fusion->sizes[1] ? rows : fusion->sizes[1]);
+static int64_t blocks_of(int64_t count, int64_t size) {
+  return count <= size ? 1 : (count + size - 1) / size;
+}
+
+static void add_grid(okl_fusion *fusion) {
+  const int64_t *sizes = fusion->sizes;
+  int loops = fusion->form.loops;
+  int64_t lanes = fusion->is_on_host ? HOST_TILE : DEVICE_TILE, rows = lanes, slabs = 1;
+  if (fusion->form.variant == ROWS) {
+    int64_t most = fusion->is_on_host ? HOST_LANES : DEVICE_LANES;
+    lanes = sizes[0] < most ? sizes[0] : most;
+    rows = loops == 1 ? 1 : lanes * sizes[1] <= most ? sizes[1] : most / lanes;
+    okl_add_size(fusion, "const int lanes", lanes);
+    if (loops > 1) okl_add_size(fusion, "const int rows", rows);
+  }
+  for (int loop = 2; loop < loops; ++loop) slabs *= sizes[loop];
+  okl_add_size(fusion, "const long blocks0", blocks_of(sizes[0], lanes));
+  if (loops > 1) okl_add_size(fusion, "const long blocks1", blocks_of(sizes[1], rows));
+  if (loops > 2) okl_add_size(fusion, "const long slabs", slabs);
 }
 
 static okl_status launch(okl_evaluation *evaluation, okl_fusion *fusion, const okl_expr *target) {
@@ -114,7 +129,7 @@ static okl_status launch(okl_evaluation *evaluation, okl_fusion *fusion, const o
   memcpy(fusion->form.name, "fused", sizeof "fused");
   fusion->form.variant = transposed ? SQUARES : ROWS;
   okl_lay_out_arguments(fusion);
-  if (!transposed) add_block_shape(fusion);
+  add_grid(fusion);
   return okl_launch_fusion(evaluation, fusion, write_kernel);
 }
 
@@ -128,15 +143,15 @@ typedef struct pass {
 
 /* Cuts the window at joins until each piece has one expression. So a periodic stencil needs no temporary and
  * no branch, only some small launches for its edges. */
-static okl_status run_pieces(const pass *work, okl_window window) {
+static okl_status run_pieces(const pass *work, okl_window *window) {
   okl_fusion *fusion = work->fusion;
   okl_status status;
-  while ((status = okl_fuse(fusion, work->target, work->source, &window)) == OKL_OK && fusion->cut_at) {
-    okl_window first = window;
-    okl_narrow_window(&first, fusion->cut_axis, 0, fusion->cut_at);
-    okl_narrow_window(&window, fusion->cut_axis, fusion->cut_at,
-                      window.shape.size[fusion->cut_axis] - fusion->cut_at);
-    if ((status = run_pieces(work, first)) != OKL_OK) break;
+  while ((status = okl_fuse(fusion, work->target, work->source, window)) == OKL_OK && fusion->cut_at) {
+    int axis = fusion->cut_axis;
+    okl_window first = *window;
+    okl_narrow_window(&first, axis, 0, fusion->cut_at);
+    okl_narrow_window(window, axis, fusion->cut_at, window->shape.size[axis] - fusion->cut_at);
+    if ((status = run_pieces(work, &first)) != OKL_OK) break;
   }
   if (status != OKL_OK || (work->overlaps && (*work->overlaps |= okl_reads_from(fusion, work->target))))
     return status;
@@ -147,9 +162,11 @@ okl_status okl_launch_elementwise(okl_evaluation *evaluation, const okl_expr *ta
                                   bool *overlaps) {
   okl_fusion fusion;
   pass work = {evaluation, target, source, &fusion, overlaps, !(source->traits & OKL_HAS_JOIN)};
-  okl_status status = run_pieces(&work, okl_whole_window(&target->shape));
+  okl_window window = okl_whole_window(&target->shape);
+  okl_status status = run_pieces(&work, &window);
   if (status != OKL_OK || work.launches || *overlaps) return status;
   work.overlaps = NULL;
   work.launches = true;
-  return run_pieces(&work, okl_whole_window(&target->shape));
+  window = okl_whole_window(&target->shape);
+  return run_pieces(&work, &window);
 }

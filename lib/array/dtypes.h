@@ -49,11 +49,14 @@ okl_dtype okl_mixed_type(okl_type_mix mix);
 bool okl_number_fits(const okl_term *number, okl_dtype dtype);
 /* Its real part. */
 double okl_number_real(const okl_term *number);
+_Static_assert(offsetof(okl_term, imaginary) == offsetof(okl_term, as) + sizeof(double),
+               "a term holds a complex");
 /* It may point into `number`. */
 static inline okl_argument okl_number_argument(const okl_term *number) {
   switch (okl_kind_of(number->dtype)) {
   case OKL_KIND_REAL: return okl_arg_real(number->as.real);
-  case OKL_KIND_COMPLEX: return okl_arg_bytes(number->as.parts, sizeof number->as.parts);
+  case OKL_KIND_COMPLEX:
+    return okl_arg_bytes((const char *)number + offsetof(okl_term, as), 2 * sizeof(double));
   default:
     return okl_is_unsigned_type(number->dtype) ? okl_arg_unsigned(number->as.u)
                                                : okl_arg_signed(number->as.i);

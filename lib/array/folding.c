@@ -87,7 +87,8 @@ okl_status okl_launch_folding(okl_evaluation *evaluation, okl_fusion *fusion, co
   plan made = make_plan(fusion, kind, is_scan);
   okl_lay_out_arguments(fusion);
   okl_add_size(fusion, "const long outputs", made.outputs);
-  okl_add_size(fusion, "const long each", least(made.each, made.outputs * made.parts));
+  okl_add_size(fusion, "const long each", made.each);
+  okl_add_size(fusion, "const long blocks", pieces(made.outputs * made.parts, made.each));
   if (made.parts == 1) return okl_launch_fusion(evaluation, fusion, write);
 
   form->variant |= OKL_FOLD_SPLIT;
@@ -111,8 +112,12 @@ static bool is_split(const okl_fusion *fusion) { return fusion->form.variant & O
 
 void okl_open_tasks(FILE *source, const okl_fusion *fusion, bool whole) {
   bool in_parts = is_split(fusion) && !whole;
-  fprintf(source, "for (long task = 0; task < %s; ++task; @tile(each, @outer)) {\n",
-          in_parts ? "parts * outputs" : "outputs");
+  if (whole) fputs("for (long task = 0; task < outputs; ++task; @outer) {\n", source);
+  else
+    fprintf(source,
+            "for (long block = 0; block < blocks; ++block; @outer)\n"
+            "for (long task = block * each, stop = min(task + each, %soutputs); task < stop; ++task) {\n",
+            in_parts ? "parts * " : "");
   fputs(in_parts ? "const long part = task / outputs, output = task % outputs;\n"
                  : "const long output = task;\n",
         source);

@@ -163,7 +163,9 @@ static int read_keyword(okl_formula_reader *reader, const okl_function *function
   reader->at += name.length;
   if (!name.length || !accept(reader, "=") || *reader->at == '=') {
     reader->at = name.text;
-    return position < OKL_MOST_PARAMETERS && function->parameters[position] ? position : -1;
+    return position < (function->instead ? 1 : OKL_MOST_PARAMETERS) && function->parameters[position]
+               ? position
+               : -1;
   }
   for (int i = 0; i < OKL_MOST_PARAMETERS && function->parameters[i]; ++i)
     if (okl_word_is(name, function->parameters[i] + (*function->parameters[i] == '*'))) return i;
@@ -176,6 +178,10 @@ static bool read_arguments(okl_formula_reader *reader, okl_word name, const okl_
     if (position && !accept(reader, ",")) return expected(reader, "a ',' or ')'");
     const char *start = skip_blanks(reader);
     int index = read_keyword(reader, function, position);
+    if (index < 0 && function->instead)
+      return blame(reader, start,
+                   okl_refuse("%.*s takes one array, and axis= or keepdims=; %s takes two", name.length,
+                              name.text, function->instead));
     if (index < 0 || arguments[index].count)
       return blame(reader, start,
                    okl_refuse("%.*s does not take this argument, or has it already", name.length, name.text));

@@ -51,6 +51,8 @@ struct okl_function {
   okl_function_builder *build;
   int code, required;
   const char *parameters[OKL_MOST_PARAMETERS]; /* A name that starts with a `*` takes a list. */
+  const char
+      *instead; /* Unless NULL, only the first is taken by position, and this is what a second calls for. */
 };
 
 bool okl_find_function(okl_word name, okl_function *out);

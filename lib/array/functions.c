@@ -135,20 +135,23 @@ static const struct {
   const char *name;
   okl_function function;
 } functions[] = {
-    {"arange", {count_up, 0, 1, {"stop"}}},
-    {"concatenate", {join, false, 1, {"*arrays", "axis"}}},
-    {"cumprod", {scan, OKL_REDUCE_PROD, 1, {"x", "axis"}}},
-    {"cumsum", {scan, OKL_REDUCE_SUM, 1, {"x", "axis"}}},
-    {"dot", {dot, 0, 2, {"a", "b", "*axis"}}},
-    {"flip", {reorder, true, 1, {"x", "*axis"}}},
-    {"reshape", {reshape, 0, 2, {"x", "*shape"}}},
-    {"roll", {shift, true, 2, {"x", "shift", "axis"}}},
-    {"shift", {shift, false, 2, {"x", "shift", "axis", "fill"}}},
-    {"stack", {join, true, 1, {"*arrays", "axis"}}},
-    {"std", {spread, true, 1, {"x", "*axis", "keepdims", "ddof"}}},
-    {"take", {take, 0, 2, {"x", "indices", "axis"}}},
-    {"transpose", {reorder, false, 1, {"x", "*axes"}}},
-    {"var", {spread, false, 1, {"x", "*axis", "keepdims", "ddof"}}},
+    {"arange", {count_up, 0, 1, {"stop"}, NULL}},
+    {"concatenate", {join, false, 1, {"*arrays", "axis"}, NULL}},
+    {"cumprod", {scan, OKL_REDUCE_PROD, 1, {"x", "axis"}, NULL}},
+    {"cumsum", {scan, OKL_REDUCE_SUM, 1, {"x", "axis"}, NULL}},
+    {"dot", {dot, 0, 2, {"a", "b", "*axis"}, NULL}},
+    {"flip", {reorder, true, 1, {"x", "*axis"}, NULL}},
+    /* To one who writes C, max(x, 0) is not a reduction along axis 0. */
+    {"max", {reduce, OKL_REDUCE_MAX, 1, {"x", "*axis", "keepdims"}, "maximum"}},
+    {"min", {reduce, OKL_REDUCE_MIN, 1, {"x", "*axis", "keepdims"}, "minimum"}},
+    {"reshape", {reshape, 0, 2, {"x", "*shape"}, NULL}},
+    {"roll", {shift, true, 2, {"x", "shift", "axis"}, NULL}},
+    {"shift", {shift, false, 2, {"x", "shift", "axis", "fill"}, NULL}},
+    {"stack", {join, true, 1, {"*arrays", "axis"}, NULL}},
+    {"std", {spread, true, 1, {"x", "*axis", "keepdims", "ddof"}, NULL}},
+    {"take", {take, 0, 2, {"x", "indices", "axis"}, NULL}},
+    {"transpose", {reorder, false, 1, {"x", "*axes"}, NULL}},
+    {"var", {spread, false, 1, {"x", "*axis", "keepdims", "ddof"}, NULL}},
 };
 
 static bool found(okl_function function, okl_function *out) {
@@ -157,17 +160,18 @@ static bool found(okl_function function, okl_function *out) {
 }
 
 bool okl_find_function(okl_word name, okl_function *out) {
+  for (size_t i = 0; i < sizeof functions / sizeof *functions; ++i)
+    if (okl_word_is(name, functions[i].name)) return found(functions[i].function, out);
   for (int op = 0, arity; (arity = okl_op_arity(op)); ++op)
     if (okl_word_is(name, okl_op_name(op)))
       return found(
-          (okl_function){operate, op, arity, {"x1", arity > 1 ? "x2" : NULL, arity > 2 ? "x3" : NULL}}, out);
+          (okl_function){operate, op, arity, {"x1", arity > 1 ? "x2" : NULL, arity > 2 ? "x3" : NULL}, NULL},
+          out);
   for (int how = 0; okl_reduction_name(how); ++how)
     if (okl_word_is(name, okl_reduction_name(how)))
-      return found((okl_function){reduce, how, 1, {"x", "*axis", "keepdims"}}, out);
+      return found((okl_function){reduce, how, 1, {"x", "*axis", "keepdims"}, NULL}, out);
   for (int dtype = OKL_BOOLEAN; okl_array_dtype_name((okl_dtype)dtype); ++dtype)
     if (okl_word_is(name, okl_array_dtype_name((okl_dtype)dtype)))
-      return found((okl_function){cast, dtype, 1, {"x"}}, out);
-  for (size_t i = 0; i < sizeof functions / sizeof *functions; ++i)
-    if (okl_word_is(name, functions[i].name)) return found(functions[i].function, out);
+      return found((okl_function){cast, dtype, 1, {"x"}, NULL}, out);
   return false;
 }

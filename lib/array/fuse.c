@@ -16,7 +16,7 @@ static int add_step(okl_fusion *fusion, okl_fused_step step) {
 }
 
 static okl_fused_step step_of(const okl_expr *expr, int detail) {
-  return (okl_fused_step){(uint8_t)expr->kind, (uint8_t)expr->dtype, (uint16_t)detail, {0}};
+  return (okl_fused_step){.kind = expr->kind, .dtype = expr->dtype, .detail = (uint8_t)detail};
 }
 
 static bool is_same_access(const okl_access *a, const okl_access *b, int rank) {
@@ -59,7 +59,7 @@ static int add_constant(okl_fusion *fusion, const okl_expr *expr) {
 static int fuse_number(okl_fusion *fusion, const okl_expr *expr) {
   int index = add_constant(fusion, expr);
   okl_fused_step step = step_of(expr, index);
-  step.inputs[0] = (expr->traits & OKL_IS_LITERAL) != 0;
+  step.a = (expr->traits & OKL_IS_LITERAL) != 0;
   return index == STOPPED ? STOPPED : add_step(fusion, step);
 }
 
@@ -70,13 +70,12 @@ static int fuse_operation(okl_fusion *fusion, const okl_expr *expr, int window) 
                : expr->kind == OKL_EXPR_LOOKUP  ? add_access(fusion, expr, &fusion->windows[window])
                                                 : 0;
   if (detail == STOPPED) return STOPPED;
-  okl_fused_step step = step_of(expr, detail);
-  for (int i = 0; i < expr->count; ++i) {
-    int input = fuse(fusion, expr->inputs[i], window);
-    if (input == STOPPED) return STOPPED;
-    step.inputs[i] = (uint16_t)input;
-  }
-  return add_step(fusion, step);
+  int a = fuse(fusion, expr->inputs[0], window);
+  int b = a != STOPPED && expr->count > 1 ? fuse(fusion, expr->inputs[1], window) : a;
+  int c = b != STOPPED && expr->count > 2 ? fuse(fusion, expr->inputs[2], window) : b;
+  if (c == STOPPED) return STOPPED;
+  return add_step(fusion, (okl_fused_step){expr->kind, expr->dtype, (uint8_t)detail, (uint16_t)a, (uint16_t)b,
+                                           (uint16_t)c});
 }
 
 static __attribute__((noinline)) int fuse_map(okl_fusion *fusion, const okl_expr *expr, int window) {
@@ -84,9 +83,9 @@ static __attribute__((noinline)) int fuse_map(okl_fusion *fusion, const okl_expr
   for (int i = 0; i < expr->count; ++i)
     if ((inputs[i] = (short)fuse(fusion, expr->inputs[i], window)) == STOPPED) return STOPPED;
   for (int i = 0; i < expr->count; ++i)
-    if (add_step(fusion,
-                 (okl_fused_step){
-                     OKL_EXPR_CAST, (uint8_t)expr->inputs[i]->dtype, 0, {(uint16_t)inputs[i]}}) == STOPPED)
+    if (add_step(fusion, (okl_fused_step){.kind = OKL_EXPR_CAST,
+                                          .dtype = expr->inputs[i]->dtype,
+                                          .a = (uint16_t)inputs[i]}) == STOPPED)
       return STOPPED;
   int index = add_constant(fusion, expr);
   return index == STOPPED ? STOPPED : add_step(fusion, step_of(expr, index));

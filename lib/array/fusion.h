@@ -18,11 +18,13 @@ enum {
 
 /* One value that the kernel computes for each element. */
 typedef struct okl_fused_step {
-  uint8_t kind, dtype; /* Those of its node. */
+  uint64_t kind : 4, dtype : 4; /* Those of its node. */
   /* An okl_op; or a place in `accesses`, for a STORED, INDEX or LOOKUP; or in `constants`, for a NUMBER or
    * MAP. */
-  uint16_t detail;
-  uint16_t inputs[3]; /* A MAP's are the steps just before it. A NUMBER's first says if it is a literal. */
+  uint64_t detail : 8;
+  /* Earlier steps. A MAP's inputs are instead those just before it, and a NUMBER's `a` says if it is a
+   * literal. */
+  uint64_t a : 16, b : 16, c : 16;
 } okl_fused_step;
 
 typedef struct okl_access {

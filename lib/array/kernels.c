@@ -24,6 +24,8 @@ static __attribute__((cold)) okl_status build(okl_device *device, okl_source_wri
   /* Its launch comes at once, so a worker would gain nothing. */
   okl_status status = failed ? okl_fail_no_memory()
                              : okl_kernel_from_string(device, text, name, "okl: {background: false}", out);
+  if (status == OKL_OK && okl_json_boolean(okl_json_find(okl_kernel_properties(*out), "verbose"), false))
+    okl_log("okl: its source is\n%s", text);
   free(text);
   return status;
 }

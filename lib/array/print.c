@@ -28,7 +28,7 @@ static int spell(char text[NUMBER_BYTES], okl_dtype dtype, const void *address) 
                                        : sprintf(text, "%" PRId64, number.as.i);
   int length = spell_real(text, number.as.real, dtype, false);
   if (okl_kind_of(dtype) == OKL_KIND_REAL) return length;
-  length += spell_real(text + length, number.as.parts[1], dtype, true);
+  length += spell_real(text + length, number.imaginary, dtype, true);
   return length + sprintf(text + length, "j");
 }
 

@@ -32,7 +32,8 @@ typedef struct script {
 /* One allocation. */
 typedef struct statement {
   script script;
-  size_t key_size;
+  const char *text, *names;
+  size_t key_length;
   launch *launches;
   okl_argument *arguments;
   okl_term *terms; /* As they were captured. Only the inspected numbers are read. */
@@ -114,8 +115,8 @@ static uint64_t *add_identities(uint64_t *end, okl_captures captures) {
   return end;
 }
 
-/* Also gives the store of each capture, or NULL. Returns the key's size. */
-static size_t make_key(const char *text, okl_captures captures, const okl_store **stores, uint64_t *words) {
+/* Also gives the store of each capture, or NULL. Returns how many words it made. */
+static size_t describe_captures(okl_captures captures, const okl_store **stores, uint64_t *words) {
   enum { MOST_FOR_ONE = 3 + 2 * OKL_MAX_RANK + 3 * OKL_MAX_CAPTURES };
   uint64_t *end = words;
   bool has_lazy = false;
@@ -131,11 +132,19 @@ static size_t make_key(const char *text, okl_captures captures, const okl_store 
     has_lazy |= !array && term->kind == OKL_TERM_ARRAY;
   }
   if (has_lazy && !(end = add_identities(end, captures))) return 0;
-  size_t text_size = strlen(text) + 1, names_size = strlen(captures.names);
-  size_t size = (size_t)(end - words) * sizeof *words + text_size + names_size;
-  if (size > OKL_KEY_WORDS * sizeof *words) return 0;
-  memcpy(mempcpy(end, text, text_size), captures.names, names_size);
-  return size;
+  return (size_t)(end - words);
+}
+
+static uint64_t hash_of(const okl_statement_key *key) {
+  uint64_t sum = 0;
+  for (size_t i = 0; i < key->length; ++i) sum = (sum << 7 | sum >> 57) + key->words[i];
+  return (sum * 0x9e3779b97f4a7c15u >> 32) ^ XXH3_64bits(key->text, strlen(key->text));
+}
+
+static bool has_key(const statement *candidate, const okl_statement_key *key) {
+  uint64_t differences = candidate->key_length ^ key->length;
+  for (size_t i = 0; !differences && i < key->length; ++i) differences = candidate->key[i] ^ key->words[i];
+  return !differences && strcmp(candidate->text, key->text) == 0 && strcmp(candidate->names, key->names) == 0;
 }
 
 /* ---- Replaying ---- */
@@ -154,8 +163,7 @@ static statement *find(const okl_statement_key *key, okl_captures captures, cons
   const way *set = known ? known->sets[key->hash % SETS] : NULL;
   for (int i = 0; set && i < WAYS; ++i) {
     statement *found = set[i].statement;
-    if (set[i].hash == key->hash && found && found->key_size == key->size &&
-        memcmp(found->key, key->words, key->size) == 0 && still_holds(found, captures, stores))
+    if (set[i].hash == key->hash && found && has_key(found, key) && still_holds(found, captures, stores))
       return found;
   }
   return NULL;
@@ -195,8 +203,10 @@ bool okl_replay(okl_stream *stream, const char *text, okl_captures captures, okl
   const okl_store *stores[OKL_MAX_CAPTURES + OKL_MOST_TEMPORARIES];
   bool is_valid =
       text && captures.names && captures.terms && captures.count > 0 && captures.count <= OKL_MAX_CAPTURES;
-  if (!(key->size = is_valid ? make_key(text, captures, stores, key->words) : 0)) return false;
-  key->hash = XXH3_64bits(key->words, key->size);
+  if (!(key->length = is_valid ? describe_captures(captures, stores, key->words) : 0)) return false;
+  key->text = text;
+  key->names = captures.names;
+  key->hash = hash_of(key);
   const statement *found = find(key, captures, stores);
   if (!found) return false;
 
@@ -229,7 +239,7 @@ struct okl_recording {
 };
 
 okl_recording *okl_start_recording(const okl_statement_key *key, okl_captures captures) {
-  okl_recording *recording = key->size ? malloc(sizeof *recording) : NULL;
+  okl_recording *recording = key->length ? malloc(sizeof *recording) : NULL;
   if (!recording) return NULL;
   recording->key = key;
   recording->captures = captures;
@@ -292,19 +302,23 @@ static void *append(char **end, const void *bytes, size_t size) {
 
 static statement *pack(const okl_recording *recording) {
   const script *plan = &recording->script;
-  size_t key = (recording->key->size + 7) / 8 * 8, launches = (size_t)plan->launch_count * sizeof(launch),
-         arguments = (size_t)plan->argument_count * sizeof(okl_argument),
-         patches = (size_t)plan->patch_count * sizeof(patch),
-         terms = (size_t)recording->captures.count * sizeof(okl_term);
-  statement *packed = malloc(sizeof *packed + key + launches + arguments + terms + patches);
+  const okl_statement_key *key = recording->key;
+  size_t words = key->length * sizeof(uint64_t), launches = (size_t)plan->launch_count * sizeof(launch);
+  size_t arguments = (size_t)plan->argument_count * sizeof(okl_argument),
+         patches = (size_t)plan->patch_count * sizeof(patch);
+  size_t terms = (size_t)recording->captures.count * sizeof(okl_term), text = strlen(key->text) + 1,
+         names = strlen(key->names) + 1;
+  statement *packed = malloc(sizeof *packed + words + launches + arguments + terms + patches + text + names);
   if (!packed) return NULL;
-  *packed = (statement){.script = *plan, .key_size = recording->key->size};
+  *packed = (statement){.script = *plan, .key_length = key->length};
   char *end = (char *)packed->key;
-  append(&end, recording->key->words, key);
+  append(&end, key->words, words);
   packed->launches = append(&end, recording->launches, launches);
   packed->arguments = append(&end, recording->arguments, arguments);
   packed->terms = append(&end, recording->captures.terms, terms);
   packed->patches = append(&end, recording->patches, patches);
+  packed->text = append(&end, key->text, text);
+  packed->names = append(&end, key->names, names);
   return packed;
 }
 

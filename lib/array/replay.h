@@ -9,8 +9,9 @@ enum { OKL_KEY_WORDS = 512, OKL_MOST_TEMPORARIES = 8 };
 
 /* All that decides a statement's launches, but for its memory and most of its numbers. */
 typedef struct okl_statement_key {
+  const char *text, *names;
   uint64_t hash;
-  size_t size; /* In bytes; 0 if the statement cannot be replayed. */
+  size_t length; /* Of `words`; 0 if the statement cannot be replayed. */
   uint64_t words[OKL_KEY_WORDS];
 } okl_statement_key;
 

@@ -92,33 +92,32 @@ void okl_write_access(FILE *source, const okl_fusion *fusion, int access) {
 static void write_value(FILE *source, const okl_fusion *fusion, int index, uint64_t tiled) {
   const okl_fused_step *step = &fusion->steps[index];
   char names[3][8];
-  for (int i = 0; i < 3; ++i) snprintf(names[i], sizeof names[i], "v%d", step->inputs[i]);
+  int inputs[] = {step->a, step->b, step->c}, detail = step->detail;
+  for (int i = 0; i < 3; ++i) snprintf(names[i], sizeof names[i], "v%d", inputs[i]);
   switch (step->kind) {
   case OKL_EXPR_OPERATION:
-    okl_write_operation(source, step->detail, fusion->steps[step->inputs[step->detail == OKL_OP_WHERE]].dtype,
+    okl_write_operation(source, detail, fusion->steps[inputs[detail == OKL_OP_WHERE]].dtype,
                         (const char *[]){names[0], names[1], names[2]});
     break;
-  case OKL_EXPR_CAST:
-    okl_write_cast(source, step->dtype, fusion->steps[step->inputs[0]].dtype, names[0]);
-    break;
+  case OKL_EXPR_CAST: okl_write_cast(source, step->dtype, fusion->steps[inputs[0]].dtype, names[0]); break;
   case OKL_EXPR_NUMBER:
-    if (step->inputs[0]) okl_write_literal(source, &fusion->constants[step->detail]->number);
-    else fprintf(source, "c%d", step->detail);
+    if (inputs[0]) okl_write_literal(source, &fusion->constants[detail]->number);
+    else fprintf(source, "c%d", detail);
     break;
   case OKL_EXPR_MAP:
-    fprintf(source, "array_map%d(", step->detail);
-    for (int i = fusion->constants[step->detail]->count; i > 0; --i)
+    fprintf(source, "array_map%d(", detail);
+    for (int i = fusion->constants[detail]->count; i > 0; --i)
       fprintf(source, "v%d%s", index - i, i > 1 ? ", " : "");
     fputc(')', source);
     break;
   case OKL_EXPR_LOOKUP:
-    fprintf(source, "p%d[%s + ", fusion->patterns[step->detail].pointer, names[0]);
-    write_offset(source, fusion, step->detail);
+    fprintf(source, "p%d[%s + ", fusion->patterns[detail].pointer, names[0]);
+    write_offset(source, fusion, detail);
     fputc(']', source);
     break;
   default:
-    if (step->detail < 64 && tiled >> step->detail & 1) fprintf(source, "tile%d[t0][t1]", step->detail);
-    else okl_write_access(source, fusion, step->detail);
+    if (detail < 64 && tiled >> detail & 1) fprintf(source, "tile%d[t0][t1]", detail);
+    else okl_write_access(source, fusion, detail);
   }
 }
 

@@ -18,6 +18,8 @@ enum { SIZES = 16, SMALLEST = 128, LARGE = 64 << 10, MOST_SPARES = 4, ALWAYS_KEP
 typedef struct sized_pool {
   size_t bytes;
   okl_pool *pool;
+  okl_store
+      *idle; /* On a CPU, where no work is in flight, a small store waits here whole for its next user. */
 } sized_pool;
 
 typedef struct okl_heap {
@@ -48,67 +50,17 @@ static okl_status find_heap(okl_device *device, okl_heap **out) {
   return status;
 }
 
-/* ---- These need the heap to be locked. ---- */
-
-static size_t spare_bytes(okl_pool *pool) {
-  okl_pool_info info = okl_pool_describe(pool);
-  return info.bytes - info.reserved_bytes;
-}
-
-static okl_pool *pool_of_size(const okl_heap *heap, size_t bytes) {
-  for (int i = 0; i < SIZES; ++i)
-    if (heap->pools[i].bytes == bytes) return heap->pools[i].pool;
-  return NULL;
-}
-
-static void trim_all(okl_heap *heap) {
-  for (int i = 0; i < SIZES; ++i)
-    if (heap->pools[i].pool) okl_pool_resize(heap->pools[i].pool, 0);
-}
-
-static void drop_pool(sized_pool *slot) {
-  okl_pool_free(slot->pool);
-  *slot = (sized_pool){0};
-}
-
-static void drop_pools_if_unused(okl_heap *heap) {
-  for (int i = 0; !heap->used_bytes && i < SIZES; ++i) drop_pool(&heap->pools[i]);
-}
-
-static okl_status reserve(okl_heap *heap, size_t bytes, okl_memory **out) {
-  okl_pool *pool = pool_of_size(heap, bytes);
-  if (bytes > LARGE && !spare_bytes(pool)) trim_all(heap);
-  if (!pool) {
-    sized_pool *slot = &heap->pools[heap->oldest];
-    okl_status status = okl_pool_new(heap->device, NULL, &pool);
-    if (status != OKL_OK) return status;
-    drop_pool(slot);
-    *slot = (sized_pool){bytes, pool};
-    heap->oldest = (heap->oldest + 1) % SIZES;
-  }
-  okl_status status = okl_pool_reserve(pool, NULL, OKL_BYTE, bytes, out);
-  if (status == OKL_OK) heap->used_bytes += bytes;
-  drop_pools_if_unused(heap);
-  return status;
-}
-
-static void give_back(okl_heap *heap, okl_memory *memory, size_t bytes) {
-  okl_memory_free(memory);
-  heap->used_bytes -= bytes;
-  okl_pool *pool = pool_of_size(heap, bytes);
-  size_t spare = spare_bytes(pool);
-  if (spare > ALWAYS_KEPT && spare > heap->used_bytes) trim_all(heap);
-  else if (spare > MOST_SPARES * bytes) okl_pool_resize(pool, 0);
-  drop_pools_if_unused(heap);
-}
-
-/* ---- Stores ---- */
-
 bool okl_has_opaque_addresses(const okl_device *device) {
   return strcmp(okl_device_describe(device).mode, "OpenCL") == 0;
 }
 
-static void describe(okl_store *store, okl_memory *memory) {
+/* Takes over `memory`. */
+static okl_status new_store(okl_memory *memory, okl_store **out) {
+  okl_store *store = *out = malloc(sizeof *store);
+  if (!store) {
+    okl_memory_free(memory);
+    return okl_fail_no_memory();
+  }
   size_t offset;
   void *handle = okl_memory_unwrap(memory, &offset);
   *store = (okl_store){.references = 1,
@@ -119,7 +71,84 @@ static void describe(okl_store *store, okl_memory *memory) {
   store->is_on_host = !okl_device_describe(store->device).separate_memory;
   if (!store->is_on_host && okl_has_opaque_addresses(store->device)) store->space = handle;
   else store->address += (uintptr_t)handle;
+  return OKL_OK;
 }
+
+static void free_store(okl_store *store) {
+  if (store) okl_memory_free(store->memory);
+  free(store);
+}
+
+/* ---- These need the heap to be locked. ---- */
+
+static size_t spare_bytes(const sized_pool *slot) {
+  okl_pool_info info = okl_pool_describe(slot ? slot->pool : NULL);
+  return info.bytes - info.reserved_bytes;
+}
+
+static sized_pool *pool_of_size(okl_heap *heap, size_t bytes) {
+  for (int i = 0; i < SIZES; ++i)
+    if (heap->pools[i].bytes == bytes) return &heap->pools[i];
+  return NULL;
+}
+
+static void trim_all(okl_heap *heap) {
+  for (int i = 0; i < SIZES; ++i)
+    if (heap->pools[i].pool) okl_pool_resize(heap->pools[i].pool, 0);
+}
+
+static void drop_pool(sized_pool *slot) {
+  free_store(slot->idle);
+  okl_pool_free(slot->pool);
+  *slot = (sized_pool){0};
+}
+
+static okl_status add_pool(okl_heap *heap, size_t bytes, sized_pool **out) {
+  sized_pool *slot = *out = &heap->pools[heap->oldest];
+  heap->oldest = (heap->oldest + 1) % SIZES;
+  drop_pool(slot);
+  okl_status status = okl_pool_new(heap->device, NULL, &slot->pool);
+  if (status == OKL_OK) slot->bytes = bytes;
+  return status;
+}
+
+static okl_status reserve(okl_heap *heap, size_t bytes, okl_store **out) {
+  sized_pool *slot = pool_of_size(heap, bytes);
+  if (slot && (*out = slot->idle)) {
+    slot->idle = NULL;
+    atomic_store_explicit(&(*out)->references, 1, memory_order_relaxed);
+    atomic_store_explicit(&(*out)->is_shared, false, memory_order_relaxed);
+    return OKL_OK;
+  }
+  if (bytes > LARGE && !spare_bytes(slot)) trim_all(heap);
+  okl_status status = slot ? OKL_OK : add_pool(heap, bytes, &slot);
+  okl_memory *memory;
+  if (status == OKL_OK) status = okl_pool_reserve(slot->pool, NULL, OKL_BYTE, bytes, &memory);
+  if (status == OKL_OK) status = new_store(memory, out);
+  if (status == OKL_OK) (*out)->heap = heap;
+  return status;
+}
+
+static void give_back(okl_heap *heap, okl_store *store) {
+  size_t bytes = store->bytes;
+  sized_pool *slot = pool_of_size(heap, bytes);
+  heap->used_bytes -= bytes;
+  if (slot && !slot->idle && store->is_on_host && bytes <= LARGE && okl_memory_is_only_view(store->memory)) {
+    slot->idle = store;
+    return;
+  }
+  free_store(store);
+  size_t spare = spare_bytes(slot);
+  if (spare > MOST_SPARES * bytes) okl_pool_resize(slot->pool, 0);
+  else if (spare > ALWAYS_KEPT && spare > heap->used_bytes) trim_all(heap);
+}
+
+static void unlock(okl_heap *heap) {
+  for (int i = 0; !heap->used_bytes && i < SIZES; ++i) drop_pool(&heap->pools[i]);
+  pthread_mutex_unlock(&heap->mutex);
+}
+
+/* ---- Stores ---- */
 
 static size_t size_class(size_t bytes) {
   if (bytes > LARGE) return (bytes + SMALLEST - 1) / SMALLEST * SMALLEST;
@@ -130,45 +159,32 @@ okl_status okl_store_new(okl_device *device, size_t bytes, okl_store **out) {
   okl_heap *heap;
   okl_status status = find_heap(device, &heap);
   if (status != OKL_OK) return status;
-  okl_store *store = malloc(sizeof *store);
-  if (!store) return okl_fail_no_memory();
-  okl_memory *memory;
   pthread_mutex_lock(&heap->mutex);
-  status = reserve(heap, size_class(bytes), &memory);
-  pthread_mutex_unlock(&heap->mutex);
-  if (status != OKL_OK) {
-    free(store);
-    return status;
-  }
-  describe(store, memory);
-  store->heap = heap;
-  *out = store;
-  return OKL_OK;
+  if ((status = reserve(heap, size_class(bytes), out)) == OKL_OK) heap->used_bytes += (*out)->bytes;
+  unlock(heap);
+  return status;
 }
 
 okl_status okl_store_adopt(okl_memory *memory, okl_store **out) {
-  if (!(*out = malloc(sizeof **out))) {
-    okl_memory_free(memory);
-    return okl_fail_no_memory();
-  }
-  describe(*out, memory);
-  (*out)->is_shared = true;
-  return OKL_OK;
+  okl_status status = new_store(memory, out);
+  if (status == OKL_OK) (*out)->is_shared = true;
+  return status;
 }
 
 static void destroy(okl_store *store) {
-  okl_device *device = okl_device_retain(store->device); /* The heap goes with it. */
-  if (store->heap) {
-    pthread_mutex_lock(&store->heap->mutex);
-    give_back(store->heap, store->memory, store->bytes);
-    pthread_mutex_unlock(&store->heap->mutex);
-  } else {
-    if (store->release) okl_device_finish(device);
-    okl_memory_free(store->memory);
-    if (store->release) store->release(store->context);
+  okl_heap *heap = store->heap;
+  if (heap) {
+    okl_device *device = okl_device_retain(store->device); /* The heap goes with it. */
+    pthread_mutex_lock(&heap->mutex);
+    give_back(heap, store);
+    unlock(heap);
+    okl_device_free(device);
+    return;
   }
-  okl_device_free(device);
-  free(store);
+  void (*release)(void *) = store->release, *context = store->context;
+  if (release) okl_device_finish(store->device);
+  free_store(store);
+  if (release) release(context);
 }
 
 static _Thread_local struct {

@@ -13,8 +13,13 @@ void okl_add_window_axis(okl_window *window, int64_t size, int axis, int64_t ste
 }
 
 okl_window okl_whole_window(const okl_shape *shape) {
-  okl_window window = {0};
-  for (int axis = 0; axis < shape->rank; ++axis) okl_add_window_axis(&window, shape->size[axis], axis, 1);
+  okl_window window;
+  window.shape = *shape;
+  for (int axis = 0; axis < OKL_MAX_RANK; ++axis) {
+    window.start[axis] = 0;
+    window.step[axis] = axis < shape->rank && shape->size[axis] > 1;
+    window.axis[axis] = (int8_t)(window.step[axis] ? axis : 0);
+  }
   return window;
 }
 

@@ -159,6 +159,8 @@ void okl_memory_detach(okl_memory *memory) {
   if (memory) memory->storage->owned = false;
 }
 
+bool okl_memory_is_only_view(const okl_memory *memory) { return memory && memory->storage->references == 1; }
+
 okl_status okl_find_range(const char *verb, const okl_memory *memory, size_t offset, size_t count,
                           okl_memory *out) {
   if (offset > memory->count)

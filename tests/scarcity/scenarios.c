@@ -1,6 +1,7 @@
 /* The scenarios. Each checks its results, since a call that succeeds in a shortage must still be right. */
 #include "tests/scarcity/scenarios.h"
 
+#include "okl/array.h"
 #include "okl/bundle.h"
 #include "okl/graph.h"
 #include "okl/tune.h"
@@ -418,7 +419,31 @@ static void use_graph(okl_device *device) {
   okl_kernel_free(kernel);
 }
 
+/* ---- Arrays ---- */
+
+static void use_arrays(okl_device *device) {
+  okl_array *x, *lazy, *view, *mirror;
+  double total;
+  char *text;
+  step(okl_array_from(device, OKL_DOUBLE, OKL_SHAPE(2), (double[]){1, 2}, &x));
+  step(okl_formula(&lazy, "concatenate((x[::-1], x))", x));
+  step(okl_array_hold(lazy));
+  step(okl_array_flip(lazy, OKL_ALL_AXES, &view));
+  for (int i = 0; i < 2; ++i) step(okl_compute("total = x[1] - mean(x)", &total, x));
+  require(total == 0.5);
+  step(okl_array_write(x, OKL_DOUBLE, (double[]){0, 0}));
+  step(okl_array_mirror(view, &mirror));
+  step(okl_array_print(mirror, &text));
+  require(strcmp(text, "[2. 1. 1. 2.]") == 0);
+  free(text);
+  okl_array_free(mirror);
+  okl_array_free(view);
+  okl_array_free(lazy);
+  okl_array_free(x);
+}
+
 const scenario scenarios[] = {
+    {"arrays", use_arrays},
     {"bundle", use_bundle},
     {"attach", attach_bundle},
     {"record", build_from_record},

@@ -8,25 +8,35 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Gives the array that `call` puts in `out`: MADE(okl_array_flip(x, OKL_ALL_AXES, out)). It lives until
- * free_arrays, which each suite runs last. */
-#define MADE(call)                                                                                           \
-  __extension__({                                                                                            \
-    okl_array *made_, **out = &made_;                                                                        \
-    assert_ok(call);                                                                                         \
-    keep_array(made_);                                                                                       \
-  })
-#define FORMULA(text, ...) MADE(okl_formula(out, text, __VA_ARGS__))
-
 static struct {
   okl_array *arrays[4096];
   size_t count;
 } kept_arrays;
 
+/* Keeps an array until free_arrays, which each suite runs last. */
 static inline okl_array *keep_array(okl_array *array) {
-  cr_assert_lt(kept_arrays.count, COUNT_OF(kept_arrays.arrays));
+  if (kept_arrays.count == COUNT_OF(kept_arrays.arrays)) cr_assert_fail("too many arrays");
   return kept_arrays.arrays[kept_arrays.count++] = array;
 }
+
+static okl_array *out[1];
+
+static inline okl_array *keep_out(okl_status status, const char *call) {
+  if (status != OKL_OK) cr_assert_fail("%s: %s", call, okl_error_message());
+  return keep_array(*out);
+}
+
+/* Keeps and gives the array that `call` puts in `out`: MADE(okl_array_flip(x, OKL_ALL_AXES, out)). */
+#define MADE(call) keep_out(call, #call)
+#define FORMULA(text, ...) MADE(okl_formula(out, text, __VA_ARGS__))
+
+/* Expects `call` to be refused, and to leave NULL in `out`. */
+#define expect_bad(call, words)                                                                              \
+  do {                                                                                                       \
+    *out = (okl_array *)out;                                                                                 \
+    expect_error(call, OKL_ERROR_ARGUMENT, words);                                                           \
+    cr_expect_null(*out);                                                                                    \
+  } while (0)
 
 static inline void free_arrays(void) {
   while (kept_arrays.count) okl_array_free(kept_arrays.arrays[--kept_arrays.count]);
