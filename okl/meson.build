@@ -16,6 +16,7 @@ compiler_sources = files(
   'emit/cpu/entry.c',
   'emit/cpu/folds.c',
   'emit/cpu/lane_arrays.c',
+  'emit/cpu/lines.c',
   'emit/cpu/scan.c',
   'emit/cpu/scratch.c',
   'emit/gpu/atomics.c',

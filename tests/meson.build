@@ -46,6 +46,7 @@ topics = [
   'complex_math',
   'complex_numbers',
   'cpp_language',
+  'debugging',
   'devices',
   'editors',
   'examples',

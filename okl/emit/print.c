@@ -128,6 +128,7 @@ void okl_print_function(okl_printer *printer, const char *specifiers, const okl_
 
   okl_add(printer, "\n");
   okl_print_comment(printer, function->comment);
+  okl_print_line_marker(printer, function->location);
   okl_print_line(printer, "%s%s {", specifiers, head);
   ++printer->indent;
   okl_print_statements(printer, function->definition);

@@ -279,7 +279,8 @@ okl_text okl_emit_checked(okl_unit *unit, okl_program *program, okl_text *explan
     okl_each (nest, &(*kernel)->nests) (*nest)->entry->checks = checks;
   }
   okl_text source = {.arena = &unit->arena}, code = okl_emit_cpu(unit, program, explanation);
-  okl_text_format(&source, "#define OKL_HAS_EXCUSES %d\n%s", tables.has_excuses, OKL_CHECK_PRELUDE);
+  okl_text_format(&source, "#define OKL_HAS_EXCUSES %d\n", tables.has_excuses);
+  okl_add_support(unit, &source, OKL_CHECK_PRELUDE);
   okl_text_add(&source, code.bytes, (size_t)code.length);
   return source;
 }

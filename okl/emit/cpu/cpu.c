@@ -52,8 +52,9 @@ static bool print_statement(okl_printer *printer, okl_node *node) {
 static bool is_helper(const okl_symbol *symbol) { return symbol->storage == OKL_STORAGE_FUNCTION; }
 
 static const char *specifiers(okl_printer *printer, const okl_symbol *symbol) {
-  (void)printer;
-  return is_helper(symbol) ? "static inline " : "static ";
+  if (!is_helper(symbol)) return "static ";
+  /* A prototype may stand among the support code, where `inline` hides a function's lines. */
+  return okl_marks_lines_for_tools(printer->unit) ? "static __inline " : "static inline ";
 }
 
 static const okl_print_hooks hooks = {.statement = print_statement,
@@ -104,8 +105,10 @@ okl_text okl_emit_cpu(okl_unit *unit, okl_program *program, okl_text *explanatio
     if (request->standalone) okl_print_callable(printer, *kernel);
   }
 
-  okl_text source = printer->prelude;
-  okl_text_add(&source, printer->out.bytes, (size_t)printer->out.length);
+  okl_text source = {.arena = &unit->arena};
+  okl_add_support(unit, &source, okl_text_string(&printer->prelude));
+  if (okl_marks_lines_for_tools(unit)) okl_add_pinned(&source, okl_text_string(&printer->out));
+  else okl_text_add(&source, printer->out.bytes, (size_t)printer->out.length);
   okl_text_put(&source, closing);
   return source;
 }

@@ -8,6 +8,15 @@
 /* Returns the whole source, and completes each nest's entry. */
 okl_text okl_emit_cpu(okl_unit *unit, okl_program *program, okl_text *explanation);
 
+/* Whether the source is for a debugger or a profiler, and not for people. */
+static inline bool okl_marks_lines_for_tools(const okl_unit *unit) {
+  return unit->request->line_markers && !unit->request->standalone;
+}
+/* Adds our own functions, so that the code of the `inline` ones counts to the line that calls them. */
+void okl_add_support(const okl_unit *unit, okl_text *source, const char *code);
+/* Adds `code`, with each line under a #line counting as that very line. */
+void okl_add_pinned(okl_text *source, const char *code);
+
 /* The call that computes a built-in for one lane, given its arguments as text. `scalar` is the type of
  * the first argument, or of what that points at. */
 const char *okl_cpu_builtin_text(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar,

@@ -174,6 +174,7 @@ static void print_block(okl_printer *printer, const okl_nest *nest, const char *
   okl_text_put(&printer->out, "\n");
   for (int level = 0; level < nest->outer_count; ++level)
     okl_print_comment(printer, okl_comment_above(nest->outer[level]));
+  okl_print_line_marker(printer, nest->root->location);
   okl_print_line(printer, "static inline void %s(%s) {", function,
                  okl_list_text(printer, call->parameters.items, call->parameters.count));
   ++printer->indent;
@@ -199,6 +200,7 @@ static void print_functions(okl_printer *printer, const okl_nest *nest, const ok
   print_block(printer, nest, function, &call);
 
   okl_text_put(&printer->out, "\n");
+  okl_print_line_marker(printer, nest->root->location);
   okl_print_line(printer, "void %s(const okl_value *okl_arguments, const okl_grid *okl_shape,",
                  nest->entry->symbol);
   okl_print_line(printer, "    long okl_first, long okl_end, void *okl_scratch, long okl_liberties) {");

@@ -394,6 +394,7 @@ static ir_mask emit_construct(ir_emitter *emitter, const ir_value *value, ir_mas
 static ir_mask emit_values(ir_emitter *emitter, const ir_value *first, const ir_value *end, ir_mask mask,
                            label *skip) {
   for (const ir_value *value = first; value != end; value = value->next) {
+    okl_print_line_marker(emitter->printer, value->location);
     if (value->kind <= IR_OFFSET) {
       okl_ir_emit_operation(emitter, value, mask);
     } else if (value->kind == IR_PHI) {
@@ -417,6 +418,7 @@ static ir_mask emit_values(ir_emitter *emitter, const ir_value *first, const ir_
       skip->used = true;
     }
   }
+  okl_print_line_marker(emitter->printer, emitter->region->loop->location);
   if (!end) okl_ir_emit_prefetches(emitter, first, mask);
   return mask;
 }
