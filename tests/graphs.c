@@ -268,6 +268,16 @@ Test(graphs, what_would_wait_is_refused_and_other_streams_go_on) {
     okl_memory *x;
     int value = 5;
     assert_ok(okl_memory_new_typed(device, OKL_INT32, 1, &value, NULL, &x));
+    expect_error(okl_graph_replay(graph), OKL_ERROR_ARGUMENT, "cannot replay a graph before okl_graph_end");
+    assert_ok(okl_stream_copy(NULL, pinned, 0, x, 0, 1));
+    assert_ok(okl_stream_fill(other, x, 0, 1, &(int){6}));
+    assert_ok(okl_stream_finish(other));
+    assert_ok(okl_graph_end(graph));
+    expect_error(okl_graph_end(graph), OKL_ERROR_ARGUMENT, "has already ended");
+    assert_ok(okl_graph_replay(graph));
+    cr_expect_eq(count_other_than(pinned, 6), 0);
+
+    okl_graph *spoilt = begin(device);
     expect_unrecorded(okl_memory_read(x, 0, 1, &value), "read and wait (okl_stream_read does not)");
     expect_unrecorded(okl_memory_write(x, 0, 1, &value), "write and wait (okl_stream_write does not)");
     expect_unrecorded(okl_memory_copy(pinned, 0, x, 0, 1),
@@ -280,14 +290,9 @@ Test(graphs, what_would_wait_is_refused_and_other_streams_go_on) {
     expect_unrecorded(okl_stream_follow(stream, event), "follow an event");
     expect_unrecorded(okl_graph_begin(stream, &second), "begin another graph");
     expect_unrecorded(okl_graph_replay(earlier), "replay a graph");
-    expect_error(okl_graph_replay(graph), OKL_ERROR_ARGUMENT, "cannot replay a graph before okl_graph_end");
-    assert_ok(okl_stream_copy(NULL, pinned, 0, x, 0, 1));
-    assert_ok(okl_stream_fill(other, x, 0, 1, &(int){6}));
-    assert_ok(okl_stream_finish(other));
-    assert_ok(okl_graph_end(graph));
-    expect_error(okl_graph_end(graph), OKL_ERROR_ARGUMENT, "has already ended");
-    assert_ok(okl_graph_replay(graph));
-    cr_expect_eq(count_other_than(pinned, 6), 0);
+    expect_error(okl_graph_end(spoilt), OKL_ERROR_UNSUPPORTED, "during whose recording a call tried to read");
+    expect_error(okl_graph_replay(spoilt), OKL_ERROR_UNSUPPORTED, "cannot replay a graph during whose");
+    okl_graph_free(spoilt);
 
     okl_graph_free(begin(device));
     assert_ok(okl_stream_finish(stream));

@@ -26,6 +26,7 @@ typedef struct okl_graph okl_graph;
  * running. What would wait for the stream is OKL_ERROR_UNSUPPORTED. The graph keeps the stream, and its
  * kernels and memories, alive; the host's bytes of an okl_stream_write or _read are used at each replay. */
 OKL_API okl_status okl_graph_begin(okl_stream *stream, okl_graph **out);
+/* After such a refusal this fails too, and leaves a graph that can only be freed. */
 OKL_API okl_status okl_graph_end(okl_graph *graph);
 /* Abandons the recording, if that has not ended. Replays in flight still get done. */
 OKL_API void okl_graph_free(okl_graph *graph);

@@ -144,14 +144,14 @@ bool okl_is_on_device(const okl_transfer *t) {
 /* The same calls are refused on every back end, although on a CPU none would have to wait. */
 static okl_status record(okl_graph *graph, const okl_transfer *t, bool takes_turn) {
   if (takes_turn && t->kind == OKL_WRITE)
-    return okl_refuse_recorded("write and wait (okl_stream_write does not)");
+    return okl_refuse_recorded(graph, "write and wait (okl_stream_write does not)");
   if (takes_turn && t->kind == OKL_READ)
-    return okl_refuse_recorded("read and wait (okl_stream_read does not)");
+    return okl_refuse_recorded(graph, "read and wait (okl_stream_read does not)");
   if (t->kind != OKL_COPY) return okl_record_transfer(graph, t);
-  if (t->to->device != t->from->device) return okl_refuse_recorded("copy between devices");
+  if (t->to->device != t->from->device) return okl_refuse_recorded(graph, "copy between devices");
   if (takes_turn && (t->to->storage->allocation.placement == OKL_PINNED ||
                      t->from->storage->allocation.placement == OKL_PINNED))
-    return okl_refuse_recorded("copy pinned memory and wait (okl_stream_copy does not)");
+    return okl_refuse_recorded(graph, "copy pinned memory and wait (okl_stream_copy does not)");
   return okl_record_transfer(graph, t);
 }
 

@@ -3,6 +3,7 @@
 
 #include "lib/core/error.h"
 #include "lib/core/workspace.h"
+#include "lib/graph/graph.h"
 #include "lib/profile/profile.h"
 
 #include <stdlib.h>
@@ -181,7 +182,7 @@ void okl_stream_free(okl_stream *stream) {
 
 okl_status okl_stream_finish(okl_stream *stream) {
   if (!stream) return okl_fail_null("stream");
-  if (stream->recording) return okl_refuse_recorded("finish a stream");
+  if (stream->recording) return okl_refuse_recorded(stream->recording, "finish a stream");
   return stream->queue.device->backend->finish(stream->queue);
 }
 
@@ -198,13 +199,6 @@ okl_status okl_check_stream(const okl_stream *stream, const okl_device *device, 
 void okl_set_recording(okl_stream *stream, struct okl_graph *graph) {
   stream->recording = graph;
   stream->is_watched = graph || okl_is_profiling;
-}
-
-okl_status okl_refuse_recorded(const char *what) {
-  return okl_fail(OKL_ERROR_UNSUPPORTED,
-                  "cannot %s while the stream is being recorded: a graph holds only launches, and copies and "
-                  "fills that do not wait",
-                  what);
 }
 
 /* ---- A device's streams ---- */
@@ -265,8 +259,8 @@ okl_status okl_finish_streams(okl_device *device) {
 okl_status okl_device_finish(okl_device *device) {
   if (!device) return okl_fail_null("device");
   pthread_rwlock_rdlock(&device->streams_lock); /* Another thread may be replacing the current stream. */
-  okl_status status =
-      device->stream->recording ? okl_refuse_recorded("finish a device") : finish_streams(device);
+  okl_graph *graph = device->stream->recording;
+  okl_status status = graph ? okl_refuse_recorded(graph, "finish a device") : finish_streams(device);
   pthread_rwlock_unlock(&device->streams_lock);
   return status;
 }

@@ -13,8 +13,6 @@ okl_status okl_check_stream(const okl_stream *stream, const okl_device *device, 
 
 /* Sends the stream's later calls to `graph`, or to its device again if that is NULL. */
 void okl_set_recording(okl_stream *stream, struct okl_graph *graph);
-/* Says "cannot WHAT", and why, for a stream that is being recorded. */
-__attribute__((cold)) okl_status okl_refuse_recorded(const char *what);
 
 /* okl_device_finish, which may also be called during a recording. */
 okl_status okl_finish_streams(okl_device *device);

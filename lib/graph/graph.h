@@ -61,7 +61,8 @@ struct okl_graph {
   okl_stream *stream;
   okl_graph_call *calls, **end;
   okl_graph_input *names, *views;
-  void *view_tree; /* Finds a view while the graph is recorded. */
+  void *view_tree;     /* Finds a view while the graph is recorded. */
+  const char *refused; /* NULL, or the first thing that could not be recorded. */
   bool is_recording;
   bool is_stale;    /* Some call is. */
   bool is_reshaped; /* The tape no longer lists the calls' steps. */
@@ -76,6 +77,9 @@ struct okl_graph {
 okl_status okl_record_launch(okl_graph *graph, const okl_launch_size *size, const okl_kernel *kernel,
                              int count, const okl_argument *arguments);
 okl_status okl_record_transfer(okl_graph *graph, const okl_transfer *transfer);
+/* Says "cannot WHAT", and spoils the graph: the calls before this one may count on it, as does a read into a
+ * local variable on the wait that follows. */
+__attribute__((cold)) okl_status okl_refuse_recorded(okl_graph *graph, const char *what);
 
 /* ---- change.c ---- */
 
@@ -94,10 +98,10 @@ okl_status okl_update_steps(okl_graph *graph, okl_graph_call *call);
 void okl_free_steps(okl_graph_call *call);
 void okl_release_tape(okl_graph *graph);
 
-/* Fails unless it is a graph whose recording has ended. `verb` completes "cannot ... a graph". */
+/* Fails unless it is a graph whose recording has ended well. `verb` completes "cannot ... a graph". */
 okl_status okl_refuse_graph(const okl_graph *graph, const char *verb);
 static inline okl_status okl_check_graph(const okl_graph *graph, const char *verb) {
-  return graph && !graph->is_recording ? OKL_OK : okl_refuse_graph(graph, verb);
+  return graph && !graph->is_recording && !graph->refused ? OKL_OK : okl_refuse_graph(graph, verb);
 }
 
 #endif

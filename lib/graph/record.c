@@ -182,7 +182,7 @@ okl_status okl_record_transfer(okl_graph *graph, const okl_transfer *transfer) {
 okl_status okl_graph_begin(okl_stream *stream, okl_graph **out) {
   if (out) *out = NULL;
   if (!stream || !out) return okl_fail_null("stream or out");
-  if (stream->recording) return okl_refuse_recorded("begin another graph");
+  if (stream->recording) return okl_refuse_recorded(stream->recording, "begin another graph");
   okl_graph *graph = malloc(sizeof *graph);
   if (!graph) return okl_fail_no_memory();
   *graph = (okl_graph){
@@ -204,10 +204,21 @@ okl_status okl_graph_end(okl_graph *graph) {
   if (!graph) return okl_fail_null("graph");
   if (!graph->is_recording) return okl_fail(OKL_ERROR_ARGUMENT, "the graph's recording has already ended");
   stop_recording(graph);
-  return OKL_OK;
+  return okl_check_graph(graph, "end");
+}
+
+okl_status okl_refuse_recorded(okl_graph *graph, const char *what) {
+  if (!graph->refused) graph->refused = what;
+  return okl_fail(OKL_ERROR_UNSUPPORTED,
+                  "cannot %s while the stream is being recorded: a graph holds only launches, and copies and "
+                  "fills that do not wait",
+                  what);
 }
 
 okl_status okl_refuse_graph(const okl_graph *graph, const char *verb) {
+  if (graph && graph->refused)
+    return okl_fail(OKL_ERROR_UNSUPPORTED, "cannot %s a graph during whose recording a call tried to %s",
+                    verb, graph->refused);
   return okl_fail(OKL_ERROR_ARGUMENT, "cannot %s a graph %s", verb,
                   graph ? "before okl_graph_end" : "that is NULL");
 }

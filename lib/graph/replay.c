@@ -252,7 +252,8 @@ static okl_status play_profiled(const okl_graph *graph) {
 
 okl_status okl_graph_replay(okl_graph *graph) {
   okl_status status = okl_check_graph(graph, "replay");
-  if (status == OKL_OK && graph->stream->recording) status = okl_refuse_recorded("replay a graph");
+  if (status == OKL_OK && graph->stream->recording)
+    status = okl_refuse_recorded(graph->stream->recording, "replay a graph");
   if (status == OKL_OK && (graph->is_stale || graph->is_reshaped)) status = refresh(graph);
   if (status != OKL_OK) return status;
   if (okl_is_profiling) return play_profiled(graph);
