@@ -2,6 +2,7 @@ example_sources = {
   'axpy': ['axpy.c'],
   'diffusion': ['diffusion.c'],
   'compaction': ['compaction.c'],
+  'faults': ['faults.c'],
   'heat': ['heat.c'],
   'interference': ['interference.c'],
   'poisson': ['poisson.c', 'hex_mesh.c'],

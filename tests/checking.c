@@ -1,4 +1,5 @@
 /* Check mode finds the faults that are planted here, at their lines, and nothing in correct kernels. */
+#include "okl/graph.h"
 #include "tests/support/support.h"
 
 #include <pthread.h>
@@ -214,6 +215,13 @@ Test(checking, names_blocks_and_lanes_by_the_users_indices) {
               "by block 3, lane i = 50", "by block 1, lane i = 22");
 }
 
+Test(checking, remembers_both_sides_through_a_long_launch) {
+  expect_race(KERNEL "for (int i = 0; i < 300000; ++i; @tile(7, @outer, @inner)) {\n"
+                     "if (i % 3 == 0) y[1] = 1;\nif (i == 110003) y[0] = 1;" OTHER
+                     "\nif (i == 290000) y[0] = 2;" HERE END,
+              "by block 41428, lane i = 290000", "by block 15714, lane i = 110003");
+}
+
 Test(checking, stores_of_one_value_race_only_when_strict) {
   const char *source = TILES "y[0] = 1;" HERE OTHER "\nif (y[0] == 1) y[1] = 2;" END;
   expect_silence(CHECKED, source);
@@ -289,6 +297,44 @@ Test(checking, sees_the_users_blocks_through_a_reduction) {
               "race between blocks: write of y[1] by block b = 1, lane t = 0", "by block b = 0, lane t = 0");
   expect_fault(TILES "@reduce y[0] += x[i + 1];" HERE END, "read of x[64] by block 3, lane i = 63");
   expect_fault(TILES "@reduce y[n] += x[i];" HERE END, "of y[64]");
+}
+
+Test(checking, finds_blocks_that_reduce_into_one_element) {
+  expect_fault(BLOCKS LANES "@reduce y[x[b] / 2] += t;" HERE END, "race between blocks");
+}
+
+/* ---- The other features ---- */
+
+Test(checking, knows_collectives_and_run_time_sizes) {
+  const char *scan =
+      BLOCKS "@shared int s[n / 4];\n" LANES "{ const int sum = @inclusive_scan(+, x[t]);\n"
+             "s[t + PAST] = @broadcast(sum, 3);" HERE "}\n" LANES "y[16 * b + t] = s[15 - t];" END;
+  expect_silence("defines: {PAST: 0}, " CHECKED, scan);
+  expect_fault_with("defines: {PAST: 1}, " CHECKED, scan,
+                    "write of s[16] by block b = 0, lane t = 15; 's' has 16", NULL);
+}
+
+Test(checking, checks_specialized_variants_and_complex_numbers) {
+  expect_fault("@kernel void run(@specialize int n, const int *x, int *y) {\n"
+               "for (int i = 0; i < n; ++i; @tile(16, @outer, @inner)) {\n"
+               "((float _Complex *)y)[i] = CMPLXF(x[i], 1);" HERE END,
+               "write of y[64] by block 2, lane i = 32");
+}
+
+Test(checking, checks_each_replay_of_a_graph) {
+  okl_memory *y = filled_ints(serial_device(), LENGTH, 0, NULL);
+  okl_kernel *kernel = build_kernel(serial_device(), TILES "y[i] += 1;" END, CHECKED);
+  okl_graph *graph;
+  assert_ok(okl_graph_begin(okl_device_stream(serial_device()), &graph));
+  assert_ok(okl_launch(kernel, okl_named("n", LENGTH), NULL, y));
+  assert_ok(okl_graph_end(graph));
+  assert_ok(okl_graph_replay(graph));
+  assert_ok(okl_graph_set(graph, "n", LENGTH + 1));
+  expect_error(okl_graph_replay(graph), OKL_ERROR_LAUNCH, "update of y[64] by block 4, lane i = 64");
+  cr_expect_eq(count_other_than(y, 2), 0);
+  okl_graph_free(graph);
+  okl_kernel_free(kernel);
+  okl_memory_free(y);
 }
 
 /* ---- Arguments ---- */

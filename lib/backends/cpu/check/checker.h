@@ -7,7 +7,9 @@
 #include "okl/base/arena.h"
 #include "okl/checks.h"
 
-static inline int okl_site_of(okl_stamp stamp) { return (int)(stamp >> OKL_ARGUMENT_BITS) % OKL_MOST_SITES; }
+static inline int okl_site_of(okl_stamp stamp) {
+  return (int)((stamp >> OKL_ARGUMENT_BITS) % OKL_MOST_SITES);
+}
 static inline int okl_argument_of(okl_stamp stamp) { return (int)(stamp % (1 << OKL_ARGUMENT_BITS)); }
 
 /* What a tag stands for. */
