@@ -102,8 +102,8 @@ static void expect_bounds(const test_form *form, const precision *type, int coun
   srand48(7);
   for (int i = 0; i < 2 * count; ++i) {
     double real = random_part(type);
-    x[i] = i < SPECIAL_PAIRS ? CMPLX(specials[i / SPECIAL_COUNT], specials[i % SPECIAL_COUNT])
-                             : CMPLX(real, random_part(type));
+    x[i] = i < SPECIAL_PAIRS ? complex_of(specials[i / SPECIAL_COUNT], specials[i % SPECIAL_COUNT])
+                             : complex_of(real, random_part(type));
   }
   okl_kernel *kernel = build_kernel(form->device, source_for(type), NULL);
   okl_memory *in = guarded_memory(form->device, OKL_COMPLEX_DOUBLE, 2 * (size_t)count, x);

@@ -31,7 +31,7 @@ Test(complex_numbers, operators_and_conversions_are_those_of_c) {
                 "    y[k++] = sizeof(wave) + sizeof(I) * I; y[k++] = pow(z, n) + pow(I, -2);\n"
                 "  }\n"
                 "}\n",
-      VALUE(3), VALUE(CMPLXF(1, 2)), VALUE(CMPLX(3, -1)), VALUE(7),
+      VALUE(3), VALUE((float complex)complex_of(1, 2)), VALUE(complex_of(3, -1)), VALUE(7),
       OUT(double complex, 4 + I, 2 - 2 * I, 5 + 5 * I, -0.5 - I, 3 + I, 4 + 3 * I, -1 - 2 * I, -11 + 18 * I,
           2 * I, 13 + 5 * I, 3, 23, -2.5 + I, 3.5 + 3 * I, 7 + 3 * I, 327 - 2 * I, 24 + 8 * I, -12 - 2 * I));
 }
@@ -85,7 +85,7 @@ static void expect_blocks(const test_form *form, okl_kernel *kernel, int n) {
   const double complex a = 2 - 3 * I;
   float complex *x = calloc((size_t)n + 32, sizeof *x);
   double complex *y = calloc((size_t)n + 1, sizeof *y), sums[5], expected[5] = {0, 0, 0, n};
-  for (int i = 0; i < n; ++i) y[i] = x[i] = CMPLXF(i % 17, -(i % 5));
+  for (int i = 0; i < n; ++i) y[i] = x[i] = (float complex)complex_of(i % 17, -(i % 5));
   okl_memory *memories[] = {guarded_memory(form->device, OKL_COMPLEX_FLOAT, (size_t)n, x),
                             guarded_memory(form->device, OKL_COMPLEX_DOUBLE, (size_t)n, y),
                             guarded_memory(form->device, OKL_COMPLEX_DOUBLE, 4, NULL),
@@ -96,10 +96,10 @@ static void expect_blocks(const test_form *form, okl_kernel *kernel, int n) {
   assert_ok(okl_memory_read(memories[3], 0, OKL_ALL, &sums[4]));
   int wrong = 0;
   for (int i = 0; i < n; ++i) {
-    wrong += y[i] != x[i] + a * x[i ^ 31] + i % 32 * I;
+    wrong += y[i] != x[i] + a * x[i ^ 31] + complex_of(0, i % 32);
     expected[0] += a * (i % 32) * I;
     expected[1 + i % 2] -= x[i];
-    expected[4] += conj(x[i]) * (i % 32) * I;
+    expected[4] += conj(x[i]) * (double)(i % 32) * I;
   }
   for (int i = 0; i < 5; ++i) wrong += sums[i] != expected[i];
   cr_expect_eq(wrong, 0, "%s, %d elements", form->name, n);
@@ -122,12 +122,12 @@ Test(complex_numbers, hiprtc_compiles_them) { expect_compiles_for("HIP", blocks)
 
 static double complex product(double complex a, double complex b) {
   volatile double p = creal(a) * cimag(b), q = cimag(a) * creal(b);
-  return CMPLX(fma(creal(a), creal(b), -(cimag(a) * cimag(b))), p + q);
+  return complex_of(fma(creal(a), creal(b), -(cimag(a) * cimag(b))), p + q);
 }
 
 static double complex product_plus(double complex a, double complex b, double complex c) {
-  return CMPLX(fma(creal(a), creal(b), fma(-cimag(a), cimag(b), creal(c))),
-               fma(creal(a), cimag(b), fma(cimag(a), creal(b), cimag(c))));
+  return complex_of(fma(creal(a), creal(b), fma(-cimag(a), cimag(b), creal(c))),
+                    fma(creal(a), cimag(b), fma(cimag(a), creal(b), cimag(c))));
 }
 
 Test(complex_numbers, arithmetic_is_vectorised_and_has_the_documented_bits) {
@@ -141,7 +141,7 @@ Test(complex_numbers, arithmetic_is_vectorised_and_has_the_documented_bits) {
       "}\n";
   double complex x[2 * COUNT], y[3 * COUNT];
   for (int i = 0; i < 2 * COUNT; ++i)
-    x[i] = CMPLX(sin(i), cos(3 * i)) * ldexp(1, i < COUNT ? 56 * i - 1010 : 0);
+    x[i] = complex_of(sin(i), cos(3 * i)) * ldexp(1, i < COUNT ? 56 * i - 1010 : 0);
   for (int i = 0; i < COUNT; ++i) {
     y[i] = product(x[i], x[i + COUNT]);
     y[i + COUNT] = product_plus(-x[i], x[i + COUNT], x[i + COUNT]);
@@ -160,7 +160,7 @@ Test(complex_numbers, lanes_keep_their_own_elements) {
   double complex wide[COUNT];
   float real[COUNT];
   for (int i = 0; i < COUNT; ++i) {
-    wide[i] = x[i] = CMPLXF(real[i] = (float)i, 100 - i);
+    wide[i] = x[i] = (float complex)complex_of(real[i] = (float)i, 100 - i);
     y[i] = i > 20 ? x[i] * x[i] : -x[i];
     y[COUNT + i] = y[2 * COUNT + i] = x[i] * real[i];
     y[3 * COUNT + i] = x[i] + x[i];

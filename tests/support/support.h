@@ -39,6 +39,11 @@ bool have_program(const char *name);
 /* Runs a shell command in the test's folder, expects `status`, and returns what it printed. */
 const char *shell(int status, const char *command);
 
+#ifndef __cplusplus
+/* CMPLX, which glibc offers only to GCC. */
+static inline double _Complex complex_of(double re, double im) { return __builtin_complex(re, im); }
+#endif
+
 /* ---- Devices and forms ---- */
 
 /* Whether the tests run in this mode: it is present, and if TEST_MODES is set, named there ("Serial,CUDA").

@@ -248,6 +248,7 @@ static bool is_uniform(meaning found) {
  * function. */
 static okl_node *call_on_records(okl_parser *parser, const okl_name *name, meaning found,
                                  okl_node_list arguments, okl_location where) {
+  if (!found.builtin) return NULL;
   const okl_type *complex = NULL;
   okl_each (argument, &arguments) {
     *argument = okl_widened(parser, *argument);
@@ -275,7 +276,7 @@ static bool has_record(okl_node_list arguments) {
 okl_node *okl_check_builtin_call(okl_parser *parser, const okl_name *name, okl_node_list arguments,
                                  okl_location where) {
   meaning found = find_meaning(parser, name);
-  if (found.builtin && has_record(arguments)) {
+  if (has_record(arguments)) {
     okl_node *call = call_on_records(parser, name, found, arguments, where);
     if (call) return call;
   }
