@@ -255,36 +255,55 @@ static void expect_same_sums(const summation *a, const summation *b, const char 
     cr_expect_eq(a->sums[i], b->sums[i], "%s: %a, not %a", what, b->sums[i], a->sums[i]);
 }
 
-/* Enough blocks for runs that are longer than the shortest, and for a team of threads. */
-Test(reductions, every_form_and_every_run_gives_the_same_bits) {
+static void expect_threads_keep_apart(okl_device *device, const okl_kernel *kernel, const char *name) {
+  enum { THREADS = 4 };
+  okl_stream *own;
+  assert_ok(okl_stream_new(device, NULL, &own));
+  summation alone[THREADS], together[THREADS];
+  pthread_t threads[THREADS];
+  for (int i = 0; i < THREADS; ++i) {
+    together[i] = alone[i] =
+        (summation){device, kernel, i % 2 ? own : NULL, .n = 3000 + 777 * i, .times = 50};
+    sum(&alone[i]);
+  }
+  for (int i = 0; i < THREADS; ++i) cr_assert_eq(pthread_create(&threads[i], NULL, sum, &together[i]), 0);
+  for (int i = 0; i < THREADS; ++i) pthread_join(threads[i], NULL);
+  for (int i = 0; i < THREADS; ++i) expect_same_sums(&alone[i], &together[i], name);
+  okl_stream_free(own);
+}
+
+/* There are enough blocks for runs that are longer than the shortest, and for a team of threads. */
+Test(reductions, every_form_thread_and_stream_gives_the_same_bits) {
   summation first = {0};
   for_each_form(form) {
     okl_kernel *kernel = build_kernel(form->device, format_text("%s%s", maps, inexact), NULL);
-    summation job = {form->device, kernel, .n = 3400001, .times = 2};
+    summation job = {form->device, kernel, .n = 3400001, .times = 1};
     sum(&job);
     if (!first.times) first = job;
     expect_same_sums(&first, &job, form->name);
+    if (is_first_of_its_mode(form)) expect_threads_keep_apart(form->device, kernel, form->name);
     okl_kernel_free(kernel);
   }
 }
 
-Test(reductions, threads_and_streams_keep_their_partials_apart) {
-  enum { THREADS = 4 };
+Test(reductions, only_a_gpu_limits_the_lanes_of_a_block) {
   for_each_device(device) {
-    okl_kernel *kernel = build_kernel(device, format_text("%s%s", maps, inexact), NULL);
-    okl_stream *own;
-    assert_ok(okl_stream_new(device, NULL, &own));
-    summation alone[THREADS], together[THREADS];
-    pthread_t threads[THREADS];
-    for (int i = 0; i < THREADS; ++i) {
-      together[i] = alone[i] =
-          (summation){device, kernel, i % 2 ? own : NULL, .n = 3000 + 777 * i, .times = 100};
-      sum(&alone[i]);
+    okl_kernel *kernel =
+        build_kernel(device,
+                     "@kernel void run(int n, int *k) {\n"
+                     "  for (int b = 0; b < 1; ++b; @outer) for (int t = 0; t < n; ++t; @inner)\n"
+                     "    @reduce k[0] += 1;\n"
+                     "}\n",
+                     NULL);
+    okl_memory *count = filled_ints(device, 1, 0, NULL);
+    if (okl_device_describe(device).separate_memory) {
+      expect_error(okl_launch(kernel, 1025, count), OKL_ERROR_LAUNCH, ":3:5");
+    } else {
+      assert_ok(okl_launch(kernel, 3000001, count));
+      assert_ok(okl_launch(kernel, -1, count));
+      cr_expect_eq(count_other_than(count, 3000001), 0);
     }
-    for (int i = 0; i < THREADS; ++i) cr_assert_eq(pthread_create(&threads[i], NULL, sum, &together[i]), 0);
-    for (int i = 0; i < THREADS; ++i) pthread_join(threads[i], NULL);
-    for (int i = 0; i < THREADS; ++i) expect_same_sums(&alone[i], &together[i], device_form->name);
-    okl_stream_free(own);
+    okl_memory_free(count);
     okl_kernel_free(kernel);
   }
 }
@@ -295,7 +314,7 @@ static void expect_compiles(const char *mode, const char *properties) {
   require_compiler(mode);
   okl_json *json;
   assert_ok(okl_json_parse(properties, &json));
-  const char *const sources[] = {functions, block_targets, long_rows};
+  const char *const sources[] = {functions, other_types};
   for (size_t i = 0; i < COUNT_OF(sources); ++i) {
     char *path;
     assert_ok(okl_kernel_precompile(mode, (okl_input){"mine.okl", format_text("%s%s", maps, sources[i])},

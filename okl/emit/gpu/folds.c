@@ -3,9 +3,10 @@
  * lanes each run the levels of a subtree in shared memory, so a stage has one barrier. The tree is the same
  * either way. */
 #include "okl/emit/gpu/target.h"
+#include "okl/passes/collectives/primitives.h"
 #include "okl/passes/reduce/fold.h"
 
-enum { GROUP = 32, BATCH_BYTES = 16 << 10 };
+enum { GROUP = OKL_GROUP_LANES, BATCH_BYTES = 16 << 10 };
 
 /* A fold, and the shared array through which its lanes meet. */
 typedef struct member {
@@ -122,7 +123,44 @@ static void fold_in_slots(folder *state, int64_t low, int64_t high) {
                                        okl_make_block(unit, subtree, state->at)));
 }
 
-static void fold_within_groups(folder *state, int64_t high) { fold_in_slots(state, 1, high); }
+/* How many lanes there are from the first of this lane's group. */
+static okl_node *lanes_present(const folder *state) {
+  okl_node *lanes = okl_lanes_in_all(state->unit, state->nest->nest);
+  int64_t known;
+  if (okl_integer_value(lanes, &known) && known % GROUP == 0) return number(state, GROUP);
+  return okl_arithmetic(state->unit, lanes, OKL_SUBTRACT,
+                        operation(state, state->lane, OKL_BIT_AND, number(state, -GROUP)));
+}
+
+static void fold_by_shuffles(folder *state, int64_t high) {
+  okl_unit *unit = state->unit;
+  okl_symbol *gap = new_index(state, "gap");
+  okl_sequence level = {0}, merges = {0};
+  okl_each (each, &state->batch) {
+    const okl_reduction *reduction = each->fold->reduction;
+    okl_node *source = okl_arithmetic(unit, operation(state, state->lane, OKL_ADD, named(state, gap)),
+                                      OKL_BIT_AND, number(state, GROUP - 1));
+    okl_node *shuffle = okl_node_new(unit, OKL_NODE_BUILTIN, reduction->own->type, state->at,
+                                     named(state, reduction->own), source, lanes_present(state));
+    shuffle->builtin = &okl_group_shuffle;
+    okl_append(&level, okl_make_declaration(unit, reduction->other, shuffle));
+    okl_append(&merges, okl_clone(unit, okl_child(each->fold, 1)));
+  }
+  okl_node *takes = okl_make_and(
+      unit, survives(state, named(state, gap), operation(state, gap, OKL_MULTIPLY, number(state, 2))),
+      operation(state, state->lane, OKL_LESS, first_unpaired(state, gap)));
+  okl_append(&level, okl_make_if(unit, takes, okl_make_block(unit, merges, state->at)));
+  okl_node *levels = for_levels(state, gap, 1, high, level);
+  okl_append(&state->code,
+             state->is_in_slots
+                 ? okl_make_if(unit, operation(state, state->lane, OKL_LESS, number(state, GROUP)), levels)
+                 : levels);
+}
+
+static void fold_within_groups(folder *state, int64_t high) {
+  if (state->gpu->dialect->shuffle) fold_by_shuffles(state, high);
+  else fold_in_slots(state, 1, high);
+}
 
 /* Starts a batch with `fold`, and returns the statement after its last. */
 static okl_node *gather_batch(folder *state, okl_node *fold) {
@@ -159,13 +197,10 @@ static bool expand_folds(okl_node *node, void *context) {
 }
 
 void okl_lower_gpu_folds(okl_gpu *gpu, okl_gpu_nest *nest) {
-  folder state = {.gpu = gpu, .unit = gpu->unit, .nest = nest, .most_lanes = 1};
   if (!okl_holds_statement(nest->nest->block, OKL_NODE_FOLD)) return;
-  for (int axis = 0; axis < OKL_AXES; ++axis) {
-    int64_t most = nest->most_lanes[axis];
-    state.most_lanes =
-        most && most < OKL_MOST_LANES / state.most_lanes ? state.most_lanes * most : OKL_MOST_LANES;
-  }
-  okl_integer_value(okl_lanes_in_all(gpu->unit, nest->nest), &state.most_lanes);
+  folder state = {.gpu = gpu,
+                  .unit = gpu->unit,
+                  .nest = nest,
+                  .most_lanes = okl_most_folded_on_gpu(gpu->unit, nest->nest)};
   okl_walk(nest->nest->block, expand_folds, &state);
 }

@@ -13,6 +13,20 @@ okl_node *okl_lanes_in_all(okl_unit *unit, const okl_nest *nest) {
   return okl_arithmetic(unit, plane, OKL_MULTIPLY, okl_lanes_on(unit, nest, 2));
 }
 
+int64_t okl_most_folded_on_gpu(okl_unit *unit, const okl_nest *nest) {
+  enum { LARGEST_BLOCK = 1024 };
+  int64_t most = 1;
+  if (okl_integer_value(okl_lanes_in_all(unit, nest), &most)) return most > 1 ? most : 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    int64_t lanes = 0;
+    okl_integer_value(okl_lanes_on(unit, nest, axis), &lanes);
+    for (int level = 0; level < nest->outer_count && !lanes; ++level)
+      lanes = nest->outer[level]->loop->attributes->max_inner_dims[axis];
+    most = lanes && lanes < LARGEST_BLOCK / most ? most * lanes : LARGEST_BLOCK;
+  }
+  return most;
+}
+
 okl_node *okl_place_in_row(okl_unit *unit, const okl_nest *nest, okl_symbol *const counters[3],
                            okl_scalar scalar) {
   okl_node *place = okl_make_integer(unit, scalar, 0, nest->root->location);

@@ -20,6 +20,8 @@ static inline int64_t okl_widest_gap(int64_t lanes) {
 /* The block's size on one axis, and in all, as new int expressions. */
 okl_node *okl_lanes_on(okl_unit *unit, const okl_nest *nest, int axis);
 okl_node *okl_lanes_in_all(okl_unit *unit, const okl_nest *nest);
+/* The lanes that a GPU's folds have room for. A launch with more is refused. */
+int64_t okl_most_folded_on_gpu(okl_unit *unit, const okl_nest *nest);
 /* A lane's place in the row, as a `scalar`. `counters` hold its place on each axis; NULL stands for 0. */
 okl_node *okl_place_in_row(okl_unit *unit, const okl_nest *nest, okl_symbol *const counters[3],
                            okl_scalar scalar);

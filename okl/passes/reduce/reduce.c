@@ -6,7 +6,7 @@
 #include "okl/passes/reduce/reduce.h"
 #include "okl/passes/reduce/places.h"
 
-enum { AXES = 3 };
+enum { AXES = 3, MOST_LANES = 1 << 30 };
 
 static okl_node *in_lanes(okl_unit *unit, int axis, okl_node *count, okl_sequence code) {
   count->location = code.first->location;
@@ -247,6 +247,25 @@ static void pass_on_carries(okl_reducer *state, const okl_runs *runs) {
 
 /* ---- The pass ---- */
 
+/* A CPU has room for any number of lanes, if an int counts them. */
+static void limit_lanes(const okl_reducer *state) {
+  okl_unit *unit = state->unit;
+  okl_nest *nest = state->nest;
+  okl_location at = state->gatherings.items->accumulator->location;
+  int64_t product = 1, lanes;
+  for (int axis = 0; axis < AXES; ++axis)
+    if (okl_integer_value(nest->lanes[axis], &lanes) && lanes > 0 &&
+        (__builtin_mul_overflow(product, lanes, &product) || product > MOST_LANES))
+      okl_fatal(unit, at, "@reduce needs a block of at most %d lanes; use @tile", MOST_LANES);
+  okl_node *all = okl_lanes_in_all(unit, nest);
+  if (okl_is_cpu_mode(unit->request->mode) || okl_integer_value(all, &lanes)) return;
+  int64_t most = okl_most_folded_on_gpu(unit, nest);
+  okl_push(&unit->arena, &nest->requirements,
+           (okl_requirement){
+               okl_arithmetic(unit, all, OKL_LESS_EQUAL, okl_make_integer(unit, OKL_I32, most, at)), at,
+               okl_format(&unit->arena, "this @reduce has room for a block of %d lanes", (int)most)});
+}
+
 /* Returns the second nest, or NULL if there is none. */
 static okl_nest *lower_nest(okl_unit *unit, okl_lowered_kernel *kernel, okl_nest *nest) {
   okl_reducer state = {.unit = unit, .kernel = kernel, .nest = nest};
@@ -256,6 +275,7 @@ static okl_nest *lower_nest(okl_unit *unit, okl_lowered_kernel *kernel, okl_nest
   if (unit->error_count > errors) return NULL;
   okl_runs runs = state.carriers.count ? okl_make_runs(&state) : (okl_runs){0};
   okl_each (site, &state.sites) lower_site(&state, site, runs.loop);
+  if (state.gatherings.count) limit_lanes(&state);
   surround_scopes(&state);
   if (runs.second) pass_on_carries(&state, &runs);
   return runs.second;
