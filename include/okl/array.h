@@ -318,12 +318,14 @@ OKL_API void okl_array_let_go(okl_array *array);
 typedef enum okl_array_access {
   OKL_ARRAY_READ,
   OKL_ARRAY_WRITE, /* Now. It fails for a read-only array, and for a lazy one that is not held. */
-  OKL_ARRAY_EXPORT /* At any later time, unless it is read-only. From then on it `is_shared`. */
+  OKL_ARRAY_EXPORT /* At any later time, unless it is read-only. Until the export ends it `is_shared`. */
 } okl_array_access;
 
 /* Readies an array for code that uses its memory: evaluates it, and before a write the held arrays that read
  * it. Unless `out` is NULL it gets the description. It does not wait for the device. */
 OKL_API okl_status okl_array_open(okl_array *array, okl_array_access access, okl_array_info *out);
+/* Says that the code to which it was exported is done with it. Call it at most once for each export. */
+OKL_API void okl_array_end_export(okl_array *array);
 /* Opens a contiguous array, and gives just its elements as a kernel's argument. The caller frees *out. */
 OKL_API okl_status okl_array_memory(okl_array *array, okl_array_access access, okl_memory **out);
 

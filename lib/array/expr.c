@@ -38,7 +38,7 @@ static okl_status inherit(okl_expr *expr) {
                       okl_device_describe(input->device).mode, okl_device_describe(expr->device).mode);
     if (input->device) expr->device = input->device;
     expr->traits |= input->traits & OKL_INHERITED;
-    if (input->kind == OKL_EXPR_STORED && input->store->is_shared) expr->traits |= OKL_HAS_SHARED;
+    if (input->kind == OKL_EXPR_STORED && input->store->sharers) expr->traits |= OKL_HAS_SHARED;
     if (input->depth >= expr->depth) expr->depth = input->depth + 1;
     if ((expr->weight += input->weight) >= INT_MAX / 2) expr->weight = INT_MAX / 2;
     if (suggests_order(input, &expr->shape)) memcpy(expr->strides, input->strides, sizeof expr->strides);

@@ -52,7 +52,7 @@ static void describe_stored(const okl_expr *expr, okl_array_info *info) {
   info->offset = info->count ? expr->offset : 0;
   info->memory = expr->store->memory;
   info->host = host ? host + info->offset * okl_element_bytes(expr->dtype) : NULL;
-  info->is_shared = expr->store->is_shared;
+  info->is_shared = expr->store->sharers > 0;
   info->is_c_contiguous = okl_is_packed(&expr->shape, expr->strides, OKL_C_ORDER);
   info->is_fortran_contiguous = okl_is_packed(&expr->shape, expr->strides, OKL_FORTRAN_ORDER);
 }

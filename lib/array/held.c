@@ -201,16 +201,20 @@ okl_status okl_array_open(okl_array *array, okl_array_access access, okl_array_i
       access == OKL_ARRAY_WRITE ? okl_open_for_writing(array, NULL) : okl_array_evaluate(array);
   if (status == OKL_OK && access == OKL_ARRAY_EXPORT && !(array->expr->traits & OKL_IS_READ_ONLY)) {
     status = evaluate_readers(array->expr->store, NULL);
-    if (status == OKL_OK) array->expr->store->is_shared = true;
+    if (status == OKL_OK) ++array->expr->store->sharers;
   }
   if (status == OKL_OK && out) *out = okl_array_describe(array);
   return status;
 }
 
+void okl_array_end_export(okl_array *array) {
+  if (array && array->is_stored && !(array->expr->traits & OKL_IS_READ_ONLY)) --array->expr->store->sharers;
+}
+
 /* In `y[:] = a*x + y` the right side is held and reads y. It need not be evaluated first: afterwards y has
  * its values, so it can stand for a copy of y, which costs nothing if it is freed before y changes again. */
 static bool can_move_into(const okl_array *source, const okl_expr *target) {
-  if (!source->is_held || target->store->is_shared || source->expr->dtype != target->dtype ||
+  if (!source->is_held || target->store->sharers || source->expr->dtype != target->dtype ||
       !okl_same_shape(&source->expr->shape, &target->shape))
     return false;
   for (int i = 0; i < source->reader_count; ++i)

@@ -117,7 +117,7 @@ static okl_status reserve(okl_heap *heap, size_t bytes, okl_store **out) {
   if (slot && (*out = slot->idle)) {
     slot->idle = NULL;
     atomic_store_explicit(&(*out)->references, 1, memory_order_relaxed);
-    atomic_store_explicit(&(*out)->is_shared, false, memory_order_relaxed);
+    atomic_store_explicit(&(*out)->sharers, 0, memory_order_relaxed);
     return OKL_OK;
   }
   if (bytes > LARGE && !spare_bytes(slot)) trim_all(heap);
@@ -167,7 +167,7 @@ okl_status okl_store_new(okl_device *device, size_t bytes, okl_store **out) {
 
 okl_status okl_store_adopt(okl_memory *memory, okl_store **out) {
   okl_status status = new_store(memory, out);
-  if (status == OKL_OK) (*out)->is_shared = true;
+  if (status == OKL_OK) (*out)->sharers = 1;
   return status;
 }
 

@@ -14,7 +14,7 @@ typedef struct okl_store {
   const void *space;
   uint64_t address, bytes;
   bool is_on_host; /* Its device is a CPU. */
-  atomic_bool is_shared;
+  atomic_int sharers; /* Exports that have not ended, and the owner of memory that is not ours. */
   _Atomic(struct okl_reader *) readers; /* The held arrays that read it. See held.c. */
   struct okl_heap *heap;                /* If we allocated it. */
   void (*release)(void *context);
