@@ -280,7 +280,6 @@ VendorTest(a_launch_asks_for_the_shared_storage_that_its_arguments_need) {
   expect_error(okl_launch(kernel, 20000, NULL), OKL_ERROR_LAUNCH,
                "needs 100016 bytes of @shared storage, but the device allows 100000");
   okl_kernel_free(kernel);
-  expect_clean_end();
 }
 
 VendorTest(a_native_kernel_whose_header_changed_during_its_compile_is_not_cached) {

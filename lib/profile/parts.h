@@ -2,6 +2,7 @@
 #ifndef OKL_PROFILE_PARTS_H
 #define OKL_PROFILE_PARTS_H
 
+#include "lib/core/clock.h"
 #include "lib/profile/profile.h"
 
 #include <stdio.h>
@@ -29,7 +30,6 @@ typedef struct okl_process {
 
 /* ---- profile.c. These take the profile's lock. ---- */
 
-int64_t okl_profile_clock(void);
 /* It lasts as long as the process. Returns NULL if memory runs out. */
 okl_row *okl_find_row(okl_subject subject);
 /* `track` is OKL_THIS_THREAD, or a new one, for a stream of that device. */

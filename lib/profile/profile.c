@@ -3,7 +3,6 @@
 #include "lib/profile/parts.h"
 
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { BUCKETS = 256, FIRST_TRACK = 1 << 30 }; /* No thread's id is as large. */
@@ -19,12 +18,6 @@ static struct {
   char *path; /* NULL if no trace is wanted. */
   okl_trace *trace;
 } profile;
-
-int64_t okl_profile_clock(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 /* ---- Starting ---- */
 
@@ -48,7 +41,7 @@ static void in_child(void) {
   if (profile.trace && profile.trace->is_open) close(profile.trace->descriptor);
   if (profile.trace) profile.trace->is_open = false;
   profile.is_active = false;
-  profile.start = okl_profile_clock();
+  profile.start = okl_nanoseconds();
 }
 
 static bool is_one_of(const char *text, const char *const words[4]) {
@@ -83,7 +76,7 @@ static okl_status start(const char *text) {
       is_one_of(text, (const char *[]){"1", "true", "yes", "on"}) ? OKL_OK : start_trace(text);
   if (status != OKL_OK) return status;
   pthread_atfork(NULL, NULL, in_child);
-  profile.start = okl_profile_clock();
+  profile.start = okl_nanoseconds();
   okl_is_profiling = profile.is_active = true;
   return OKL_OK;
 }
@@ -158,7 +151,7 @@ __attribute__((destructor)) static void report(void) {
   okl_trace *trace = profile.trace;
   int error = profile.is_active && trace ? okl_close_trace(trace) : 0;
   if (profile.is_active)
-    okl_print_table(this_process(), profile.rows, okl_profile_clock() - profile.start,
+    okl_print_table(this_process(), profile.rows, okl_nanoseconds() - profile.start,
                     trace && !error ? trace->path : NULL);
   if (error) fprintf(stderr, "okl: cannot write the trace '%s': %s\n", trace->path, strerror(error));
   pthread_mutex_unlock(&mutex);

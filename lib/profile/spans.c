@@ -133,7 +133,7 @@ static okl_span begin(okl_timer *timer, okl_subject subject, okl_activity activi
   if (timer) pthread_mutex_lock(&timer->mutex);
   /* Room for the ends is made now, so that no wait falls inside the span. */
   while (timer && timer->count + 1 + MOST_DEPTH > MOST_MARKS) read_oldest(timer);
-  span.start = okl_profile_clock();
+  span.start = okl_nanoseconds();
   if (timer) add_mark(timer, span, false);
   return span;
 }
@@ -174,6 +174,6 @@ okl_status okl_end_span(const okl_span *span, okl_status status) {
   if (span->timer) {
     add_mark(span->timer, status == OKL_OK ? *span : (okl_span){0}, true);
     pthread_mutex_unlock(&span->timer->mutex);
-  } else if (status == OKL_OK) okl_account(span, okl_profile_clock(), OKL_THIS_THREAD);
+  } else if (status == OKL_OK) okl_account(span, okl_nanoseconds(), OKL_THIS_THREAD);
   return status;
 }

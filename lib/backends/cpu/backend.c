@@ -2,10 +2,10 @@
  * nothing, and an event is the time at which it was recorded. */
 #include "lib/backends/cpu/cpu.h"
 #include "lib/backends/cpu/team.h"
+#include "lib/core/clock.h"
 #include "lib/core/error.h"
 
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 static int count_serial(void) { return 1; }
@@ -75,9 +75,7 @@ static okl_status finish(okl_queue queue) {
 
 static okl_status record_event(okl_queue queue, void **event) {
   (void)queue;
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  *event = (void *)((intptr_t)now.tv_sec * 1000000000 + now.tv_nsec);
+  *event = (void *)(intptr_t)okl_nanoseconds();
   return OKL_OK;
 }
 

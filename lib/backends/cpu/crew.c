@@ -3,15 +3,17 @@
  * sleep. */
 #include "lib/backends/cpu/crew.h"
 
+#include "lib/core/clock.h"
 #include "lib/core/cores.h"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* The first two are libgomp's counts: threads that share cores sleep almost at once. Yielding now and then
- * lets through a teammate that other programs have pushed onto this core. */
-enum { LONG_PATIENCE = 300000, SHORT_PATIENCE = 100, LOOKS_PER_YIELD = 1024, BRANCHES = 4 };
+/* A waiting thread looks LOOKS times, and if it has a core of its own goes on for PATIENCE nanoseconds, which
+ * is a few times what waking it costs. On a busy machine, spinning for longer or yielding loses whole time
+ * slices. */
+enum { LOOKS = 128, PATIENCE = 100000, BRANCHES = 4 };
 
 static int spinning_threads; /* The most that may wait by spinning. */
 
@@ -34,13 +36,17 @@ static void post(okl_signal *signal, unsigned round) {
   if (signal->sleepers) syscall(SYS_futex, &signal->round, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
 
+static bool comes_soon(const okl_signal *signal, unsigned round) {
+  for (int look = 0; look < LOOKS; ++look, relax())
+    if (atomic_load_explicit(&signal->round, memory_order_acquire) == round) return true;
+  return false;
+}
+
 /* The signal is at the round before, or at this one. */
 static void await(okl_signal *signal, unsigned round, int patience) {
-  for (int looks = 1; looks <= patience; ++looks) {
-    if (atomic_load_explicit(&signal->round, memory_order_acquire) == round) return;
-    if (looks % LOOKS_PER_YIELD) relax();
-    else sched_yield();
-  }
+  if (comes_soon(signal, round)) return;
+  for (int64_t end = okl_nanoseconds() + patience; okl_nanoseconds() < end;)
+    if (comes_soon(signal, round)) return;
   ++signal->sleepers;
   while (signal->round != round)
     syscall(SYS_futex, &signal->round, FUTEX_WAIT_PRIVATE, round - 1, NULL, NULL, 0);
@@ -55,8 +61,7 @@ static void await_branches(okl_signal *done, int thread, int threads, unsigned r
 void okl_crew_start(okl_crew *crew, int limit, okl_signal *done) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, count_spinning_threads);
-  *crew = (okl_crew){
-      .done = done, .limit = limit, .patience = limit <= spinning_threads ? LONG_PATIENCE : SHORT_PATIENCE};
+  *crew = (okl_crew){.done = done, .limit = limit, .patience = limit <= spinning_threads ? PATIENCE : 0};
   for (int i = 0; i < limit; ++i) done[i] = (okl_signal){0};
 }
 

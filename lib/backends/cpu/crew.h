@@ -20,7 +20,7 @@ typedef struct okl_crew {
   okl_signal *done; /* For each thread: it has ended the round, and so have those below it in a tree. */
   int limit;        /* The threads that were asked for. */
   int threads;      /* Those that came. Only the first uses this. */
-  int patience;     /* How often a thread looks before it sleeps. */
+  int patience;     /* For how many nanoseconds a thread spins before it sleeps. */
 } okl_crew;
 
 /* Before the region. `done` has room for `limit`. */
