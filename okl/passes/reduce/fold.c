@@ -69,8 +69,7 @@ okl_symbol *okl_define_constant(okl_unit *unit, okl_sequence *code, const char *
 }
 
 okl_node *okl_divide_up(okl_unit *unit, okl_node *value, okl_node *divisor) {
-  okl_node *raised = okl_plus(unit, okl_arithmetic(unit, value, OKL_ADD, okl_clone(unit, divisor)), -1);
-  return okl_arithmetic(unit, raised, OKL_DIVIDE, divisor);
+  return okl_plus(unit, okl_arithmetic(unit, okl_plus(unit, value, -1), OKL_DIVIDE, divisor), 1);
 }
 
 okl_node *okl_make_lanes(okl_unit *unit, int axis, okl_node *count) {

@@ -36,7 +36,7 @@ okl_symbol *okl_define_constant(okl_unit *unit, okl_sequence *code, const char *
 static inline okl_node *okl_value_of_symbol(okl_unit *unit, okl_symbol *symbol) {
   return okl_make_variable(unit, symbol, symbol->location);
 }
-/* `(value + divisor - 1) / divisor` */
+/* For a positive value. It cannot overflow. */
 okl_node *okl_divide_up(okl_unit *unit, okl_node *value, okl_node *divisor);
 /* An INNER of ours, with a new counter of the count's type and an empty body. */
 okl_node *okl_make_lanes(okl_unit *unit, int axis, okl_node *count);

@@ -3,7 +3,10 @@
 
 #include "okl/tree/build.h"
 
-enum { MOST_SPELT_NODES = 512 }; /* For one expression. That keeps the pass linear. */
+enum {
+  MOST_SPELT_NODES = 512,
+  MOST_FOLLOWED_POINTERS = 8
+}; /* For one expression, to keep the pass linear. */
 
 /* Whether the address of `child` is wanted, and not its value. */
 static bool passes_place(const okl_node *parent, bool is_place) {
@@ -77,9 +80,15 @@ okl_span okl_span_of(okl_node *lvalue) {
   return span;
 }
 
-/* A local pointer could lead anywhere. */
-static bool is_known(const okl_span *span) {
-  return span->root && (!span->is_pointed_at || span->root->storage == OKL_STORAGE_PARAMETER);
+/* The variable or argument that a span lies in, or NULL if a pointer could lead anywhere. */
+static const okl_symbol *origin_of(okl_effects *effects, okl_span span) {
+  for (int i = 0; i < MOST_FOLLOWED_POINTERS && span.root; ++i) {
+    if (!span.is_pointed_at || span.root->storage == OKL_STORAGE_PARAMETER) return span.root;
+    okl_node *value = okl_only_value_of(effects, span.root);
+    span = (okl_span){0};
+    if (value) follow_pointer(&span, value);
+  }
+  return NULL;
 }
 
 static bool have_same_terms(const okl_linear *a, const okl_linear *b) {
@@ -91,9 +100,8 @@ static bool have_same_terms(const okl_linear *a, const okl_linear *b) {
   return matches == a->count && matches == b->count;
 }
 
-okl_overlap okl_compare_spans(const okl_span *a, const okl_span *b) {
-  if (a->root != b->root || a->is_pointed_at != b->is_pointed_at)
-    return is_known(a) && is_known(b) ? OKL_APART : OKL_MAY_OVERLAP;
+static okl_overlap compare_offsets(const okl_span *a, const okl_span *b) {
+  if (a->root != b->root || a->is_pointed_at != b->is_pointed_at) return OKL_MAY_OVERLAP;
   int64_t distance;
   if (!a->bytes || !b->bytes || !have_same_terms(&a->offset, &b->offset) ||
       __builtin_sub_overflow(b->offset.constant, a->offset.constant, &distance))
@@ -102,9 +110,14 @@ okl_overlap okl_compare_spans(const okl_span *a, const okl_span *b) {
   return distance < a->bytes && distance > -b->bytes ? OKL_OVERLAPPING : OKL_APART;
 }
 
+okl_overlap okl_compare_spans(const okl_scope *scope, const okl_span *a, const okl_span *b) {
+  const okl_symbol *first = origin_of(scope->effects, *a), *second = origin_of(scope->effects, *b);
+  return first && second && first != second ? OKL_APART : compare_offsets(a, b);
+}
+
 bool okl_is_same_object(okl_node *a, okl_node *b) {
   okl_span first = okl_span_of(a), second = okl_span_of(b);
-  return okl_compare_spans(&first, &second) == OKL_SAME_SPAN || okl_same_expression(a, b);
+  return compare_offsets(&first, &second) == OKL_SAME_SPAN || okl_same_expression(a, b);
 }
 
 /* ---- Scopes ---- */
@@ -117,7 +130,7 @@ static bool note_declared(okl_node *node, void *context) {
   return !node->type;
 }
 
-/* A pointer's root is written when what it points at is. Its type tells the two apart as keys. */
+/* What a pointer points at needs another key than the pointer itself. */
 static const void *key_of(const okl_span *span) {
   return span->is_pointed_at ? (const void *)&span->root->type : span->root;
 }
@@ -125,15 +138,16 @@ static const void *key_of(const okl_span *span) {
 static void note_access(const okl_access *access, void *context) {
   okl_scope *scope = context;
   okl_arena *arena = &scope->unit->arena;
-  okl_memory_use use = {access->through, .writes = access->how & OKL_WRITES};
-  if (access->variable && use.writes) okl_map_put(arena, &scope->written, access->variable, scope);
+  okl_memory_use use = {.lvalue = access->through};
+  bool writes = access->how & OKL_WRITES;
+  if (access->variable && writes) okl_map_put(arena, &scope->written, access->variable, scope);
   if (access->variable || !access->through) return;
   bool is_argument = access->node->kind == OKL_NODE_CALL || access->node->kind == OKL_NODE_BUILTIN;
   okl_node *spelt = okl_spelt_out(scope, access->through, !is_argument);
   if (!is_argument) use.span = okl_span_of(spelt);
   else if (!access->is_indirect && follow_pointer(&use.span, spelt) && spelt->kind == OKL_NODE_ADDRESS)
     use.span.bytes = okl_size_of(spelt->type->base);
-  if (use.writes && use.span.root) okl_map_put(arena, &scope->written, key_of(&use.span), scope);
+  if (writes && use.span.root) okl_map_put(arena, &scope->written, key_of(&use.span), scope);
   okl_push(arena, &scope->uses, use);
 }
 

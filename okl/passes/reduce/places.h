@@ -16,7 +16,6 @@ typedef struct okl_span {
 typedef struct okl_memory_use {
   const okl_node *lvalue; /* Or the argument of a call. */
   okl_span span;
-  bool writes;
 } okl_memory_use;
 
 typedef struct okl_scope {
@@ -42,7 +41,7 @@ okl_span okl_span_of(okl_node *lvalue);
 
 typedef enum okl_overlap { OKL_APART, OKL_MAY_OVERLAP, OKL_OVERLAPPING, OKL_SAME_SPAN } okl_overlap;
 /* Different arguments count as apart. */
-okl_overlap okl_compare_spans(const okl_span *a, const okl_span *b);
+okl_overlap okl_compare_spans(const okl_scope *scope, const okl_span *a, const okl_span *b);
 /* For two lvalues that are spelt out. */
 bool okl_is_same_object(okl_node *a, okl_node *b);
 

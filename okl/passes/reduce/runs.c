@@ -108,7 +108,7 @@ static okl_symbol *count_blocks(okl_unit *unit, const okl_nest *nest, okl_sequen
   okl_node *zero = okl_make_integer(unit, OKL_I64, 0, nest->root->location), *product = NULL;
   for (int level = 0; level < nest->outer_count; ++level) {
     okl_node *count = okl_as_integer(unit, OKL_I64, okl_detach(unit, nest->outer[level]->first_child));
-    count = okl_greater(unit, count, okl_clone(unit, zero));
+    if (nest->outer_count > 1) count = okl_greater(unit, count, okl_clone(unit, zero));
     if (level) count = okl_select(unit, okl_value_of_symbol(unit, counts[level - 1]), count, 0);
     counts[level] = okl_define_constant(unit, host, "blocks", count);
     count = okl_value_of_symbol(unit, counts[level]);
@@ -150,6 +150,33 @@ static okl_nest *make_second_nest(okl_unit *unit, okl_symbol *runs) {
   return nest;
 }
 
+/* Declares the length of a run on the host, and sets runs->count. */
+static okl_symbol *measure_runs(okl_unit *unit, okl_sequence *host, okl_symbol *blocks, int shortest,
+                                okl_runs *runs) {
+  okl_location at = runs->run->location;
+  okl_node *even =
+      okl_divide_up(unit, okl_value_of_symbol(unit, blocks), okl_make_integer(unit, OKL_I64, runs->most, at));
+  okl_symbol *length = okl_define_constant(
+      unit, host, "run_length", okl_greater(unit, even, okl_make_integer(unit, OKL_I64, shortest, at)));
+  okl_node *count = okl_divide_up(unit, okl_value_of_symbol(unit, blocks), okl_value_of_symbol(unit, length));
+  runs->count = okl_define_constant(
+      unit, host, "runs", okl_select(unit, okl_make_test(unit, blocks, OKL_GREATER, 0, at), count, 0));
+  return length;
+}
+
+/* Declares the number of a run's first block, and how many it has. */
+static okl_symbol *locate_run(okl_unit *unit, okl_sequence *code, okl_symbol *blocks, okl_symbol *length,
+                              okl_symbol *run, okl_symbol **steps) {
+  okl_node *start =
+      okl_arithmetic(unit, okl_value_of_symbol(unit, run), OKL_MULTIPLY, okl_value_of_symbol(unit, length));
+  okl_symbol *first = okl_define_constant(unit, code, "first_block", start);
+  okl_node *left =
+      okl_arithmetic(unit, okl_value_of_symbol(unit, blocks), OKL_SUBTRACT, okl_value_of_symbol(unit, first));
+  *steps =
+      okl_define_constant(unit, code, "steps", okl_lesser(unit, okl_value_of_symbol(unit, length), left));
+  return first;
+}
+
 okl_runs okl_make_runs(okl_reducer *state) {
   okl_unit *unit = state->unit;
   okl_nest *nest = state->nest;
@@ -158,22 +185,9 @@ okl_runs okl_make_runs(okl_reducer *state) {
                    .run = okl_symbol_new(unit, "run", okl_scalar_type(OKL_I64), at)};
   int shortest = shortest_run(nest);
   okl_sequence host = {0}, code = {0};
-  okl_symbol *counts[3], *blocks = count_blocks(unit, nest, &host, counts);
-  okl_node *even =
-      okl_divide_up(unit, okl_value_of_symbol(unit, blocks), okl_make_integer(unit, OKL_I64, runs.most, at));
-  okl_symbol *length = okl_define_constant(
-      unit, &host, "run_length", okl_greater(unit, even, okl_make_integer(unit, OKL_I64, shortest, at)));
-  runs.count = okl_define_constant(
-      unit, &host, "runs",
-      okl_divide_up(unit, okl_value_of_symbol(unit, blocks), okl_value_of_symbol(unit, length)));
-
-  okl_symbol *first = okl_define_constant(unit, &code, "first_block",
-                                          okl_arithmetic(unit, okl_value_of_symbol(unit, runs.run),
-                                                         OKL_MULTIPLY, okl_value_of_symbol(unit, length)));
-  okl_node *left =
-      okl_arithmetic(unit, okl_value_of_symbol(unit, blocks), OKL_SUBTRACT, okl_value_of_symbol(unit, first));
-  okl_symbol *steps =
-      okl_define_constant(unit, &code, "steps", okl_lesser(unit, okl_value_of_symbol(unit, length), left));
+  okl_symbol *counts[3] = {0}, *blocks = count_blocks(unit, nest, &host, counts), *steps;
+  okl_symbol *first =
+      locate_run(unit, &code, blocks, measure_runs(unit, &host, blocks, shortest, &runs), runs.run, &steps);
   okl_symbol *step = okl_symbol_new(unit, "step", okl_scalar_type(OKL_I64), at);
   okl_node *number =
       okl_arithmetic(unit, okl_value_of_symbol(unit, first), OKL_ADD, okl_value_of_symbol(unit, step));

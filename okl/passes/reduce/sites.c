@@ -1,4 +1,4 @@
-/* Finds a nest's @reduce statements, whose target each has, and how long lanes may go on accumulating for it.
+/* Finds a nest's @reduce statements, who shares each one's target, and how long lanes may accumulate for it.
  */
 #include "okl/passes/reduce/places.h"
 #include "okl/passes/reduce/reduce.h"
@@ -86,7 +86,7 @@ static const okl_node *find_rival(finder *state, const okl_scope *scope, const o
   okl_each (use, &scope->uses) {
     const okl_node *other = okl_map_get(&state->statements, use->lvalue);
     if (other == reduce) continue;
-    okl_overlap overlap = okl_compare_spans(&span, &use->span);
+    okl_overlap overlap = okl_compare_spans(scope, &span, &use->span);
     if (overlap >= least && (!other || overlap == OKL_OVERLAPPING || !merge_alike(scope, reduce, other)))
       return use->lvalue;
   }
