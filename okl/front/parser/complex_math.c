@@ -23,23 +23,22 @@ typedef struct okl_complex_function {
 #define HAS_INFINITY(z) "(std::isinf(" #z ".re) | std::isinf(" #z ".im))"
 #define LN2 "(E)0.693147180559945309417"
 
-/* The parts of the hyperbolic sine and cosine, short of a last factor `m`. */
-#define HYPERBOLIC                                                                                           \
-  EXP_LIMIT "const E x = std::fabs(z.re), c = std::cos(z.im), s = std::sin(z.im), m = std::exp(x > limit ? " \
-            "x / 2 : 0);"                                                                                    \
-            "const E ch = x > limit ? m / 2 : std::cosh(x), sh = std::copysign(x > limit ? m / 2 : "         \
-            "std::sinh(x), z.re);"
-/* Kahan's, from "Branch cuts for complex elementary functions". */
-#define ROOTS                                                                                                \
-  LARGE "const bool is_large = std::fabs(z.re) > large || std::fabs(z.im) > large;"                          \
-        "const T a = std::csqrt(1 - z), b = std::csqrt(1 + z);"                                              \
-        "const E im = is_large ? std::copysign(std::clog(z).re + " LN2                                       \
-        ", z.im) : std::asinh(a.re * b.im - a.im * b.re);"
+/* clang-format off */
+/* The factors of the hyperbolic sine and cosine. The last, `m`, is 1 unless `ch` and `sh` would overflow. */
+#define HYPERBOLIC EXP_LIMIT \
+  "const E x = std::fabs(z.re), c = std::cos(z.im), s = std::sin(z.im);" \
+  "const E m = std::exp(x > limit ? x / 2 : 0), ch = x > limit ? m / 2 : std::cosh(x);" \
+  "const E sh = std::copysign(x > limit ? m / 2 : std::sinh(x), z.re);"
+/* The inverse sine and cosine from two roots, after Kahan. */
+#define ROOTS LARGE \
+  "const bool is_large = std::fabs(z.re) > large || std::fabs(z.im) > large;" \
+  "const T a = std::csqrt(1 - z), b = std::csqrt(1 + z);" \
+  "const E im = is_large ? std::copysign(std::clog(z).re + " LN2 ", z.im)" \
+  "                      : std::asinh(a.re * b.im - a.im * b.re);"
 /* sinh(x + iy) is sin(y + ix) with its parts exchanged, and so for the other odd functions. */
 #define SWAPPED(name, other)                                                                                 \
   "T " #name "(T z) { const T w = std::" #other "(T(z.im, z.re)); return {w.im, w.re}; }"
 
-/* clang-format off */
 static const okl_complex_function functions[] = {
     {"CMPLX", "", 2, NULL}, {"CMPLXF", "", 2, NULL}, {"CMPLXL", "", 2, NULL},
     {"creal", "", 1, NULL}, {"cimag", "", 1, NULL},
