@@ -5,6 +5,8 @@
 
 TestSuite(array_random, .fini = free_arrays);
 
+enum { POOL = 1 << 20 };
+
 /* ---- Arrays with their expected elements, in C order ---- */
 
 typedef struct model {
@@ -125,7 +127,7 @@ static model reshaped(maker *source, okl_shape shape, int depth) {
 
 static model part_of_pool(okl_shape shape, int depth) {
   (void)depth;
-  int64_t count = count_of(shape), start = below(4) ? below(3) : count + 2;
+  int64_t count = count_of(shape), start = below(4) || count > POOL / 3 ? below(3) : count + 2;
   if (start + count > state.pool.shape.size[0]) cr_assert_fail("the pool is too small for %ld", (long)count);
   okl_array *pool = state.pool.array, *part = FORMULA("pool[start : start + count]", pool, start, count);
   return (model){MADE(okl_array_reshape(part, shape, OKL_C_ORDER, out)), shape, state.pool.values + start};
@@ -289,8 +291,6 @@ static model expression(okl_shape shape, int depth) {
 
 /* ---- Cases ---- */
 
-enum { POOL = 1 << 20 };
-
 static void fill_pool(okl_dtype dtype) {
   state.pool = new_model(MADE(okl_array_empty(state.device, dtype, OKL_SHAPE(POOL), OKL_C_ORDER, out)),
                          OKL_SHAPE(POOL));
@@ -338,7 +338,7 @@ Test(array_random, assignments_of_expressions_agree_with_plain_c) { run_cases(as
 /* Large enough to be split, with long and short axes in any order. */
 static void fold_large_array(const char *name) {
   okl_shape shape = {.rank = 1 + (int)below(3)};
-  for (int axis = 0; axis < shape.rank; ++axis) shape.size[axis] = 1 + below(below(2) ? 6 : 150);
+  for (int axis = 0; axis < shape.rank; ++axis) shape.size[axis] = 1 + below(below(2) ? 6 : 100);
   int axis = (int)below(shape.rank);
   if (below(4)) shape.size[axis] = 1 + (70000 + below(50000)) / count_of(with_size(shape, axis, 1));
   model from = below(3)                  ? turned_part(shape, 0)

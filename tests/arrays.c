@@ -331,12 +331,41 @@ Test(arrays, reductions_follow_numpy) {
   expect_bad(okl_formula(out, "max(z)", z), "max is not defined for complex128");
 }
 
+Test(arrays, the_first_extreme_or_nan_wins_in_any_part) {
+  okl_array *x =
+      MADE(okl_array_full(serial_device(), OKL_FLOAT, OKL_SHAPE(50000), okl_term_of(-INFINITY), out));
+  okl_array *place = FORMULA("argmax(x)", x);
+  expect_elements(place, 0);
+  static const struct {
+    int at;
+    double value, place;
+  } steps[] = {{40000, 1, 40000},   {40063, 1, 40000},    {20001, 1, 20001},
+               {45000, NAN, 45000}, {5, INFINITY, 45000}, {30000, NAN, 30000}};
+  for (size_t i = 0; i < COUNT_OF(steps); ++i) {
+    assert_ok(okl_compute("x[at] = value", x, steps[i].at, steps[i].value));
+    expect_elements(place, steps[i].place);
+  }
+}
+
 Test(arrays, a_long_float_sum_is_accurate) {
   okl_array *tenth = VECTOR(serial_device(), float, 0.1f);
   okl_array *many = MADE(okl_array_broadcast(tenth, OKL_SHAPE(50000000), out));
   float total;
   assert_ok(okl_compute("total = sum(many)", &total, many));
   cr_expect_float_eq(total, 5e6, 1e2);
+}
+
+Test(arrays, sums_and_scans_have_the_same_bits_on_every_device) {
+  enum { COUNT = 300 * 200 };
+  static float values[COUNT], first[COUNT], later[COUNT];
+  for (int i = 0; i < COUNT; ++i) values[i] = sinf((float)i);
+  for_each_device(device) {
+    okl_array *x = MADE(okl_array_from(device, OKL_FLOAT, OKL_SHAPE(300, 200), values, out));
+    okl_array *y = FORMULA("reshape(cumsum(reshape(x, -1)), (300, 200)) + sum(x, 0)", x);
+    bool is_first = device == test_forms()->device;
+    assert_ok(okl_array_read(y, OKL_FLOAT, is_first ? first : later));
+    if (!is_first) cr_expect_arr_eq(later, first, sizeof first, "%s", okl_device_describe(device).mode);
+  }
 }
 
 Test(arrays, empty_arrays_work) {

@@ -1,16 +1,18 @@
 /* Cuts a reduction or scan into tasks, and prints the loops over them. */
 #include "lib/array/folding.h"
 
-typedef struct machine {
-  int64_t part_elements; /* Fewer do not pay for a part. */
-  int64_t block_elements;
-  int64_t enough_tasks;
-  int64_t least_lanes, across_lanes;
-  int64_t scan_columns; /* So many outputs keep it busy with no parts. */
-} machine;
+#include <math.h>
 
-static const machine host = {32768, 32768, 512, 8, 1024, 8}, device = {8192, 1, 2048, 16, 128, 4096};
-enum { FEWEST_PART_ROWS = 64 }; /* So the partials are small beside the input. */
+/* These decide how sums are grouped, so they are the same on every device. */
+enum {
+  FEWEST_LANES = 16,
+  MOST_LANES = 64,
+  ENOUGH_LANES = 1 << 18, /* In all, to fill a GPU. */
+  PART_ELEMENTS = 8192,   /* Fewer do not pay for a part. */
+  PART_ROWS = 64          /* So the partials are small beside the input. */
+};
+/* These do not. */
+enum { HOST_BLOCK_ELEMENTS = 32768, HOST_ACROSS_LANES = 1024, DEVICE_ACROSS_LANES = 128 };
 
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 static int64_t most(int64_t a, int64_t b) { return a > b ? a : b; }
@@ -26,24 +28,18 @@ static int64_t count_of(const okl_fusion *fusion, unsigned loops) {
   return count;
 }
 
-/* On a CPU a task's totals then fill four registers of AVX-512, or one or two if it is short. */
 int okl_fold_lanes(const okl_fusion *fusion) {
-  bool is_short = fusion->form.variant & OKL_FOLD_SHORT;
-  if (okl_folds_across(&fusion->form)) return (int)(fusion->is_on_host ? host : device).across_lanes;
-  if (!fusion->is_on_host) return is_short ? 32 : 256;
-  return (okl_total_bytes(fusion) <= 4 ? 64 : 32) / (is_short ? 4 : 1);
+  if (okl_folds_across(&fusion->form)) return fusion->is_on_host ? HOST_ACROSS_LANES : DEVICE_ACROSS_LANES;
+  return fusion->form.variant & OKL_FOLD_SHORT ? FEWEST_LANES : MOST_LANES;
 }
 
 /* ---- The plan ---- */
 
 /* The fastest that fills the lanes, or else the longest. */
-static int choose_lane_loop(const okl_fusion *fusion, const machine *kind, bool is_scan) {
-  const okl_form *form = &fusion->form;
-  int scanned = is_scan ? __builtin_ctz(form->marked) : 0, longest = 0;
-  int64_t columns = count_of(fusion, kept_loops(form));
-  if (is_scan && columns < kind->scan_columns && columns < fusion->sizes[scanned]) return scanned;
-  for (int loop = 0; loop < form->loops; ++loop) {
-    if (fusion->sizes[loop] >= kind->least_lanes) return loop;
+static int choose_lane_loop(const okl_fusion *fusion) {
+  int longest = 0;
+  for (int loop = 0; loop < fusion->form.loops; ++loop) {
+    if (fusion->sizes[loop] >= FEWEST_LANES) return loop;
     if (fusion->sizes[loop] > fusion->sizes[longest]) longest = loop;
   }
   return longest;
@@ -56,35 +52,41 @@ typedef struct plan {
   int64_t each;             /* Tasks in a block. */
 } plan;
 
-static plan make_plan(const okl_fusion *fusion, const machine *kind, bool is_scan) {
+/* Across, each lane goes through its partials alone, so there are no more of them than a part has rows. */
+static int64_t parts_wanted(const okl_fusion *fusion, int64_t length, int64_t rows) {
+  int64_t outputs = count_of(fusion, kept_loops(&fusion->form)), wanted = length * rows / PART_ELEMENTS;
+  if (wanted <= 1) return 1;
+  if (!okl_folds_across(&fusion->form)) return least(wanted, ENOUGH_LANES / MOST_LANES / outputs);
+  return least(least(wanted, ENOUGH_LANES / outputs), least(rows / PART_ROWS, (int64_t)sqrt((double)rows)));
+}
+
+static plan make_plan(const okl_fusion *fusion) {
   const okl_form *form = &fusion->form;
   bool across = okl_folds_across(form);
   int64_t length = most(fusion->sizes[0], 1), rows = most(count_of(fusion, form->marked & ~1u), 1);
-  plan made = {
-      .span = across ? least(length, kind->across_lanes) : length, .share = rows, .row_parts = 1, .parts = 1};
+  plan made = {.span = across ? least(length, okl_fold_lanes(fusion)) : length,
+               .share = rows,
+               .row_parts = 1,
+               .parts = 1};
   made.outputs = count_of(fusion, kept_loops(form) & ~1u) * (across ? pieces(length, made.span) : 1);
-  int64_t work = made.span * rows,
-          wanted = least(work / kind->part_elements, kind->enough_tasks / made.outputs);
-  if (across) wanted = is_scan ? 1 : least(wanted, rows / FEWEST_PART_ROWS);
+  int64_t wanted = parts_wanted(fusion, length, rows);
   if (wanted > 1) {
     made.share = pieces(rows, wanted);
     made.parts = made.row_parts = pieces(rows, made.share);
-    if (wanted > rows) made.span = pieces(pieces(length, wanted / rows), 256) * 256;
+    if (wanted > rows) made.span = pieces(pieces(length, wanted / rows), MOST_LANES) * MOST_LANES;
     if (!across) made.parts *= pieces(length, made.span);
   }
-  made.each = most(kind->block_elements / (made.span * made.share), 1);
+  made.each = fusion->is_on_host ? most(HOST_BLOCK_ELEMENTS / (made.span * made.share), 1) : 1;
   return made;
 }
 
 okl_status okl_launch_folding(okl_evaluation *evaluation, okl_fusion *fusion, const int64_t *pitch,
-                              unsigned marked, bool is_scan, okl_source_writer *write) {
-  const machine *kind = fusion->is_on_host ? &host : &device;
+                              unsigned marked, okl_source_writer *write) {
   okl_form *form = &fusion->form;
   okl_arrange_loops(fusion, pitch, marked);
-  okl_move_loop(fusion, choose_lane_loop(fusion, kind, is_scan), 0);
-  if (!okl_folds_across(form) && fusion->sizes[0] < 4 * okl_fold_lanes(fusion))
-    form->variant |= OKL_FOLD_SHORT;
-  plan made = make_plan(fusion, kind, is_scan);
+  okl_move_loop(fusion, choose_lane_loop(fusion), 0);
+  if (!okl_folds_across(form) && fusion->sizes[0] < 2 * MOST_LANES) form->variant |= OKL_FOLD_SHORT;
+  plan made = make_plan(fusion);
   okl_lay_out_arguments(fusion);
   okl_add_size(fusion, "const long outputs", made.outputs);
   okl_add_size(fusion, "const long each", made.each);
@@ -108,10 +110,8 @@ okl_status okl_launch_folding(okl_evaluation *evaluation, okl_fusion *fusion, co
 
 /* ---- Its OKL ---- */
 
-static bool is_split(const okl_fusion *fusion) { return fusion->form.variant & OKL_FOLD_SPLIT; }
-
 void okl_open_tasks(FILE *source, const okl_fusion *fusion, bool whole) {
-  bool in_parts = is_split(fusion) && !whole;
+  bool in_parts = okl_is_split(&fusion->form) && !whole;
   if (whole) fputs("for (long task = 0; task < outputs; ++task; @outer) {\n", source);
   else
     fprintf(source,
@@ -124,8 +124,8 @@ void okl_open_tasks(FILE *source, const okl_fusion *fusion, bool whole) {
   unsigned slow = kept_loops(&fusion->form) & ~1u;
   if (!okl_folds_across(&fusion->form)) {
     okl_write_indices(source, slow, "output");
-    fputs(in_parts ? "const long first = part / row_parts * span, last = min(first + span, n0);\n"
-                   : "const long first = 0, last = n0;\n",
+    fputs(in_parts ? "const long start = part / row_parts * span, last = min(start + span, n0);\n"
+                   : "const long start = 0, last = n0;\n",
           source);
     return;
   }
@@ -136,11 +136,12 @@ void okl_open_tasks(FILE *source, const okl_fusion *fusion, bool whole) {
           slow ? "output % tiles" : "output", lanes, lanes);
 }
 
-void okl_open_rows(FILE *source, const okl_fusion *fusion) {
+/* The part's share of the marked loops after the first, if there are any. */
+static void open_rows(FILE *source, const okl_fusion *fusion) {
   unsigned rows = fusion->form.marked & ~1u;
   if (rows) {
-    fputs(is_split(fusion) ? "for (long row = part % row_parts * share, end = min(row + share, "
-                           : "for (long row = 0, end = (",
+    fputs(okl_is_split(&fusion->form) ? "for (long row = part % row_parts * share, end = min(row + share, "
+                                      : "for (long row = 0, end = (",
           source);
     okl_write_count(source, rows);
     fputs("); row < end; ++row) ", source);
@@ -149,42 +150,85 @@ void okl_open_rows(FILE *source, const okl_fusion *fusion) {
   okl_write_indices(source, rows, "row");
 }
 
-void okl_open_lanes(FILE *source, const okl_fusion *fusion) {
-  fprintf(source, "for (int t = 0; t < %d; ++t; @inner) ", okl_fold_lanes(fusion));
-  fputs(okl_folds_across(&fusion->form) ? "if (t < count) {\nconst long i0 = first + t;\n" : "{\n", source);
+void okl_open_strips(FILE *source, const okl_fusion *fusion) {
+  int lanes = okl_fold_lanes(fusion);
+  open_rows(source, fusion);
+  if (!okl_folds_across(&fusion->form))
+    fprintf(
+        source,
+        "for (long first = start; first < last; first += %d) {\nconst int count = min(last - first, %dl);\n",
+        lanes, lanes);
+  else fputs("{\n", source);
 }
 
-static void open_total(FILE *source, const okl_fusion *fusion) {
-  fputs("array_total total = ARRAY_IDENTITY;\n", source);
-  okl_open_lanes(source, fusion);
+void okl_open_lanes(FILE *source, const okl_fusion *fusion, bool with_elements) {
+  fprintf(source, "for (int t = 0; t < %d; ++t; @inner) ", okl_fold_lanes(fusion));
+  fputs(with_elements ? "if (t < count) {\nconst long i0 = first + t;\n" : "{\n", source);
+}
+
+/* ---- Each lane keeps a total between strips, so memory is read in one sweep. A pair's members are kept
+ * apart, as vectors. ---- */
+
+static void start_own(FILE *source, const okl_fusion *fusion) {
+  fputs("@exclusive array_value kept;\n", source);
+  if (okl_total_is_pair(fusion)) fputs("@exclusive long kept_place;\n", source);
+  okl_open_lanes(source, fusion, okl_folds_across(&fusion->form));
   fputs("array_total own = ARRAY_IDENTITY;\n", source);
 }
 
-static void close_total(FILE *source, const okl_fusion *fusion) {
-  okl_write_lane_merge(source, fusion);
-  fputs("}\n", source);
+static void keep_own(FILE *source, const okl_fusion *fusion) {
+  fputs(okl_total_is_pair(fusion) ? "kept = own.value;\nkept_place = own.place;\n}\n" : "kept = own;\n}\n",
+        source);
 }
 
-/* All lanes make the same trips, so whole vectors need no mask. */
-void okl_write_part_total(FILE *source, const okl_fusion *fusion) {
-  int lanes = okl_fold_lanes(fusion);
-  open_total(source, fusion);
-  okl_open_rows(source, fusion);
-  fprintf(source, "long base = first;\nfor (; base + %d <= last; base += %d) ", lanes, lanes);
-  for (int is_rest = 0; is_rest < 2; ++is_rest) {
-    fputs(is_rest ? "if (base < last) if (t < (int)(last - base)) " : "", source);
-    fputs("{\nconst long i0 = base + t;\n", source);
-    okl_write_element(source, fusion);
-    fputs("own = array_merge(own, element);\n}\n", source);
+static void resume_own(FILE *source, const okl_fusion *fusion) {
+  okl_open_lanes(source, fusion, true);
+  fputs(okl_total_is_pair(fusion) ? "array_total own = {kept, kept_place};\n" : "array_total own = kept;\n",
+        source);
+}
+
+void okl_write_part_totals(FILE *source, const okl_fusion *fusion) {
+  start_own(source, fusion);
+  keep_own(source, fusion);
+  okl_open_strips(source, fusion);
+  resume_own(source, fusion);
+  okl_write_element(source, fusion);
+  okl_write_element_merge(source, fusion);
+  keep_own(source, fusion);
+  fputs("}\n}\n", source);
+}
+
+void okl_write_totals_of_partials(FILE *source, const okl_fusion *fusion, const char *parts) {
+  start_own(source, fusion);
+  if (okl_folds_across(&fusion->form))
+    fprintf(source,
+            "for (long k = 0; k < %s; ++k) own = array_merge(own, partials[(k * outputs + output) * span + "
+            "t]);\n",
+            parts);
+  else
+    fprintf(source,
+            "for (long k = t; k < %s; k += %d) own = array_merge(own, partials[k * outputs + output]);\n",
+            parts, okl_fold_lanes(fusion));
+  keep_own(source, fusion);
+}
+
+void okl_open_result(FILE *source, const okl_fusion *fusion) {
+  if (okl_folds_across(&fusion->form)) {
+    resume_own(source, fusion);
+    fputs("const array_total total = own;\n", source);
+  } else {
+    fputs("{\n", source);
+    okl_write_lane_merge(source, fusion);
   }
-  fputs("}\n", source);
-  close_total(source, fusion);
 }
 
-void okl_write_partials_total(FILE *source, const okl_fusion *fusion, const char *parts) {
-  open_total(source, fusion);
-  fprintf(source,
-          "for (long k = t; k < %s; k += %d) own = array_merge(own, partials[k * outputs + output]);\n",
-          parts, okl_fold_lanes(fusion));
-  close_total(source, fusion);
+void okl_open_folding_kernel(FILE *source, const okl_fusion *fusion) {
+  okl_write_monoid(source, fusion);
+  okl_write_helpers(source, fusion);
+  okl_write_head(source, fusion);
+  if (!okl_is_split(&fusion->form)) return;
+  okl_open_tasks(source, fusion, false);
+  okl_write_part_totals(source, fusion);
+  okl_open_result(source, fusion);
+  fprintf(source, "partials[task%s] = total;\n}\n}\n", okl_folds_across(&fusion->form) ? " * span + t" : "");
 }

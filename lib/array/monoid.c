@@ -58,23 +58,30 @@ okl_term okl_identity_of(okl_reduction how, okl_dtype dtype) {
   }
 }
 
-/* A NaN beats any number, and of two that tie the first wins. */
+/* A NaN beats any number, and of two that tie the first wins. A lane that meets the places in order needs
+ * only the last function; it keeps the identity's place if no element beats that. */
 static void write_pair_monoid(FILE *source, const okl_fusion *fusion) {
+  char beats = fusion->form.how == OKL_REDUCE_ARGMAX ? '>' : '<';
   fprintf(source,
           "typedef struct { array_value value; long place; } array_total;\n"
-          "#define ARRAY_IDENTITY {ARRAY_NEUTRAL, 0x7fffffffffffffff}\n"
+          "#define ARRAY_NOWHERE 0x7fffffffffffffff\n"
+          "#define ARRAY_IDENTITY {ARRAY_NEUTRAL, ARRAY_NOWHERE}\n"
+          "array_total array_pick(const bool second, const array_total a, const array_total b) {\n"
+          "  return {second ? b.value : a.value, second ? b.place : a.place};\n"
+          "}\n"
+          "bool array_beats(const array_value b, const array_value a) { return !(a %c= b) & (a == a); }\n"
           "array_total array_merge(const array_total a, const array_total b) {\n"
-          "  const bool a_nan = a.value != a.value, b_nan = b.value != b.value;\n"
-          "  const bool tie = (a.value == b.value) | (a_nan & b_nan);\n"
-          "  const bool wins = (b.value %c a.value) | (b_nan & !a_nan) | (tie & (b.place < a.place));\n"
-          "  const array_total both = {wins ? b.value : a.value, wins ? b.place : a.place};\n"
-          "  return both;\n"
+          "  const bool tie_wins = !array_beats(a.value, b.value) & (b.place < a.place);\n"
+          "  return array_pick(array_beats(b.value, a.value) | tie_wins, a, b);\n"
+          "}\n"
+          "array_total array_merge_later(const array_total a, const array_total b) {\n"
+          "  return array_pick(array_beats(b.value, a.value), a, b);\n"
           "}\n",
-          fusion->form.how == OKL_REDUCE_ARGMAX ? '>' : '<');
+          beats);
 }
 
 static const char *result_text(const okl_fusion *fusion) {
-  if (okl_total_is_pair(fusion)) return "total.place";
+  if (okl_total_is_pair(fusion)) return "total.place == ARRAY_NOWHERE ? 0 : total.place";
   if (fusion->form.how == OKL_REDUCE_FIND_FIRST) return "total == ARRAY_IDENTITY ? -1 : total";
   if (fusion->form.how != OKL_REDUCE_MEAN) return "total";
   return okl_part_type(total_type(fusion)) == OKL_FLOAT ? "total / (float)count" : "total / (double)count";
@@ -115,14 +122,49 @@ void okl_write_element(FILE *source, const okl_fusion *fusion) {
           form->result);
 }
 
-/* The language's own operators may combine lanes in any order, which is quicker. Its min and max skip a NaN.
- */
-void okl_write_lane_merge(FILE *source, const okl_fusion *fusion) {
+void okl_write_element_merge(FILE *source, const okl_fusion *fusion) {
+  bool is_in_order = okl_total_is_pair(fusion) && __builtin_popcount(fusion->form.marked) == 1;
+  fprintf(source, "own = array_merge%s(own, element);\n", is_in_order ? "_later" : "");
+}
+
+/* How @reduce and the collectives spell the merge, which they then do more quickly; or NULL. Their min and
+ * max would skip a NaN. */
+static const char *own_operator(const okl_fusion *fusion) {
   okl_number_kind kind = okl_kind_of(total_type(fusion));
   okl_op op = merging_op(fusion);
-  if ((op == OKL_OP_ADD || op == OKL_OP_MULTIPLY) && kind != OKL_KIND_COMPLEX)
-    fprintf(source, "@reduce total %c= own;\n", op == OKL_OP_ADD ? '+' : '*');
-  else if (kind == OKL_KIND_INTEGER && !okl_total_is_pair(fusion))
-    fprintf(source, "@reduce total = %s(total, own);\n", op == OKL_OP_MAXIMUM ? "max" : "min");
-  else fputs("@reduce(ARRAY_IDENTITY) total = array_merge(total, own);\n", source);
+  if (op == OKL_OP_ADD || op == OKL_OP_MULTIPLY)
+    return kind == OKL_KIND_COMPLEX ? NULL : op == OKL_OP_ADD ? "+" : "*";
+  return kind != OKL_KIND_INTEGER ? NULL : op == OKL_OP_MAXIMUM ? "max" : "min";
+}
+
+/* Three reductions of numbers are far quicker than one of structs. */
+static void write_pair_merge(FILE *source, const okl_fusion *fusion) {
+  fputs("array_value best = ARRAY_NEUTRAL;\nlong first_best = ARRAY_NOWHERE, first_nan = ARRAY_NOWHERE;\n",
+        source);
+  okl_open_lanes(source, fusion, false);
+  fprintf(source, "@reduce best = %s(best, kept);\n", merging_op(fusion) == OKL_OP_MAXIMUM ? "max" : "min");
+  fputs("@reduce first_nan = min(first_nan, kept != kept ? kept_place : ARRAY_NOWHERE);\n}\n", source);
+  okl_open_lanes(source, fusion, false);
+  fprintf(source,
+          "@reduce first_best = min(first_best, kept == best ? kept_place : ARRAY_NOWHERE);\n}\n"
+          "const bool has_nan = first_nan != ARRAY_NOWHERE;\n"
+          "const array_total total = {has_nan ? %s : best, has_nan ? first_nan : first_best};\n",
+          okl_kind_of(total_type(fusion)) == OKL_KIND_REAL ? "NAN" : "best");
+}
+
+void okl_write_lane_merge(FILE *source, const okl_fusion *fusion) {
+  if (okl_total_is_pair(fusion)) {
+    write_pair_merge(source, fusion);
+    return;
+  }
+  const char *op = own_operator(fusion);
+  fputs("array_total total = ARRAY_IDENTITY;\n", source);
+  okl_open_lanes(source, fusion, false);
+  if (!op) fputs("@reduce(ARRAY_IDENTITY) total = array_merge(total, kept);\n}\n", source);
+  else fprintf(source, op[1] ? "@reduce total = %s(total, kept);\n}\n" : "@reduce total %s= kept;\n}\n", op);
+}
+
+void okl_write_lane_scan(FILE *source, const okl_fusion *fusion) {
+  const char *op = own_operator(fusion);
+  fprintf(source, "@inclusive_scan(%s, own)", op ? op : "array_merge");
 }

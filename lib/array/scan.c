@@ -1,74 +1,39 @@
 /* Launches a scan, fused with the expression that it scans. */
 #include "lib/array/folding.h"
 
-static void write_result(FILE *source, const okl_fusion *fusion) {
-  okl_write_access(source, fusion, 0);
-  fputs(" = array_result(running, 0);\n", source);
-}
-
-static void write_step(FILE *source, const okl_fusion *fusion) {
-  okl_write_element(source, fusion);
-  fputs("running = array_merge(running, element);\n", source);
-  write_result(source, fusion);
-}
-
-static void write_across(FILE *source, const okl_fusion *fusion) {
-  okl_open_tasks(source, fusion, false);
-  fputs("@exclusive array_total running = ARRAY_IDENTITY;\n", source);
-  okl_open_rows(source, fusion);
-  okl_open_lanes(source, fusion);
-  write_step(source, fusion);
-  fputs("}\n}\n}\n", source);
-}
-
-/* A CPU's one lane adds an element in two or three cycles, which a scan across its vectors does not beat. */
-static void write_one_lane(FILE *source, const okl_fusion *fusion) {
-  fputs("for (int t = 0; t < 1; ++t; @inner) {\narray_total running = total;\n"
-        "for (long i0 = first; i0 < last; ++i0) {\n",
-        source);
-  write_step(source, fusion);
-  fputs("}\n}\n", source);
-}
-
-static void write_all_lanes(FILE *source, const okl_fusion *fusion) {
-  int lanes = okl_fold_lanes(fusion);
-  fprintf(source,
-          "@exclusive array_total carried = total;\nfor (long base = first; base < last; base += %d)\n",
-          lanes);
-  okl_open_lanes(source, fusion);
-  fputs("const long i0 = base + t;\narray_total own = ARRAY_IDENTITY;\nif (i0 < last) {\n", source);
-  okl_write_element(source, fusion);
-  fprintf(source,
-          "own = element;\n}\n"
-          "const array_total running = array_merge(carried, @inclusive_scan(array_merge, own));\n"
-          "carried = @broadcast(running, %d);\nif (i0 < last) ",
-          lanes - 1);
-  write_result(source, fusion);
-  fputs("}\n", source);
-}
-
-/* Each part starts from the total of those before it. */
-static void write_along(FILE *source, const okl_fusion *fusion) {
-  okl_open_tasks(source, fusion, false);
-  if (fusion->form.variant & OKL_FOLD_SPLIT) {
-    okl_write_part_total(source, fusion);
-    fputs("partials[task] = total;\n}\n", source);
-    okl_open_tasks(source, fusion, false);
-    okl_write_partials_total(source, fusion, "part");
+static void write_strip(FILE *source, const okl_fusion *fusion) {
+  bool across = okl_folds_across(&fusion->form);
+  okl_open_lanes(source, fusion, across);
+  if (across) {
+    okl_write_element(source, fusion);
+    fputs("const array_total running = kept = array_merge(kept, element);\n", source);
   } else {
-    fputs("const array_total total = ARRAY_IDENTITY;\n", source);
+    fputs("const long i0 = first + t;\narray_total own = ARRAY_IDENTITY;\nif (t < count) {\n", source);
+    okl_write_element(source, fusion);
+    fputs("own = element;\n}\nconst array_total running = array_merge(kept, ", source);
+    okl_write_lane_scan(source, fusion);
+    fprintf(source, ");\nkept = @broadcast(running, %d);\nif (t < count) ", okl_fold_lanes(fusion) - 1);
   }
-  (fusion->is_on_host ? write_one_lane : write_all_lanes)(source, fusion);
-  fputs("}\n", source);
+  okl_write_access(source, fusion, 0);
+  fputs(" = array_result(running, 0);\n}\n", source);
 }
 
+/* Each part starts from the total of those before it, which every lane keeps. */
 static const char *write_kernel(FILE *source, const void *context) {
   const okl_fusion *fusion = context;
-  okl_write_monoid(source, fusion);
-  okl_write_helpers(source, fusion);
-  okl_write_head(source, fusion);
-  (okl_folds_across(&fusion->form) ? write_across : write_along)(source, fusion);
-  fputs("}\n", source);
+  bool is_split = okl_is_split(&fusion->form);
+  okl_open_folding_kernel(source, fusion);
+  okl_open_tasks(source, fusion, false);
+  if (is_split) okl_write_totals_of_partials(source, fusion, "part");
+  else fputs("@exclusive array_total kept = ARRAY_IDENTITY;\n", source);
+  if (is_split && !okl_folds_across(&fusion->form)) {
+    okl_open_result(source, fusion);
+    okl_open_lanes(source, fusion, false);
+    fputs("kept = total;\n}\n}\n", source);
+  }
+  okl_open_strips(source, fusion);
+  write_strip(source, fusion);
+  fputs("}\n}\n}\n}\n", source);
   return fusion->form.name;
 }
 
@@ -93,7 +58,7 @@ static __attribute__((noinline)) okl_status launch_inclusive(okl_evaluation *eva
   if (status != OKL_OK || (*overlaps = okl_reads_from(&fusion, &rest))) return status;
   memcpy(fusion.form.name, "scan", sizeof "scan");
   fusion.form.how = (uint8_t)source->how;
-  return okl_launch_folding(evaluation, &fusion, target->strides, 1u << source->axis, true, write_kernel);
+  return okl_launch_folding(evaluation, &fusion, target->strides, 1u << source->axis, write_kernel);
 }
 
 /* The kinds that start with the identity are an inclusive scan into the rest. */
