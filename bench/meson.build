@@ -10,3 +10,4 @@ executable('collectives-speed', 'collectives.c', include_directories: root_inclu
 executable('graph', 'graph.c', include_directories: root_include, dependencies: okl_dep)
 executable('types', 'types.c', include_directories: root_include, dependencies: okl_dep)
 executable('array-speed', 'arrays.c', include_directories: root_include, dependencies: [okl_dep, math])
+executable('loop-speed', 'loops.c', include_directories: root_include, dependencies: okl_dep)

@@ -1,6 +1,7 @@
 example_sources = {
   'axpy': ['axpy.c'],
   'diffusion': ['diffusion.c'],
+  'axpy_dot': ['axpy_dot.c'],
   'compaction': ['compaction.c'],
   'faults': ['faults.c'],
   'heat': ['heat.c'],

@@ -30,6 +30,8 @@ Test(examples, diffusion_decays_at_the_exact_rate) {
   expect_example_passes("diffusion", "the largest error is");
 }
 
+Test(examples, axpy_dot_needs_no_kernel_file) { expect_example_passes("axpy_dot", "is 41000000,"); }
+
 Test(examples, reduction_sums_to_pi) { expect_example_passes("reduction", "sum to 3.14159265358"); }
 
 Test(examples, interference_agrees_with_the_host) {

@@ -74,6 +74,8 @@ topics = [
   'occa_inline',
   'okl_command',
   'out_of_memory',
+  'parallel_for',
+  'parallel_for_random',
   'parallel_loops',
   'pools',
   'preprocessor',

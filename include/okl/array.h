@@ -333,4 +333,6 @@ OKL_API okl_status okl_array_memory(okl_array *array, okl_array_access access, o
 }
 #endif
 
+#include "okl/parallel.h"
+
 #endif

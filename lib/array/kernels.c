@@ -12,8 +12,8 @@ static void free_kernel(void *kernel) {
   okl_kernel_free(kernel);
 }
 
-static __attribute__((cold)) okl_status build(okl_device *device, okl_source_writer *write,
-                                              const void *context, okl_kernel **out) {
+okl_status okl_write_kernel(okl_device *device, okl_key key, okl_source_writer *write, const void *context,
+                            const char *properties, const okl_kernel **out) {
   char *text = NULL;
   size_t size;
   FILE *source = open_memstream(&text, &size);
@@ -21,22 +21,24 @@ static __attribute__((cold)) okl_status build(okl_device *device, okl_source_wri
   const char *name = write(source, context);
   bool failed = ferror(source);
   failed |= fclose(source) != 0 || !text;
+  okl_json *parsed = NULL;
+  okl_kernel *kernel;
+  void *kept = NULL;
+  okl_status status = failed ? okl_fail_no_memory() : okl_json_parse(properties ? properties : "", &parsed);
   /* Its launch comes at once, so a worker would gain nothing. */
-  okl_status status = failed ? okl_fail_no_memory()
-                             : okl_kernel_from_string(device, text, name, "okl: {background: false}", out);
-  if (status == OKL_OK && okl_json_boolean(okl_json_find(okl_kernel_properties(*out), "verbose"), false))
+  if (status == OKL_OK) status = okl_json_set_boolean(parsed, "okl/background", false);
+  if (status == OKL_OK) status = okl_kernel_build(device, (okl_input){NULL, text}, name, parsed, &kernel);
+  if (status == OKL_OK && okl_json_boolean(okl_json_find(okl_kernel_properties(kernel), "verbose"), false))
     okl_log("okl: its source is\n%s", text);
+  if (status == OKL_OK) status = okl_device_keep(device, key, kernel, free_kernel, &kept);
+  okl_json_free(parsed);
   free(text);
+  *out = kept;
   return status;
 }
 
 okl_status okl_obtain_kernel(okl_device *device, okl_key key, okl_source_writer *write, const void *context,
                              const okl_kernel **out) {
-  if ((*out = okl_device_kept(device, key))) return OKL_OK;
-  okl_kernel *kernel;
-  void *kept = NULL;
-  okl_status status = build(device, write, context, &kernel);
-  if (status == OKL_OK) status = okl_device_keep(device, key, kernel, free_kernel, &kept);
-  *out = kept;
-  return status;
+  *out = okl_device_kept(device, key);
+  return *out ? OKL_OK : okl_write_kernel(device, key, write, context, NULL, out);
 }

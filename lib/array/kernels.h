@@ -14,6 +14,10 @@ typedef const char *okl_source_writer(FILE *source, const void *context);
  * belongs to the device. */
 okl_status okl_obtain_kernel(okl_device *device, okl_key key, okl_source_writer *write, const void *context,
                              const okl_kernel **out);
+/* The second half of that. `properties` is JSON text or NULL. */
+__attribute__((cold)) okl_status okl_write_kernel(okl_device *device, okl_key key, okl_source_writer *write,
+                                                  const void *context, const char *properties,
+                                                  const okl_kernel **out);
 
 /* How many such kernels have been freed with their devices. While it stays the same, all others are valid. */
 extern atomic_size_t okl_freed_kernels;
