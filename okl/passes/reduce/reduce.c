@@ -9,14 +9,13 @@
 enum { AXES = 3, MOST_LANES = 1 << 30 };
 
 static okl_node *in_lanes(okl_unit *unit, int axis, okl_node *count, okl_sequence code) {
-  count->location = code.first->location;
   okl_node *lanes = okl_make_lanes(unit, axis, count);
   okl_prepend(okl_loop_body(lanes), code);
   return lanes;
 }
 
-static okl_node *in_first_lane(okl_unit *unit, int axis, okl_sequence code) {
-  return in_lanes(unit, axis, okl_make_integer(unit, OKL_I32, 1, code.first->location), code);
+static okl_node *in_first_lane(okl_unit *unit, int axis, okl_sequence code, okl_location at) {
+  return in_lanes(unit, axis, okl_make_integer(unit, OKL_I32, 1, at), code);
 }
 
 static okl_node *in_every_lane(okl_unit *unit, const okl_nest *nest, okl_sequence code) {
@@ -143,7 +142,7 @@ static void surround_scope(const okl_reducer *state, okl_node *scope) {
     okl_each (gathering, &state->gatherings)
       if (gathering->scope == scope && gathering->total.reduction->is_ordered == is_ordered)
         okl_append(&code, make_fold(unit, gathering));
-  okl_append(&code, in_first_lane(unit, 0, deliveries));
+  okl_append(&code, in_first_lane(unit, 0, deliveries, scope->location));
   okl_replace(scope, okl_make_block(unit, code, scope->location));
 }
 
@@ -166,7 +165,8 @@ static okl_node *gather_between_levels(okl_unit *unit, const okl_site *site, con
   okl_node *step = okl_applied(unit, total->reduction, okl_reduced_target(site->statement)->next, none, NULL);
   okl_node *value = okl_value_of_symbol(unit, okl_define_constant(unit, &code, "value", step));
   okl_node *merge = make_merge(unit, total, own, value);
-  okl_append(&code, in_first_lane(unit, __builtin_ctz(~site->axes), (okl_sequence){merge, merge}));
+  okl_append(&code,
+             in_first_lane(unit, __builtin_ctz(~site->axes), (okl_sequence){merge, merge}, own->location));
   return okl_make_block(unit, code, own->location);
 }
 
@@ -240,7 +240,7 @@ static void pass_on_carries(okl_reducer *state, const okl_runs *runs) {
       okl_append(&loops, make_partials_loop(unit, runs, lanes->loop, is_ordered, run, merges));
   }
   okl_prepend(state->nest->block, declarations);
-  runs->loop->next = in_first_lane(unit, 0, stores);
+  runs->loop->next = in_first_lane(unit, 0, stores, lanes->location);
   okl_prepend(okl_loop_body(lanes), loops);
   surround_scopes(&second);
 }

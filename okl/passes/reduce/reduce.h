@@ -44,7 +44,7 @@ typedef struct okl_reducer {
 void okl_bound_lanes(okl_unit *unit, okl_nest *nest);
 /* sites.c: fills `sites` and `carriers`, and reports misuse. It may turn levels of the grid into plain loops.
  */
-void okl_find_sites(okl_reducer *state);
+void okl_find_sites(okl_reducer *reducer);
 /* runs.c: makes the grid one of runs of blocks. Returns the loop over a run, and the second nest. That has no
  * code yet. */
 typedef struct okl_runs {

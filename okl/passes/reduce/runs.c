@@ -58,19 +58,21 @@ okl_node *okl_demote_levels(okl_unit *unit, okl_nest *nest, unsigned kept) {
   okl_location at = nest->root->location;
   okl_node *code = nest->block, *counts[3] = {okl_make_integer(unit, OKL_I32, 1, at)};
   okl_loop loops[3] = {{okl_symbol_new(unit, "block", counts[0]->type, at), .most = 1}};
-  int levels = 0;
-  for (int level = 0; level < nest->outer_count; ++level) {
-    if (!(kept >> level & 1)) continue;
-    loops[levels] = *nest->outer[level]->loop;
-    counts[levels++] = nest->outer[level]->first_child;
-  }
-  if (levels == nest->outer_count) return NULL;
-  for (int level = nest->outer_count - 1; level >= 0; --level) {
+  const okl_node *demoted[3];
+  int levels = 0, plain = 0;
+  for (int level = 0; level < nest->outer_count; ++level, kept >>= 1) {
     const okl_node *outer = nest->outer[level];
-    if (!(kept >> level & 1))
-      code = make_block_loop(unit, outer->loop->counter, okl_detach(unit, outer->first_child),
-                             (okl_sequence){code, code}, LIKELY_BLOCKS);
+    if (kept & 1) {
+      loops[levels] = *outer->loop;
+      counts[levels++] = outer->first_child;
+    } else {
+      demoted[plain++] = outer;
+    }
   }
+  if (!plain) return NULL;
+  while (plain--)
+    code = make_block_loop(unit, demoted[plain]->loop->counter, okl_detach(unit, demoted[plain]->first_child),
+                           (okl_sequence){code, code}, LIKELY_BLOCKS);
   set_grid(unit, nest, loops, counts, levels ? levels : 1, (okl_sequence){code, code});
   return code;
 }
