@@ -11,3 +11,6 @@ executable('graph', 'graph.c', include_directories: root_include, dependencies: 
 executable('types', 'types.c', include_directories: root_include, dependencies: okl_dep)
 executable('array-speed', 'arrays.c', include_directories: root_include, dependencies: [okl_dep, math])
 executable('loop-speed', 'loops.c', include_directories: root_include, dependencies: okl_dep)
+if add_languages('cpp', native: false, required: false)
+  executable('occa-loop-speed', 'occa_loops.cpp', dependencies: occa_dep, build_by_default: false)
+endif

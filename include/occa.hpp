@@ -20,6 +20,7 @@
 
 #include "occa/cpp/array.hpp"
 #include "occa/cpp/background.hpp"
+#include "occa/cpp/for_loop.hpp"
 #include "occa/cpp/scope.hpp"
 
 #endif

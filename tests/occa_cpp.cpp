@@ -505,6 +505,72 @@ Test(occa_cpp, inline_kernels_run_on_a_scope) {
   expect_throw(place.c_str(), OCCA_JIT({}, (unknown = 1;)));
 }
 
+Test(occa_cpp, lambdas_map_and_reduce_on_every_device) {
+  for (const occa::device &device : devices()) {
+    const occa::array<int> x = upload(device, {3, -1, 4, 1}), weights = upload(device, {1, 10, 100, 1000});
+    const int offset = 2;
+    occa::scope scope({{"weights", weights}, {"offset", offset}}, {{"defines/SCALE", 1}});
+    constexpr int SCALE = 0;
+    occa::array<int> y = x.map(OCCA_FUNCTION(scope, [=](const int &value, int i, const int *all) {
+      const int mirrored = all[3 - i], scaled = SCALE * value;
+      return weights[i] * scaled + mirrored + offset;
+    }));
+    expect(download(y) == ints({6, -4, 401, 1005}) && y[0] + y[3] == 1011);
+    auto add_square =
+        OCCA_FUNCTION([](const double &sum, const int &value) -> double { return sum + value * value; });
+    expect(x.reduce<double>(occa::reductionType::sum, 100, add_square) == 127 && add_square(1, 2) == 5);
+  }
+}
+
+Test(occa_cpp, arrays_have_algorithms) {
+  occa::array<int> x = occa::range(7, -3, -3).toArray(), none;
+  expect(download(x) == ints({7, 4, 1, -2}) && x.min() == -2 && x.max() == 7 && x.dotProduct(x) == 70);
+  expect(download(x.reverse().concat(x.shiftLeft(1, 9))) == ints({-2, 1, 4, 7, 4, 1, -2, 9}));
+  expect(download(x.shiftRight(3).clamp(1, 5)) == ints({1, 1, 1, 5}));
+  expect(x.concat(x).indexOf(1) == 2 && x.concat(x).lastIndexOf(1) == 6 && !x.includes(0) &&
+         x.indexOf(0) == -1);
+  auto is_small = OCCA_FUNCTION([](const int value) -> bool { return value < 2; });
+  expect(x.findIndex(is_small) == 2 && x.some(is_small) && !x.every(is_small));
+  expect(none.findIndex(is_small) == -1 && none.every(is_small) && !none.reverse().length());
+  x.resize(5);
+  expect(download(x) == ints({7, 4, 1, -2, 0}));
+  expect_throw("dotProduct of 5 entries with 0", x.dotProduct(none));
+}
+
+Test(occa_cpp, for_loops_take_ranges_and_index_arrays) {
+  occa::array<int> y(6);
+  occa::scope scope({{"y", y}});
+  const occa::array<int> rows = upload(occa::host(), {1, 0});
+  occa::forLoop().tile({rows, 2}, {occa::range(2, -1), 2}).run(OCCA_FUNCTION(scope, [=](const occa::int2 at) {
+    y[3 * at.x + at.y] = 10 * at.x + at.y;
+  }));
+  expect(download(y) == ints({0, 1, 2, 10, 11, 12}));
+  occa::forLoop().outer(2).inner(occa::range(0, 3, 2)).run(scope, OCCA_FUNCTION([=](int row, int i) {
+                                                             y[3 * row + i] += 100;
+                                                           }));
+  occa::forLoop().outer(1).run(OCCA_FUNCTION(scope, [=](int) {
+    OKL("@inner");
+    for (int t = 0; t < 2; ++t) y[t] = -y[t];
+  }));
+  expect(download(y) == ints({-100, -1, 102, 110, 11, 112}));
+  int uncaptured = 0;
+  std::string place = "occa_cpp.cpp:" + std::to_string(__LINE__ + 1);
+  auto faulty = OCCA_FUNCTION(scope, [=](int i) { y[i] = uncaptured; });
+  expect_throw(place.c_str(), occa::forLoop().tile({6, 2}).run(faulty));
+  expect_throw(place.c_str(), occa::range(6).forEach(faulty));
+}
+
+Test(occa_cpp, the_functions_property_makes_helpers) {
+  const int factor = 0;
+  occa::json props(
+      {{"functions/scaled", OCCA_FUNCTION({{"factor", factor}}, [=](int v) { return factor * v; })}});
+  occa::memory x = upload(occa::host(), {1, 2});
+  occa::buildKernelFromString("@kernel void run(int *x) { for (int i = 0; i < 2; ++i; @tile(2, @outer, "
+                              "@inner)) x[i] = scaled(x[i], 3); }",
+                              "run", props)(x);
+  expect(download(x) == ints({3, 6}));
+}
+
 Test(occa_cpp, examples_read_their_options) {
   occa::cli::parser parser;
   parser.withDescription("An example")

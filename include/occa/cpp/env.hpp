@@ -107,6 +107,23 @@ inline owned<okl_json> call_properties(const json &given) {
   return given.isInitialized() ? given.toOkl() : nullptr;
 }
 
+// The same for a kernel. Each member of `functions`, an OCCA_FUNCTION, becomes a helper after the `headers`.
+inline owned<okl_json> kernel_properties(const okl_device *device, const json &given) {
+  owned<okl_json> own = call_properties(given);
+  if (!okl_json_find(own.get(), "functions") &&
+      !okl_json_find(okl_device_properties(device), "kernel/functions"))
+    return own;
+  own = make<okl_json>(okl_device_layer, device, "kernel", own.get());
+  okl_json *headers = nullptr, *header = nullptr;
+  check(okl_json_make(own.get(), "headers", &headers));
+  for (okl_json *at = okl_json_at(okl_json_find(own.get(), "functions"), 0); at; at = okl_json_next(at)) {
+    check(okl_json_insert(headers, okl_json_size(headers), &header));
+    check(okl_json_set_string(header, nullptr,
+                              (std::string("auto ") + okl_json_key(at) + okl_json_text(at, "")).c_str()));
+  }
+  return own;
+}
+
 } // namespace detail
 
 // The lowest layer of all properties. Edit it while no other thread uses the library.

@@ -12,6 +12,8 @@ class kernelArg;
 
 namespace detail {
 
+class loop;
+
 template <class T, class = void> inline constexpr bool makes_kernel_arg = false;
 template <class T>
 inline constexpr bool makes_kernel_arg<T, std::void_t<decltype(std::declval<T &>().operator kernelArg())>> =
@@ -79,6 +81,7 @@ public:
 private:
   friend class kernel;
   friend class kernelBuilder;
+  friend class detail::loop;
 
   struct entry {
     okl_argument argument;
@@ -208,7 +211,7 @@ private:
 };
 
 inline kernel device::build(okl_input input, const std::string &name, const json &props) const {
-  auto own = detail::call_properties(props);
+  auto own = detail::kernel_properties(object(), props);
   if (!okl_json_boolean(okl_json_find(own.get(), "build/compile_only"), false))
     return {detail::make<okl_kernel>(okl_occa_build, object(), input, name.c_str(), own.get()), *this};
   char digits[33];

@@ -86,7 +86,9 @@ public:
   occa::device getDevice() const { return device.isInitialized() ? device : occa::getDevice(); }
 
 private:
+  friend class baseFunction;
   friend class kernelBuilder;
+  friend class detail::loop;
 
   std::vector<okl_occa_variable> variables() const {
     std::vector<okl_occa_variable> result;
@@ -125,9 +127,9 @@ public:
 
   void run(const scope &given = scope()) const {
     okl_kernel *built = nullptr;
-    detail::check(okl_occa_builder_kernel(builder(), given.getDevice().okl(), given.size(),
-                                          given.variables().data(),
-                                          detail::call_properties(given.props).get(), &built));
+    const device where = given.getDevice();
+    detail::check(okl_occa_builder_kernel(builder(), where.okl(), given.size(), given.variables().data(),
+                                          detail::kernel_properties(where.okl(), given.props).get(), &built));
     detail::argument_list list;
     for (const kernelArg &value : given.args) value.append_to(list);
     detail::check(okl_launch_array(built, list.count, list.arguments));

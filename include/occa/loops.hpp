@@ -1,0 +1,2 @@
+// OCCA keeps forLoop in this header. Here occa.hpp has it.
+#include <occa.hpp>
