@@ -11,6 +11,7 @@
 #define OKL_CHECK_PORT_H
 
 #define OKL_INLINE static inline __attribute__((always_inline))
+#define OKL_USUALLY(condition) __builtin_expect(!!(condition), 1)
 
 enum {
   OKL_TAG_SHIFT = 49,
@@ -77,12 +78,12 @@ typedef struct okl_port {
   void (*end_loop)(int loop);
   void (*pass_barrier)(void);
 
-  okl_stamp turn;      /* Goes up for each stretch of code that one lane or block runs. */
-  okl_stamp settled;   /* The block's accesses before this turn are ordered before the present one. */
-  okl_stamp began;     /* The turn at which the innermost running loop began. */
-  unsigned long marks; /* Not 0 if the running loop has left stamps; all ones if some are global. */
-  long critical;       /* How many critical sections the lane is in. */
-  long lane, call;     /* Its number in the block, and the site of the last call. */
+  okl_stamp turn;    /* Goes up for each stretch of code that one lane or block runs. */
+  okl_stamp settled; /* The block's accesses before this turn are ordered before the present one. */
+  okl_stamp began;   /* The turn at which the innermost running loop began. */
+  int marks[2];      /* Whether the present row of turns has stamped shared memory, and global memory. */
+  long critical;     /* How many critical sections the present lane is in. */
+  long call;         /* The site of the last call. */
   long indices[6],
       steps[6];        /* By okl_check_loop.slot: the present value, and how far that is from the last. */
   okl_level levels[4]; /* The grid, and then the @inner loops. */
@@ -104,41 +105,38 @@ OKL_INLINE int okl_fits(unsigned long offset, unsigned long bytes, unsigned long
 OKL_INLINE int okl_kind_of(int how) {
   return (how & OKL_WRITING ? OKL_WRITE : OKL_READ) + (how & OKL_ATOMIC ? OKL_ATOMIC_READ : 0);
 }
-OKL_INLINE unsigned long okl_hash_page(unsigned long address) {
-  return address / OKL_PAGE_BYTES * 0x9E3779B97F4A7C15 >> 32;
-}
 OKL_INLINE okl_page **okl_recent_page(okl_port *port, unsigned long address) {
-  return &port->recent[okl_hash_page(address) >> (32 - OKL_RECENT_BITS)];
+  unsigned long number = address / OKL_PAGE_BYTES;
+  return &port->recent[(number ^ number >> OKL_RECENT_BITS) % (1 << OKL_RECENT_BITS)];
 }
 /* Equal for the accesses to a page that each cover one cell of `bytes`. */
 OKL_INLINE unsigned long okl_key_of(unsigned long address, unsigned long bytes) {
   return (address & (-(unsigned long)OKL_PAGE_BYTES | (bytes - 1))) + bytes * OKL_WIDEST_CELL;
 }
 
-/* Whether an earlier access is plainly ordered before the present one. `global` is all ones for global
+/* Whether an earlier access may not be ordered before the present one. `global` is all ones for global
  * memory, and 0 for shared memory, in which the stamps of other blocks mean nothing. */
-OKL_INLINE int okl_is_ordered(const okl_port *port, okl_stamp earlier, unsigned long global) {
-  return (earlier < port->settled && earlier - 1 >= ((port->levels[0].iteration - 1) & global)) ||
-         earlier >= port->turn;
+OKL_INLINE int okl_is_suspect(const okl_port *port, okl_stamp earlier, unsigned long global) {
+  return (earlier - port->settled < port->turn - port->settled) |
+         (earlier - 1 < ((port->levels[0].iteration - 1) & global));
 }
 
-/* Stamps the usual access, which plainly races with none. Returns 0, having done nothing, for any other.
- * `has_seconds` is okl_checks.has_excuses. */
+/* Stamps the usual access, which plainly races with none and is in no critical section. Returns 0, having
+ * done nothing, for any other. `has_seconds` is okl_checks.has_excuses. */
 OKL_INLINE int okl_stamp_quickly(okl_port *port, unsigned long address, unsigned long bytes, int how,
                                  okl_stamp site_and_argument, unsigned long global, int has_seconds) {
   const okl_page *page = *okl_recent_page(port, address);
   int kind = okl_kind_of(how);
-  if (bytes > OKL_WIDEST_CELL || bytes & (bytes - 1) || page->keys[kind] != okl_key_of(address, bytes) ||
-      port->critical)
-    return 0;
+  if (bytes > OKL_WIDEST_CELL || bytes & (bytes - 1)) return 0;
+  if (!OKL_USUALLY(page->keys[kind] == okl_key_of(address, bytes))) return 0;
   unsigned long cell = address % OKL_PAGE_BYTES >> __builtin_ctzl(bytes);
-  if (!okl_is_ordered(port, page->slots[OKL_WRITE][cell], global)) return 0;
-  if (kind != OKL_READ &&
-      (!okl_is_ordered(port, page->slots[OKL_READ][cell], global) ||
-       (has_seconds && !okl_is_ordered(port, page->slots[OKL_SECOND + OKL_READ][cell], global))))
-    return 0;
+  int is_suspect = okl_is_suspect(port, page->slots[OKL_WRITE][cell], global);
+  if (kind != OKL_READ) is_suspect |= okl_is_suspect(port, page->slots[OKL_READ][cell], global);
+  if (kind != OKL_READ && has_seconds)
+    is_suspect |= okl_is_suspect(port, page->slots[OKL_SECOND + OKL_READ][cell], global);
+  if (!OKL_USUALLY(!is_suspect)) return 0;
   okl_stamp *own = &page->slots[kind][cell], earlier = *own;
-  if (kind != OKL_WRITE && !okl_is_ordered(port, earlier, global)) {
+  if (kind != OKL_WRITE && okl_is_suspect(port, earlier, global)) {
     if (earlier < port->settled) return 1; /* Another block's. */
     if (earlier < port->began && (earlier < port->levels[1].began || earlier >= port->levels[1].iteration))
       return 0;
@@ -146,7 +144,7 @@ OKL_INLINE int okl_stamp_quickly(okl_port *port, unsigned long address, unsigned
     own = &page->slots[OKL_SECOND + kind][cell];
   }
   *own = port->turn | site_and_argument;
-  port->marks |= global | 1;
+  port->marks[global & 1] = 1;
   return 1;
 }
 

@@ -17,7 +17,7 @@ enum {
 /* An access, subscript, division or call. */
 typedef struct okl_check_site {
   int64_t bytes; /* Of an access; of a subscript, those between neighbours. */
-  int how;
+  int how;       /* With OKL_UNRACED, a later site checks the same access. */
   bool is_record, holds_pointer;
   bool is_in_helper;
   /* In a built-in such as memcpy. Its call's site, plus the bits of reading and writing, is one that stands

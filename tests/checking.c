@@ -179,6 +179,22 @@ Test(checking, finds_races_between_lanes) {
               "lane t = 0");
 }
 
+Test(checking, a_fused_update_is_one_access) {
+  expect_race(TILES "((float *)y)[i / 2] += 0.f * (float)x[i];" HERE OTHER END,
+              "race between lanes: update of y[0] by block 0, lane i = 1",
+              "the update of y[0] by block 0, lane i = 0");
+  expect_fault(TILES "((float *)y)[i + 1] += 2.f * (float)x[i];" HERE END, "update of y[64]");
+  cr_expect_eq(occurrences(okl_error_message(), "error:"), 1, "%s", okl_error_message());
+}
+
+Test(checking, a_long_kernel_is_checked_alike) {
+  const char *source = BLOCKS "@shared int s[4][4];\n" ROWS COLUMNS "{\ns[j][i] = 0;" OTHER "\n";
+  for (int i = 0; i < 60; ++i) source = format_text("%sy[16 * b + 4 * j + i] += x[%d] + x[i];\n", source, i);
+  expect_race(format_text("%sif (j == 2) y[16 * b + 8 + i] = s[i / 2][j];" HERE "}" END, source),
+              "read of s[0][2] by block b = 0, lane j = 2, i = 0",
+              "write of s[0][2] by block b = 0, lane j = 0, i = 2");
+}
+
 Test(checking, finds_races_between_rows_of_lanes) {
   expect_race(BLOCKS "@shared int s[4][4];\n" ROWS "{\n" COLUMNS "s[j][i] = i;" OTHER "\n" COLUMNS
                      "y[16 * b + 4 * j + i] = s[0][i];" HERE "}" END,

@@ -41,6 +41,7 @@ topics = [
   'cache_faults',
   'check_command',
   'checking',
+  'checking_random',
   'collectives',
   'comparing',
   'complex_math',

@@ -201,11 +201,27 @@ static void instrument_access(okl_instrumenter *state, okl_node *lvalue, okl_che
   lvalue->first_child = object_at(unit, lvalue->first_child->type, record);
 }
 
+/* The addend of `t = fma(a, b, t)`, which is what contraction makes of `t += a * b`; or NULL. */
+static okl_node *own_addend(const okl_node *assignment) {
+  okl_node *target = assignment->first_child, *value = target->next;
+  if (!okl_calls_builtin(value, OKL_BUILTIN_FMA) || !follows_pointer(root_of(target))) return NULL;
+  bool is_update = okl_same_expression(okl_child(value, 2), target) && !okl_has_side_effects(target) &&
+                   !okl_has_side_effects(value);
+  return is_update ? okl_child(value, 2) : NULL;
+}
+
 /* The value is computed before the target counts as written, and the checker sees it. */
 static void instrument_assignment(okl_instrumenter *state, okl_node *node) {
   okl_node *target = node->first_child, *value = target->next;
-  okl_check_site site = {.how = OKL_WRITING};
-  okl_instrument_expression(state, value);
+  okl_node *addend = own_addend(node);
+  okl_check_site site = {.how = OKL_WRITING | (addend ? OKL_READING : 0)};
+  if (addend) { /* The store's stamp stands for both. */
+    okl_instrument_expression(state, value->first_child);
+    okl_instrument_expression(state, value->first_child->next);
+    instrument_access(state, addend, (okl_check_site){.how = OKL_READING | OKL_UNRACED});
+  } else {
+    okl_instrument_expression(state, value);
+  }
   if (is_bit_field(target) || !needs_check(target)) instrument_access(state, target, site);
   else okl_replace(node, object_at(state->unit, node->type, reach(state, target, site, value)));
 }

@@ -9,6 +9,9 @@
 
 #include <string.h>
 
+/* With more, a compile would take seconds. */
+enum { MOST_SITES_IN_LINE = 160 };
+
 /* A parallel loop around the code in hand. */
 typedef struct scope {
   const okl_symbol *counter;
@@ -109,16 +112,19 @@ static void instrument_lanes(okl_instrumenter *state, okl_node *node, const scop
   scope loop = add_loop(state, node->loop, node, around);
   okl_instrument_expression(state, node->first_child);
   int depth = entry_of(state, &loop)->slot - OKL_FIRST_LANE_SLOT + 1;
-  okl_symbol *lane = state->lane = okl_symbol_new(unit, "lane_number", okl_scalar_type(OKL_I64), at);
+  okl_symbol *outer_lane = state->lane,
+             *lane = state->lane = okl_symbol_new(unit, "lane_number", okl_scalar_type(OKL_I64), at);
   if (depth == 1) okl_end_phase(state);
   state->counters[depth - 1] = node->loop->counter;
   instrument(state, body, &loop);
   state->counters[depth - 1] = NULL;
+  state->lane = outer_lane;
   if (depth == 1) okl_end_phase(state);
 
   okl_sequence opening = {0};
   okl_node *start = okl_call_support(state, "okl_note_lane", lane->type, at, number(state, loop.number),
-                                     number(state, depth), okl_make_variable(unit, node->loop->counter, at));
+                                     number(state, depth), okl_make_variable(unit, node->loop->counter, at),
+                                     outer_lane ? okl_make_variable(unit, outer_lane, at) : number(state, 0));
   okl_append(&opening, okl_make_declaration(unit, lane, start));
   note_index(state, &opening, &loop, node->loop->counter);
   okl_prepend(body, opening);
@@ -187,6 +193,7 @@ static void instrument_atomic(okl_instrumenter *state, okl_node *node, const sco
     okl_replace(node, statement);
     return;
   }
+  state->has_critical_sections = true;
   instrument(state, statement, around);
   okl_replace(node, okl_node_new(state->unit, OKL_NODE_BLOCK, NULL, at,
                                  tell(state, "okl_note_critical", at, number(state, 1)), statement,
@@ -279,7 +286,9 @@ okl_text okl_emit_checked(okl_unit *unit, okl_program *program, okl_text *explan
     okl_each (nest, &(*kernel)->nests) (*nest)->entry->checks = checks;
   }
   okl_text source = {.arena = &unit->arena}, code = okl_emit_cpu(unit, program, explanation);
-  okl_text_format(&source, "#define OKL_HAS_EXCUSES %d\n", tables.has_excuses);
+  okl_text_format(
+      &source, "#define OKL_HAS_EXCUSES %d\n#define OKL_HAS_CRITICAL_SECTIONS %d\n#define OKL_IS_LONG %d\n",
+      tables.has_excuses, state.has_critical_sections, state.sites.count > MOST_SITES_IN_LINE);
   okl_add_support(unit, &source, OKL_CHECK_PRELUDE);
   okl_text_add(&source, code.bytes, (size_t)code.length);
   return source;

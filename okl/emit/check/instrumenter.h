@@ -20,6 +20,7 @@ typedef struct okl_instrumenter {
   OKL_LIST(okl_check_object) variables;
   okl_map tags; /* By symbol. */
   int64_t largest_access;
+  bool has_critical_sections;
   const okl_symbol *helper; /* The one in hand, or NULL in a block. */
   /* Its locals for the port, for the lane's number, and by symbol for the addresses of held variables. */
   okl_symbol *port, *lane;

@@ -4,9 +4,16 @@
 #ifndef OKL_CHECK_PORT_H
 #include "okl/check_port.h"
 #define OKL_HAS_EXCUSES 0
+#define OKL_HAS_CRITICAL_SECTIONS 1
+#define OKL_IS_LONG 0
 #endif
 
-#define OKL_USUALLY(condition) __builtin_expect(!!(condition), 1)
+#if OKL_IS_LONG
+#define OKL_AT_EACH_SITE static __attribute__((noinline))
+#else
+#define OKL_AT_EACH_SITE OKL_INLINE
+#endif
+
 #define OKL_ACCESS int site, unsigned long offset, unsigned long bytes, int how, const void *value
 
 static okl_port *okl_checker;
@@ -28,7 +35,15 @@ OKL_INLINE unsigned long okl_plain(okl_port *port, unsigned long pointer) {
   return okl_untagged(pointer);
 }
 
-OKL_INLINE void *okl_reach(okl_port *port, unsigned long base, OKL_ACCESS) {
+OKL_INLINE int okl_stamp_in_line(okl_port *port, unsigned long address, unsigned long bytes, int how,
+                                 int site, okl_stamp argument, unsigned long global) {
+  if (how & OKL_UNRACED) return 1;
+  return !(how & OKL_UNUSUAL) && !(OKL_HAS_CRITICAL_SECTIONS && port->critical) &&
+         okl_stamp_quickly(port, address, bytes, how, (okl_stamp)site << OKL_ARGUMENT_BITS | argument, global,
+                           OKL_HAS_EXCUSES);
+}
+
+OKL_AT_EACH_SITE void *okl_reach(okl_port *port, unsigned long base, OKL_ACCESS) {
   const okl_view *view = &port->views[okl_tag_of(base)];
   unsigned long at = base + offset - view->start, address = okl_untagged(base) + offset;
   if (OKL_USUALLY(
@@ -48,15 +63,12 @@ OKL_INLINE unsigned long okl_point_at_held(okl_port *port, int tag, unsigned lon
   return start + (unsigned long)lane * 2 * total + ((unsigned long)tag << OKL_TAG_SHIFT);
 }
 
-OKL_INLINE void *okl_reach_held(okl_port *port, int tag, unsigned long total, unsigned long start, long lane,
-                                OKL_ACCESS) {
+OKL_AT_EACH_SITE void *okl_reach_held(okl_port *port, int tag, unsigned long total, unsigned long start,
+                                      long lane, OKL_ACCESS) {
   unsigned long address = start + (unsigned long)lane * 2 * total + offset;
   char *flags = (char *)address + total;
   if (OKL_USUALLY(okl_fits(offset, bytes, total) && (!(how & OKL_READING) || *flags) &&
-                  (how & OKL_UNRACED ||
-                   (!(how & OKL_UNUSUAL) &&
-                    okl_stamp_quickly(port, address, bytes, how, (okl_stamp)site << OKL_ARGUMENT_BITS, 0,
-                                      OKL_HAS_EXCUSES))))) {
+                  okl_stamp_in_line(port, address, bytes, how, site, 0, 0))) {
     if (!(how & OKL_READING)) __builtin_memset(flags, 1, bytes);
     return okl_put((void *)address, value, bytes);
   }
@@ -78,7 +90,7 @@ OKL_INLINE void *okl_reach_local(okl_port *port, int tag, unsigned long total, c
   return okl_put(port->reach(site, port->point_at(tag, address, total), (long)offset, 0), value, bytes);
 }
 
-OKL_INLINE long okl_subscript(okl_port *port, int site, long subscript, unsigned long length) {
+OKL_AT_EACH_SITE long okl_subscript(okl_port *port, int site, long subscript, unsigned long length) {
   return OKL_USUALLY((unsigned long)subscript < length) ? subscript : port->refuse_subscript(site, subscript);
 }
 
@@ -105,12 +117,12 @@ OKL_INLINE void okl_note_index(okl_port *port, int slot, long value) {
   port->indices[slot] = value;
 }
 
-/* Returns the lane's number. */
-OKL_INLINE long okl_note_lane(okl_port *port, int loop, int depth, long counter) {
+/* Returns the lane's number in its block, given that of the iteration around it. */
+OKL_INLINE long okl_note_lane(okl_port *port, int loop, int depth, long counter, long around) {
   if (!counter) port->begin_loop(loop);
   okl_level *level = &port->levels[depth];
   level->iteration = port->turn += 1UL << OKL_TURN_SHIFT;
   level->counter = counter;
-  port->critical = 0;
-  return port->lane += level->stride;
+  if (OKL_HAS_CRITICAL_SECTIONS) port->critical = 0;
+  return around + counter * level->stride;
 }

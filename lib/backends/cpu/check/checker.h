@@ -75,7 +75,7 @@ typedef struct okl_fault {
   long count;
 } okl_fault;
 
-enum { OKL_MOST_FAULTS = 20, OKL_PROBED_PAGES = 64 };
+enum { OKL_MOST_FAULTS = 20, OKL_PROBED_PAGES = 64, OKL_KEPT_ROWS = 1 << 13, OKL_KEPT_STAMPS = 1 << 19 };
 
 /* What begins each launch as zeros. */
 typedef struct okl_check_run {
@@ -91,7 +91,7 @@ typedef struct okl_check_run {
   int sifted_rows; /* So many are known to be lasting. */
 
   okl_page **pages; /* A hash table. */
-  size_t page_count, page_mask;
+  size_t page_count, page_mask, kept_stamps;
   uintptr_t probed[OKL_PROBED_PAGES]; /* Memory that no object covers, but that exists. */
 
   int fault_count;
@@ -106,6 +106,9 @@ typedef struct okl_checker {
   okl_port port;
   okl_fault faults[OKL_MOST_FAULTS];
   okl_object objects[OKL_TAGS];
+  /* A launch uses these before its arena, which spares a small one the page faults. */
+  okl_row rows[OKL_KEPT_ROWS];
+  okl_stamp stamps[OKL_KEPT_STAMPS];
 } okl_checker;
 
 /* Whoever holds the lock of launch.c owns it. */
@@ -113,7 +116,11 @@ extern okl_checker okl_the_checker __attribute__((visibility("hidden")));
 
 /* From an object's start to the present lane's part of it. */
 static inline uintptr_t okl_lane_offset(const okl_object *object) {
-  return object->space == OKL_CHECK_EXCLUSIVE ? (uintptr_t)okl_the_checker.port.lane * 2 * object->bytes : 0;
+  const okl_level *levels = okl_the_checker.port.levels;
+  long lane = 0;
+  for (int depth = 1; object->space == OKL_CHECK_EXCLUSIVE && depth <= okl_the_checker.run.depth; ++depth)
+    lane += levels[depth].counter * levels[depth].stride;
+  return (uintptr_t)lane * 2 * object->bytes;
 }
 
 static inline _Noreturn void okl_abandon_launch(const char *why) {

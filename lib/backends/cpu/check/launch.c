@@ -33,8 +33,9 @@ static void open_port(void) {
   port->begin_loop = okl_begin_loop;
   port->end_loop = okl_end_loop;
   port->pass_barrier = okl_pass_barrier;
-  port->turn = port->marks = 0;
-  port->lane = port->call = 0;
+  port->turn = 0;
+  port->marks[0] = port->marks[1] = 0;
+  port->call = 0;
   okl_forget_pages();
 }
 
@@ -124,7 +125,8 @@ okl_status okl_launch_checked(const okl_call *call, int entry, const okl_grid *g
                          .checks = checks,
                          .grid = grid,
                          .tag_count = OKL_FIRST_VARIABLE_TAG + checks->variable_count,
-                         .barrier = ULONG_MAX};
+                         .barrier = ULONG_MAX,
+                         .rows = {okl_the_checker.rows, 0, OKL_KEPT_ROWS}};
   okl_exceptions before = okl_hold_exceptions(); /* An escape would leave them held. */
   okl_status status = run_and_report((launch){*call, entry, arguments, run_blocks});
   okl_restore_exceptions(&before);

@@ -89,7 +89,8 @@ static void *discard(const okl_touch *touch) {
 
 static __attribute__((noinline)) void *refuse(okl_touch touch, long offset) {
   bool is_reported = run->stray_turn == port->turn && offset > far_away / 2 && offset < 8 * far_away;
-  if (!is_reported) okl_add_fault(OKL_OUT_OF_BOUNDS, &touch, 0);
+  if (!is_reported && !(run->checks->sites[touch.site].how & OKL_UNRACED))
+    okl_add_fault(OKL_OUT_OF_BOUNDS, &touch, 0);
   return discard(&touch);
 }
 
@@ -167,11 +168,12 @@ void *okl_check_access(int site, unsigned long base, long offset, const void *va
   uintptr_t bytes = (uintptr_t)about->bytes;
   if (!okl_fits(touch.address - object->start - okl_lane_offset(object), bytes, object->bytes))
     return refuse(touch, offset);
+  if (about->how & OKL_UNRACED) return (void *)touch.address;
   if (object->space == OKL_CHECK_SHARED || object->space == OKL_CHECK_EXCLUSIVE) use_flags(&touch, about);
   if (about->holds_pointer && value && object->space == OKL_CHECK_GLOBAL) untag_stored_pointers(&touch);
   if (!object->is_watched) return (void *)touch.address;
   okl_stamp origin = (okl_stamp)okl_reported_site(&touch) << OKL_ARGUMENT_BITS | (okl_stamp)object->argument;
-  if (object->has_rival ||
+  if (object->has_rival || port->critical ||
       !okl_stamp_quickly(port, touch.address, bytes, about->how, origin,
                          object->space == OKL_CHECK_GLOBAL ? ~0UL : 0, run->checks->has_excuses))
     okl_watch(&touch);

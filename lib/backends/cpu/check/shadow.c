@@ -26,7 +26,7 @@ void okl_forget_pages(void) {
 }
 
 static okl_page **place_of_page(uintptr_t number) {
-  size_t at = okl_hash_page(number * OKL_PAGE_BYTES);
+  size_t at = number * 0x9E3779B97F4A7C15 >> 32;
   while (run->pages[at & run->page_mask] && run->pages[at & run->page_mask]->number != number) ++at;
   return &run->pages[at & run->page_mask];
 }
@@ -51,7 +51,10 @@ static void set_keys(okl_page *page) {
 }
 
 static okl_stamp *new_stamps(unsigned shift) {
-  return okl_arena_array(&run->arena, okl_stamp, OKL_PAGE_BYTES >> shift);
+  size_t count = OKL_PAGE_BYTES >> shift;
+  if (count > OKL_KEPT_STAMPS - run->kept_stamps) return okl_arena_array(&run->arena, okl_stamp, count);
+  run->kept_stamps += count;
+  return memset(&okl_the_checker.stamps[run->kept_stamps - count], 0, count * sizeof(okl_stamp));
 }
 
 static void split_cells(okl_page *page, unsigned shift) {
@@ -123,7 +126,7 @@ static bool repeats_store(const visit *access) {
   okl_stamp write = access->page->slots[OKL_WRITE][access->cell];
   if (!touch->value || access->kind != OKL_WRITE || run->checks->settings.is_strict || write < access->floor)
     return false;
-  return !(sites[okl_site_of(write)].how & OKL_READING) && race_with(write) &&
+  return !((sites[okl_site_of(write)].how | sites[touch->site].how) & OKL_READING) && race_with(write) &&
          memcmp((const void *)touch->address, touch->value, (size_t)sites[touch->site].bytes) == 0;
 }
 
@@ -162,7 +165,7 @@ void okl_watch(const okl_touch *touch) {
                   .stamp = port->turn | (okl_stamp)okl_reported_site(touch) << OKL_ARGUMENT_BITS |
                            (okl_stamp)touch->object->argument,
                   .floor = is_global ? 1 : port->levels[0].iteration};
-  port->marks |= is_global ? ~0UL : 1;
+  port->marks[is_global] = 1;
   unsigned shift = (unsigned)__builtin_ctzl(touch->address | (uintptr_t)site->bytes | OKL_WIDEST_CELL);
   for (uintptr_t at = touch->address, end = at + (uintptr_t)site->bytes; at < end;
        at += (uintptr_t)1 << access.page->shift) {

@@ -20,14 +20,14 @@ okl_actor okl_present_actor(void) {
 
 static okl_row present_row(void) {
   return (okl_row){port->turn, port->steps[run->checks->loops[run->loop].slot], okl_present_actor(),
-                   .is_lasting = port->marks > 1};
+                   .is_lasting = port->marks[1]};
 }
 
 /* Ends the present row. */
 static void next_turn(void) {
   if (port->turn > last_turn) okl_abandon_launch("it runs too many lanes to check");
-  if (port->marks) okl_push(&run->arena, &run->rows, present_row());
-  port->marks = 0;
+  if (port->marks[0] || port->marks[1]) okl_push(&run->arena, &run->rows, present_row());
+  port->marks[0] = port->marks[1] = 0;
   port->critical = 0;
   port->turn += one_turn;
 }
@@ -85,14 +85,12 @@ void okl_begin_loop(int loop) {
   run->loop = loop;
   okl_level *level = &port->levels[run->depth = depth_of(loop)];
   *level = (okl_level){.began = port->turn, .stride = axis == 0 ? 1 : lanes[0] * (axis == 2 ? lanes[1] : 1)};
-  port->lane -= level->stride; /* Each iteration adds it. */
   settle();
 }
 
 void okl_end_loop(int loop) {
   next_turn();
-  for (int depth = depth_of(loop); run->depth >= depth; --run->depth)
-    port->lane -= port->levels[run->depth].counter * port->levels[run->depth].stride;
+  run->depth = depth_of(loop) - 1;
   run->loop = run->checks->loops[loop].parent;
   if (!run->depth && !run->checks->has_excuses) sift_rows();
   settle();
