@@ -29,11 +29,11 @@ static const char operators[] = SIZES "@kernel void run(const int *x, double *d,
                                       "      const int v = x[140001 - sizes[s] + i];\n"
                                       "      @reduce d[0] += 0.5 * v;\n"
                                       "      @reduce *d = *d - 1 + i;\n"
-                                      "      @reduce d[1] -= v;\n"
+                                      "      @reduce (d + 1)[0] -= v;\n"
                                       "      if (i % 5000 == 0) @reduce d[2] *= -2;\n"
                                       "      @reduce d[3] = fmin(d[3], v);\n"
                                       "      d[4] = max(v, d[4]) @reduce;\n"
-                                      "      @reduce k[0]++;\n"
+                                      "      @reduce (*k)++;\n"
                                       "      @reduce k[1] &= ~(1 << i % 1003 / 40);\n"
                                       "      @reduce k[2] |= 1 << i % 999 / 50;\n"
                                       "      @reduce k[3] ^= v;\n"
@@ -198,7 +198,7 @@ static const char other_types[] =
     "      own.counts[t % 3] = 1;\n"
     "      @reduce({0}) *all = join(*all, own);\n"
     "      @reduce z[0] = z[0] + (t + 2.0 * I);\n"
-    "      @reduce z[0] -= 1;\n"
+    "      @reduce z[0] -= 0.5; @reduce z[0] = z[0] - CMPLX(0.5, 0);\n"
     "      @reduce z[second()] *= t < 5 ? 1 + I : 1;\n"
     "      @reduce c[0] += 7;\n"
     "      @reduce c[1] = min(c[1], 250 - t);\n"
@@ -377,6 +377,7 @@ Test(reductions, a_statement_that_is_no_reduction_is_refused) {
   expect_misuse("@reduce flag[0] += t;", "", "5:1", "use |= or &=");
   expect_misuse("@reduce p[0] += t;", "", "5:1", "cannot combine pointers");
   expect_misuse("double2 *v = (double2 *)d;", "@reduce v[0] /= t;", "6:1", "@reduce takes +=");
+  expect_misuse("double2 *v = (double2 *)d;", "@reduce({0}) v[0] = v[1] - v[0];", "6:1", "@reduce takes +=");
   expect_misuse("@reduce next(k);", "", "5:1", "belongs before one update");
   expect_misuse("@reduce { k[0] += t; }", "", "5:1", "belongs before one update");
   expect_misuse("@reduce @atomic k[0] += t;", "", "5:9", "@atomic cannot go with @reduce");

@@ -158,10 +158,22 @@ static okl_attribute find_rival(const okl_attributes *attributes, okl_attribute 
   return rival;
 }
 
+/* In `@reduce (*total) += x` the parentheses at the cursor are the target's. */
+static bool opens_target(const okl_parser *parser) {
+  const okl_token *token = parser->token;
+  int depth = 0;
+  do depth += (token->kind == '(') - (token->kind == ')');
+  while ((token = okl_after(token))->kind != OKL_TOKEN_END && token->kind != ';' && depth);
+  return token->kind == '=' || token->kind >= OKL_TOKEN_ADD_ASSIGN || token->kind == '.' ||
+         token->kind == '[' || token->kind == OKL_TOKEN_ARROW || token->kind == OKL_TOKEN_INCREMENT ||
+         token->kind == OKL_TOKEN_DECREMENT;
+}
+
 static void parse_arguments(okl_parser *parser, okl_attributes *attributes, okl_attribute which) {
   bool has_parentheses = okl_at(parser, '(');
   okl_token_kind first = okl_after(parser->token)->kind;
   bool has_arguments = has_parentheses && first != ')';
+  if (has_arguments && which == OKL_AT_REDUCE && opens_target(parser)) return;
   /* In `double @restrict (*rows)[3]` the parentheses are the declarator's. */
   if (has_arguments && !forms[which].parse_arguments) {
     if (first != OKL_TOKEN_NUMBER && first != OKL_TOKEN_STRING) return;

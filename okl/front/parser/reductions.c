@@ -183,18 +183,23 @@ static okl_node *read_step(reader *state, okl_node *update, const okl_token *sig
   return okl_convert_to(parser, state->type, value, "in @reduce");
 }
 
-/* Whether the step is one of the operators. On a vector or a complex number those are calls. */
+/* Whether the step is `+`, `-`, `*` or `/` between two vectors or complex numbers, where those are calls. */
+static bool read_record_operator(const reader *state, const okl_node *step, okl_operator *out) {
+  const okl_node *written = okl_is_built_in_record(state->type) ? merge_like(state, step) : NULL;
+  for (*out = OKL_ADD; written && *out <= OKL_DIVIDE; ++*out)
+    if (okl_same_expression(written->first_child, merge_by(state, (operation){*out, NULL})->first_child))
+      return true;
+  return false;
+}
+
+/* Whether the step is one of the operators that need no identity. */
 static bool is_known(const reader *state, okl_node *step, const okl_token *sign, operation *out) {
+  okl_operator op;
   if (state->type->kind == OKL_TYPE_SCALAR)
     return read_operation(unconverted(step), out) && is_chain(state, step, *out);
-  if (!okl_is_built_in_record(state->type)) return false;
   if (sign && sign->kind != '=') return read_operator(sign->kind - OKL_TOKEN_ADD_ASSIGN, out);
-  const okl_node *written = merge_like(state, step);
-  for (int i = 0; written && i < 2; ++i) {
-    *out = (operation){i ? OKL_MULTIPLY : OKL_ADD, NULL};
-    if (okl_same_expression(written->first_child, merge_by(state, *out)->first_child)) return true;
-  }
-  return false;
+  return read_record_operator(state, step, &op) && read_operator(op, out) &&
+         (op != OKL_SUBTRACT || is_own(okl_child(step, 1), state));
 }
 
 /* These two return the merge, with the identity as its sibling; or NULL after an error. */
@@ -214,7 +219,9 @@ static okl_node *operator_parts(const reader *state, okl_node *step, operation k
 
 static okl_node *function_parts(const reader *state, const okl_node *step, const okl_token *sign,
                                 const okl_token *identity) {
-  okl_node *merge = sign && sign->kind == '=' ? merge_like(state, step) : NULL;
+  okl_node *merge = sign && sign->kind == '=' && !read_record_operator(state, step, &(okl_operator){0})
+                        ? merge_like(state, step)
+                        : NULL;
   if (merge && identity) {
     merge->next = parse_identity(state, identity);
     return merge;
