@@ -31,8 +31,15 @@ compiler = static_library('okl-compiler', compiler_sources,
   pic: true,
 )
 
-subdir('include')
+python = import('python').find_installation(required: get_option('python'))
+is_wheel = get_option('wheel')
+
 subdir('lib')
+subdir('lib/python')
+if is_wheel
+  subdir_done()
+endif
+subdir('include')
 subdir('lib/occa')
 subdir('lib/fortran')
 subdir('packaging')

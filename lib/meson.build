@@ -119,6 +119,8 @@ if get_option('openmp').require(links_openmp, error_message: 'the C compiler can
   openmp = declare_dependency(compile_args: '-fopenmp', link_args: '-fopenmp')
 endif
 
+library_dir = is_wheel ? python.get_install_dir(pure: false) / 'okl' : get_option('libdir')
+
 # libokl looks for the plug-in in its own folder, here and when installed.
 subdir('backends/clang')
 if have_clang
@@ -128,6 +130,7 @@ if have_clang
     gnu_symbol_visibility: 'hidden',
     override_options: ['b_sanitize=none', 'b_coverage=false', 'b_lto=false', 'debug=false', 'optimization=1'],
     install: true,
+    install_dir: library_dir,
   )
 endif
 
@@ -150,12 +153,16 @@ libokl = shared_library('okl', runtime_sources,
     threads,
   ],
   gnu_symbol_visibility: 'hidden',
-  version: meson.project_version(),
   install: true,
+  install_dir: library_dir,
+  # A wheel cannot hold the links that come with a version.
+  kwargs: is_wheel ? {} : {'version': meson.project_version()},
 )
 okl_dep = declare_dependency(link_with: libokl, include_directories: public_include)
-pkgconfig.generate(
-  name: 'okl',
-  description: 'Builds OKL kernels at run time and launches them',
-  libraries: ['-L${libdir}', '-lokl'],
-)
+if not is_wheel
+  pkgconfig.generate(
+    name: 'okl',
+    description: 'Builds OKL kernels at run time and launches them',
+    libraries: ['-L${libdir}', '-lokl'],
+  )
+endif

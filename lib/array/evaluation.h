@@ -39,6 +39,8 @@ okl_expr *okl_settle_gather(okl_evaluation *evaluation, okl_expr *gather);
 
 /* ---- transfer.c ---- */
 
+/* Whether the stored array `a` and `b` are the same elements in the same places. */
+bool okl_is_same_memory(const okl_expr *a, const okl_expr *b);
 /* Copies the elements to the host in C order, and waits for that. It takes over `source`. */
 okl_status okl_read_expr(okl_evaluation evaluation, okl_expr *source, void *values);
 /* The reverse, for a stored array that is packed. */

@@ -242,8 +242,10 @@ static okl_status move_into(const okl_expr *target, okl_array *source) {
 okl_status okl_array_assign(okl_stream *stream, okl_array *target, okl_term source) {
   okl_status status = make_writable(target);
   if (status != OKL_OK) return status;
-  if (source.kind != OKL_TERM_ARRAY || !okl_is_pending(source.as.array))
-    return assign(stream, target->expr, &source);
+  const okl_array *array = source.kind == OKL_TERM_ARRAY ? source.as.array : NULL;
+  /* Python ends `x[1:] += 1` with such an assignment. */
+  if (array && array->is_stored && okl_is_same_memory(target->expr, array->expr)) return OKL_OK;
+  if (!okl_is_pending(array)) return assign(stream, target->expr, &source);
   okl_lock_held();
   status = !stream && can_move_into(source.as.array, target->expr)
                ? move_into(target->expr, (okl_array *)source.as.array)

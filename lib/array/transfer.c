@@ -121,7 +121,7 @@ static okl_status copy_across(const okl_expr *target, okl_expr *source) {
   return status;
 }
 
-static bool is_same_memory(const okl_expr *a, const okl_expr *b) {
+bool okl_is_same_memory(const okl_expr *a, const okl_expr *b) {
   return is_stored_as(b, a->strides) && a->store == b->store && a->offset == b->offset &&
          okl_same_shape(&a->shape, &b->shape);
 }
@@ -129,7 +129,7 @@ static bool is_same_memory(const okl_expr *a, const okl_expr *b) {
 /* Takes over `source`. */
 static okl_status copy(const okl_expr *target, okl_expr *source) {
   if (!source) return okl_expr_failure;
-  if (is_same_memory(target, source)) {
+  if (okl_is_same_memory(target, source)) {
     okl_expr_free(source);
     return finish(target->device, NULL);
   }

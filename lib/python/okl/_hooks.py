@@ -1,0 +1,20 @@
+"""What the extension calls back, by name."""
+
+from __future__ import annotations
+
+from okl._array import Array
+from okl._creation import asarray
+from okl._dtypes import dtype_code  # noqa: F401
+from okl._errors import *
+from okl._indexing import get_item, set_item  # noqa: F401
+from okl._lookahead import is_used_at_once  # noqa: F401
+
+
+def to_operand(obj: object, beside: Array) -> Array | None:
+    """Another library's array, or one of Python's numbers of a derived class, on the device of `beside`."""
+    is_operand = isinstance(obj, float | complex | memoryview) or hasattr(obj, "__dlpack__")
+    return asarray(obj, device=beside.device) if is_operand else None
+
+
+def to_assigned(obj: object, target: Array) -> Array:
+    return asarray(obj, dtype=target.dtype if isinstance(obj, list | tuple) else None, device=target.device)
