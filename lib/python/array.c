@@ -29,8 +29,8 @@ PyObject *okl_py_publish(okl_status status, okl_array *array) {
   okl_array_info info = okl_array_describe(array);
   if (status == OKL_OK && info.is_lazy) /* This may evaluate it. */
     status = info.count < LEAST_WORTH_FUSING ? okl_array_hold(array) : okl_py_unlocked(okl_array_hold(array));
-  okl_py_array *self =
-      (okl_py_array *)(status == OKL_OK ? okl_py_array_type->tp_alloc(okl_py_array_type, 0) : okl_py_raise(status));
+  okl_py_array *self = (okl_py_array *)(status == OKL_OK ? okl_py_array_type->tp_alloc(okl_py_array_type, 0)
+                                                         : okl_py_raise(status));
   if (!self) {
     okl_array_free(array);
     return NULL;
@@ -138,10 +138,12 @@ static PyObject *get_transpose(okl_py_array *self, void *Py_UNUSED(context)) {
 
 static PyObject *get_only_item(okl_py_array *self, PyObject *Py_UNUSED(args)) {
   if (self->count != 1)
-    return okl_py_raise_as("ArgumentError", "an array of %lld elements is not one number", (long long)self->count);
+    return okl_py_raise_as("ArgumentError", "an array of %lld elements is not one number",
+                           (long long)self->count);
   double element[2];
   okl_status status = okl_py_unlocked(okl_array_read(self->handle, self->dtype, element));
-  return status == OKL_OK ? okl_py_from_number(okl_py_load_number(self->dtype, element)) : okl_py_raise(status);
+  return status == OKL_OK ? okl_py_from_number(okl_py_load_number(self->dtype, element))
+                          : okl_py_raise(status);
 }
 
 static PyObject *open_array(okl_py_array *self, PyObject *writes) {

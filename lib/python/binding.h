@@ -32,9 +32,9 @@ PyObject *okl_py_text(okl_status status, char *text);
 #define okl_py_unlocked(call)                                                                                \
   __extension__({                                                                                            \
     okl_py_absence absence = okl_py_leave();                                                                 \
-    okl_status unlocked_status = (call);                                                                             \
+    okl_status unlocked_status = (call);                                                                     \
     okl_py_return(absence);                                                                                  \
-    unlocked_status;                                                                                                 \
+    unlocked_status;                                                                                         \
   })
 typedef struct okl_py_absence {
   PyThreadState *thread;

@@ -2,9 +2,10 @@
 #include "lib/python/binding.h"
 
 static const char *const formats[] = {
-    [OKL_BOOLEAN] = "?", [OKL_INT8] = "b",   [OKL_UINT8] = "B",  [OKL_INT16] = "h",  [OKL_UINT16] = "H",
-    [OKL_INT32] = "i",   [OKL_UINT32] = "I", [OKL_INT64] = "l",  [OKL_UINT64] = "L", [OKL_FLOAT] = "f",
-    [OKL_DOUBLE] = "d",  [OKL_HALF] = "e",   [OKL_COMPLEX_FLOAT] = "Zf", [OKL_COMPLEX_DOUBLE] = "Zd"};
+    [OKL_BOOLEAN] = "?",        [OKL_INT8] = "b",           [OKL_UINT8] = "B",  [OKL_INT16] = "h",
+    [OKL_UINT16] = "H",         [OKL_INT32] = "i",          [OKL_UINT32] = "I", [OKL_INT64] = "l",
+    [OKL_UINT64] = "L",         [OKL_FLOAT] = "f",          [OKL_DOUBLE] = "d", [OKL_HALF] = "e",
+    [OKL_COMPLEX_FLOAT] = "Zf", [OKL_COMPLEX_DOUBLE] = "Zd"};
 
 /* ---- Others' buffers ---- */
 
@@ -37,13 +38,16 @@ static bool find_format(const Py_buffer *view, okl_dtype member, int64_t *stride
   bool has_records = member && view->format && *view->format == 'T';
   okl_dtype dtype = has_records ? member : okl_py_buffer_dtype(view);
   if (!dtype)
-    return okl_py_raise_as("ArgumentError", "an array cannot have elements of the format '%s'%s", view->format,
-                           *view->format == '>' ? ", which are big-endian" : "");
+    return okl_py_raise_as("ArgumentError", "an array cannot have elements of the format '%s'%s",
+                           view->format, *view->format == '>' ? ", which are big-endian" : "");
   if (view->ndim + has_records > OKL_MAX_RANK)
-    return okl_py_raise_as("ArgumentError", "an array has at most %d axes, not %d", OKL_MAX_RANK, view->ndim + has_records);
+    return okl_py_raise_as("ArgumentError", "an array has at most %d axes, not %d", OKL_MAX_RANK,
+                           view->ndim + has_records);
   Py_ssize_t bytes = (Py_ssize_t)okl_dtype_bytes(dtype);
-  *out = (okl_array_format){.dtype = dtype, .shape.rank = view->ndim + has_records,
-                            .strides = view->strides ? strides : NULL, .read_only = view->readonly};
+  *out = (okl_array_format){.dtype = dtype,
+                            .shape.rank = view->ndim + has_records,
+                            .strides = view->strides ? strides : NULL,
+                            .read_only = view->readonly};
   bool is_regular = okl_py_is_aligned(view->buf, dtype) && view->itemsize % bytes == 0;
   for (int axis = 0; axis < out->shape.rank; ++axis) {
     Py_ssize_t stride = axis < view->ndim && view->strides ? view->strides[axis] : bytes;
@@ -59,13 +63,15 @@ OKL_PY_DEFINE(from_buffer) {
   PyObject *object;
   okl_device *device;
   okl_dtype member;
-  if (!PyArg_ParseTuple(args, "OO&O&", &object, okl_py_to_device, &device, okl_py_to_dtype, &member)) return NULL;
+  if (!PyArg_ParseTuple(args, "OO&O&", &object, okl_py_to_device, &device, okl_py_to_dtype, &member))
+    return NULL;
   borrowed *buffer = PyMem_Calloc(1, sizeof *buffer);
   if (!buffer) return PyErr_NoMemory();
   buffer->loan.repay = repay;
   int64_t strides[OKL_MAX_RANK];
   okl_array_format format;
-  if (!PyObject_GetBuffer(object, &buffer->view, PyBUF_RECORDS_RO) && find_format(&buffer->view, member, strides, &format)) {
+  if (!PyObject_GetBuffer(object, &buffer->view, PyBUF_RECORDS_RO) &&
+      find_format(&buffer->view, member, strides, &format)) {
     format.release = okl_py_end_loan;
     format.context = buffer;
     okl_array *array;
@@ -82,11 +88,14 @@ OKL_PY_DEFINE(transfer) {
   okl_dtype dtype;
   Py_buffer values;
   int writes;
-  if (!PyArg_ParseTuple(args, "O&O&pw*", okl_py_to_array, &array, okl_py_to_dtype, &dtype, &writes, &values)) return NULL;
+  if (!PyArg_ParseTuple(args, "O&O&pw*", okl_py_to_array, &array, okl_py_to_dtype, &dtype, &writes, &values))
+    return NULL;
   okl_status status = OKL_ERROR_ARGUMENT;
   if ((size_t)values.len != (size_t)okl_array_describe(array).count * okl_dtype_bytes(dtype))
     okl_set_message("the buffer does not have the array's size");
-  else status = okl_py_unlocked(writes ? okl_array_write(array, dtype, values.buf) : okl_array_read(array, dtype, values.buf));
+  else
+    status = okl_py_unlocked(writes ? okl_array_write(array, dtype, values.buf)
+                                    : okl_array_read(array, dtype, values.buf));
   PyBuffer_Release(&values);
   return okl_py_none(status);
 }
@@ -121,7 +130,8 @@ static int refuse(const char *objection) {
 static int get_buffer(okl_py_array *self, Py_buffer *view, int flags) {
   static double no_elements[2];
   *view = (Py_buffer){0};
-  if (okl_device_describe(self->device).separate_memory) return refuse("the host cannot see the array's memory");
+  if (okl_device_describe(self->device).separate_memory)
+    return refuse("the host cannot see the array's memory");
   okl_array_info info;
   okl_status status = okl_py_unlocked(okl_array_open(self->handle, OKL_ARRAY_EXPORT, &info));
   if (status != OKL_OK) {

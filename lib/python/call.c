@@ -50,8 +50,10 @@ static bool inspect(PyObject *object, operand *out) {
     out->dtype = out->number.dtype;
   } else if (PyObject_CheckBuffer(object)) {
     inspect_buffer(object, out);
-  } else if (PyTuple_Check(object) && !strcmp(Py_TYPE(object)->tp_name, "Named") && PyTuple_GET_SIZE(object) == 2) {
-    return inspect(PyTuple_GET_ITEM(object, 1), out) && (out->named.name = PyUnicode_AsUTF8(PyTuple_GET_ITEM(object, 0)));
+  } else if (PyTuple_Check(object) && !strcmp(Py_TYPE(object)->tp_name, "Named") &&
+             PyTuple_GET_SIZE(object) == 2) {
+    return inspect(PyTuple_GET_ITEM(object, 1), out) &&
+           (out->named.name = PyUnicode_AsUTF8(PyTuple_GET_ITEM(object, 0)));
   }
   return true;
 }
@@ -75,7 +77,8 @@ static bool inspect_all(PyObject *args, operand *operands) {
 /* ---- Passing them ---- */
 
 static okl_argument number_argument(const okl_term *number) {
-  _Static_assert(offsetof(okl_term, imaginary) == offsetof(okl_term, as) + sizeof(double), "the parts adjoin");
+  _Static_assert(offsetof(okl_term, imaginary) == offsetof(okl_term, as) + sizeof(double),
+                 "the parts adjoin");
   if (okl_py_is_complex(number->dtype)) return okl_arg_bytes(&number->as, 2 * sizeof(double));
   if (okl_py_is_inexact(number->dtype)) return okl_arg_real(number->as.real);
   return okl_py_is_unsigned(number->dtype) ? okl_arg_unsigned(number->as.u) : okl_arg_signed(number->as.i);
@@ -85,7 +88,8 @@ static okl_argument number_argument(const okl_term *number) {
 static bool is_packed(okl_py_array *array) {
   if (array->memory) return true;
   okl_array_info info = okl_array_describe(array->handle);
-  return !info.is_lazy && info.is_c_contiguous && okl_array_memory(array->handle, OKL_ARRAY_READ, &array->memory) == OKL_OK;
+  return !info.is_lazy && info.is_c_contiguous &&
+         okl_array_memory(array->handle, OKL_ARRAY_READ, &array->memory) == OKL_OK;
 }
 
 bool okl_py_to_argument(PyObject *object, okl_term *room, okl_argument *out) {
@@ -101,23 +105,27 @@ static okl_dtype passed_dtype(const okl_parameter_info *parameter, const operand
   return given->dtype == OKL_UINT8 && !okl_dtype_scalar(parameter->dtype) ? OKL_BYTE : given->dtype;
 }
 
-static bool pass_buffer(const okl_py_kernel *kernel, const okl_parameter_info *parameter, operand *given, okl_argument *out) {
+static bool pass_buffer(const okl_py_kernel *kernel, const okl_parameter_info *parameter, operand *given,
+                        okl_argument *out) {
   const Py_buffer *view = &given->view;
   if (!PyBuffer_IsContiguous(view, 'C')) return false;
   if (!parameter->is_memory) { /* A struct or vector. */
     *out = okl_arg_bytes(view->buf, (uint32_t)Py_MIN(view->len, UINT32_MAX));
     okl_dtype scalar = okl_dtype_scalar(parameter->dtype);
-    return scalar != parameter->dtype && (!scalar || given->dtype == scalar || given->dtype == OKL_UINT8 || !given->dtype);
+    return scalar != parameter->dtype &&
+           (!scalar || given->dtype == scalar || given->dtype == OKL_UINT8 || !given->dtype);
   }
   if (!kernel->is_on_host || !given->dtype || (view->readonly && !parameter->read_only) ||
       !okl_py_is_aligned(view->buf, given->dtype))
     return false;
-  okl_memory_wrap(okl_kernel_device(kernel->handle), passed_dtype(parameter, given), (size_t)(view->len / view->itemsize), view->buf, &given->wrapped);
+  okl_memory_wrap(okl_kernel_device(kernel->handle), passed_dtype(parameter, given),
+                  (size_t)(view->len / view->itemsize), view->buf, &given->wrapped);
   *out = okl_arg_memory(given->wrapped);
   return given->wrapped;
 }
 
-static bool pass(const okl_py_kernel *kernel, const okl_parameter_info *parameter, operand *given, okl_argument *out) {
+static bool pass(const okl_py_kernel *kernel, const okl_parameter_info *parameter, operand *given,
+                 okl_argument *out) {
   switch (given->kind) {
   case NUMBER: *out = number_argument(&given->number); return true;
   case NOTHING: *out = okl_arg_memory(NULL); return true;
@@ -165,7 +173,8 @@ static okl_status launch(const okl_py_kernel *kernel, okl_stream *stream, const 
     if (operands[i].kind != ARRAY || kernel->parameters[i].read_only) continue;
     okl_status status = okl_array_open(operands[i].array->handle, OKL_ARRAY_WRITE, NULL);
     if (status == OKL_OK) continue;
-    okl_set_message("kernel '%s', parameter '%s': %s", okl_kernel_name(kernel->handle), kernel->parameters[i].name, okl_error_message());
+    okl_set_message("kernel '%s', parameter '%s': %s", okl_kernel_name(kernel->handle),
+                    kernel->parameters[i].name, okl_error_message());
     return status;
   }
   okl_status status = stream ? follow_current(stream) : OKL_OK;
@@ -201,7 +210,8 @@ PyObject *okl_py_launch(PyObject *kernel, PyObject *args) {
 }
 
 PyObject *okl_py_call_kernel(PyObject *kernel, PyObject *args, PyObject *keywords) {
-  PyObject *result = keywords && PyDict_GET_SIZE(keywords) ? Py_NewRef(Py_NotImplemented) : call_on((okl_py_kernel *)kernel, NULL, args);
+  PyObject *result = keywords && PyDict_GET_SIZE(keywords) ? Py_NewRef(Py_NotImplemented)
+                                                           : call_on((okl_py_kernel *)kernel, NULL, args);
   if (result != Py_NotImplemented) return result;
   Py_DECREF(result);
   return call_slowly(kernel, args, keywords);
@@ -243,7 +253,8 @@ static bool are_known(int count, const operand *operands) {
 PyObject *okl_py_call_dispatcher(PyObject *dispatcher, PyObject *args, PyObject *keywords) {
   okl_py_dispatcher *self = (okl_py_dispatcher *)dispatcher;
   int count = self->count;
-  if ((keywords && PyDict_GET_SIZE(keywords)) || PyTuple_GET_SIZE(args) != count) return call_slowly(dispatcher, args, keywords);
+  if ((keywords && PyDict_GET_SIZE(keywords)) || PyTuple_GET_SIZE(args) != count)
+    return call_slowly(dispatcher, args, keywords);
   operand operands[count + 1];
   if (!inspect_all(args, operands)) return NULL;
   PyObject *result = Py_NotImplemented;

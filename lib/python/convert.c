@@ -3,7 +3,8 @@
 
 int okl_py_to_array(PyObject *object, okl_array **out) {
   const okl_py_array *array = okl_py_as_array(object);
-  if (!array) return !!okl_py_raise_as("ArgumentError", "expected an okl.Array, not %s", Py_TYPE(object)->tp_name);
+  if (!array)
+    return !!okl_py_raise_as("ArgumentError", "expected an okl.Array, not %s", Py_TYPE(object)->tp_name);
   *out = array->handle;
   return true;
 }
@@ -62,7 +63,8 @@ int okl_py_to_number(PyObject *object, okl_term *out) {
   if (PyLong_Check(object)) return read_whole_number(object, out);
   if (PyFloat_Check(object)) *out = okl_term_double(PyFloat_AS_DOUBLE(object));
   else if (PyComplex_Check(object))
-    *out = okl_term_complex(OKL_COMPLEX_DOUBLE, PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object));
+    *out =
+        okl_term_complex(OKL_COMPLEX_DOUBLE, PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object));
   else return !!okl_py_raise_as("ArgumentError", "expected a number, not %s", Py_TYPE(object)->tp_name);
   return true;
 }

@@ -42,7 +42,8 @@ static PyObject *print_settings(const okl_json *properties) {
   okl_json *rest;
   char *text = NULL;
   okl_status status = okl_json_copy(properties, &rest);
-  for (size_t i = 0; rest && i < Py_ARRAY_LENGTH(keys); ++i) okl_json_remove(rest, okl_json_find(rest, keys[i]));
+  for (size_t i = 0; rest && i < Py_ARRAY_LENGTH(keys); ++i)
+    okl_json_remove(rest, okl_json_find(rest, keys[i]));
   if (status == OKL_OK) status = okl_json_print(rest, 0, &text);
   okl_json_free(rest);
   return okl_py_text(status, text);
@@ -54,9 +55,9 @@ OKL_PY_DEFINE(describe_device) {
   okl_device_info info = okl_device_describe(device);
   const okl_json *properties = okl_device_properties(device);
   return Py_BuildValue("sllNsNnnn", info.mode, okl_json_integer(okl_json_find(properties, "platform_id"), 0),
-                       okl_json_integer(okl_json_find(properties, "device_id"), 0), print_settings(properties),
-                       info.arch, PyBool_FromLong(!info.separate_memory), info.memory_bytes,
-                       info.allocated_bytes, info.peak_bytes);
+                       okl_json_integer(okl_json_find(properties, "device_id"), 0),
+                       print_settings(properties), info.arch, PyBool_FromLong(!info.separate_memory),
+                       info.memory_bytes, info.allocated_bytes, info.peak_bytes);
 }
 
 OKL_PY_DEFINE(describe_compiler) {
@@ -121,7 +122,9 @@ OKL_PY_DEFINE(unwrap_stream) {
 
 /* ---- Events ---- */
 
-static int to_event(PyObject *capsule, okl_event **out) { return !!(*out = PyCapsule_GetPointer(capsule, "okl_event")); }
+static int to_event(PyObject *capsule, okl_event **out) {
+  return !!(*out = PyCapsule_GetPointer(capsule, "okl_event"));
+}
 
 static void free_event(PyObject *capsule) { okl_event_free(PyCapsule_GetPointer(capsule, "okl_event")); }
 
@@ -151,9 +154,9 @@ OKL_PY_DEFINE(seconds_between) {
 }
 
 PyMethodDef okl_py_device_functions[] = {
-    OKL_PY_FUNCTION(list_hardware), OKL_PY_FUNCTION(open_device), OKL_PY_FUNCTION(close_device),
+    OKL_PY_FUNCTION(list_hardware),   OKL_PY_FUNCTION(open_device),       OKL_PY_FUNCTION(close_device),
     OKL_PY_FUNCTION(describe_device), OKL_PY_FUNCTION(describe_compiler), OKL_PY_FUNCTION(finish_device),
-    OKL_PY_FUNCTION(new_stream), OKL_PY_FUNCTION(current_stream), OKL_PY_FUNCTION(make_current),
-    OKL_PY_FUNCTION(finish_stream), OKL_PY_FUNCTION(unwrap_stream), OKL_PY_FUNCTION(record_event),
-    OKL_PY_FUNCTION(wait_for_event), OKL_PY_FUNCTION(seconds_between), {0},
+    OKL_PY_FUNCTION(new_stream),      OKL_PY_FUNCTION(current_stream),    OKL_PY_FUNCTION(make_current),
+    OKL_PY_FUNCTION(finish_stream),   OKL_PY_FUNCTION(unwrap_stream),     OKL_PY_FUNCTION(record_event),
+    OKL_PY_FUNCTION(wait_for_event),  OKL_PY_FUNCTION(seconds_between),   {0},
 };

@@ -81,7 +81,9 @@ static tensor describe(okl_array_info *info, int device_type, int device_id) {
   char *base = okl_memory_unwrap(info->memory, &start);
   start += (size_t)info->offset * bytes;
   bool is_handle = device_type == ON_OPENCL; /* Elsewhere consumers ignore the offset. */
-  return (tensor){.data = !info->count ? NULL : is_handle ? base : base + start,
+  return (tensor){.data = !info->count ? NULL
+                          : is_handle  ? base
+                                       : base + start,
                   .device_type = device_type,
                   .device_id = device_id,
                   .rank = info->shape.rank,
@@ -96,7 +98,8 @@ static tensor describe(okl_array_info *info, int device_type, int device_id) {
 OKL_PY_DEFINE(to_capsule) {
   okl_array *array;
   int device_type, device_id, is_versioned, is_copy;
-  if (!PyArg_ParseTuple(args, "O&(ii)pp", okl_py_to_array, &array, &device_type, &device_id, &is_versioned, &is_copy))
+  if (!PyArg_ParseTuple(args, "O&(ii)pp", okl_py_to_array, &array, &device_type, &device_id, &is_versioned,
+                        &is_copy))
     return NULL;
   exported *out = malloc(sizeof *out);
   if (!out) return PyErr_NoMemory();
@@ -107,7 +110,10 @@ OKL_PY_DEFINE(to_capsule) {
   }
   out->array = okl_array_retain(array);
   out->legacy = (legacy_tensor){describe(&out->info, device_type, device_id), out, delete_legacy};
-  out->versioned = (versioned_tensor){MAJOR_VERSION, 0, out, delete_versioned,
+  out->versioned = (versioned_tensor){MAJOR_VERSION,
+                                      0,
+                                      out,
+                                      delete_versioned,
                                       (out->info.read_only ? IS_READ_ONLY : 0) | (is_copy ? IS_COPIED : 0),
                                       out->legacy.tensor};
   PyObject *capsule = is_versioned ? PyCapsule_New(&out->versioned, versioned_name, destroy_capsule)
@@ -132,12 +138,14 @@ static bool find_format(const tensor *given, bool is_on_host, okl_array_format *
   okl_dtype dtype = OKL_COMPLEX_DOUBLE;
   while (dtype && (type_code(dtype) != given->code || 8 * okl_dtype_bytes(dtype) != given->bits)) --dtype;
   if (!dtype || given->lanes != 1)
-    return PyErr_Format(PyExc_BufferError, "an array cannot have elements of DLPack's type %d with %d x %d bits",
-                        given->code, given->lanes, given->bits);
+    return PyErr_Format(PyExc_BufferError,
+                        "an array cannot have elements of DLPack's type %d with %d x %d bits", given->code,
+                        given->lanes, given->bits);
   if (given->rank < 0 || given->rank > OKL_MAX_RANK)
     return PyErr_Format(PyExc_BufferError, "an array has at most %d axes, not %d", OKL_MAX_RANK, given->rank);
   if (given->device_type == ON_CPU && !is_on_host)
-    return PyErr_Format(PyExc_BufferError, "the tensor is on the host, which is not the device that it named");
+    return PyErr_Format(PyExc_BufferError,
+                        "the tensor is on the host, which is not the device that it named");
   *out = (okl_array_format){.dtype = dtype, .shape.rank = given->rank, .strides = given->strides};
   for (int axis = 0; axis < given->rank; ++axis) out->shape.size[axis] = given->shape[axis];
   return true;
@@ -148,7 +156,8 @@ OKL_PY_DEFINE(from_capsule) {
   okl_device *device;
   if (!PyArg_ParseTuple(args, "OO&", &capsule, okl_py_to_device, &device)) return NULL;
   managed held = look_into(capsule);
-  if (!held.legacy && !held.versioned) return PyErr_Format(PyExc_BufferError, "%R is no unused DLPack capsule", capsule);
+  if (!held.legacy && !held.versioned)
+    return PyErr_Format(PyExc_BufferError, "%R is no unused DLPack capsule", capsule);
   if (held.versioned && held.versioned->major != MAJOR_VERSION)
     return PyErr_Format(PyExc_BufferError, "DLPack %u is not supported", held.versioned->major);
   const tensor *given = held.legacy ? &held.legacy->tensor : &held.versioned->tensor;
@@ -160,7 +169,8 @@ OKL_PY_DEFINE(from_capsule) {
   format.read_only = held.versioned && held.versioned->flags & IS_READ_ONLY;
   format.release = okl_py_end_loan;
   okl_array *array;
-  okl_status status = okl_array_wrap(device, given->data ? (char *)given->data + given->byte_offset : NULL, &format, &array);
+  okl_status status =
+      okl_array_wrap(device, given->data ? (char *)given->data + given->byte_offset : NULL, &format, &array);
   if (status == OKL_OK) PyCapsule_SetName(capsule, held.legacy ? "used_dltensor" : "used_dltensor_versioned");
   else PyMem_Free(in);
   return okl_py_publish(status, array);

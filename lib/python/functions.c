@@ -14,7 +14,8 @@
 OKL_PY_DEFINE(describe_dtype) {
   okl_dtype dtype;
   if (!PyArg_ParseTuple(args, "O&", DTYPE(dtype))) return NULL;
-  return Py_BuildValue("zzn", okl_array_dtype_name(dtype), okl_dtype_name(dtype), (Py_ssize_t)okl_dtype_bytes(dtype));
+  return Py_BuildValue("zzn", okl_array_dtype_name(dtype), okl_dtype_name(dtype),
+                       (Py_ssize_t)okl_dtype_bytes(dtype));
 }
 
 OKL_PY_DEFINE(promote) {
@@ -46,7 +47,8 @@ OKL_PY_DEFINE(arange) {
   okl_device *device;
   okl_dtype dtype;
   okl_term start, stop, step;
-  if (!PyArg_ParseTuple(args, "O&O&O&O&O&", DEVICE(device), DTYPE(dtype), NUMBER(start), NUMBER(stop), NUMBER(step)))
+  if (!PyArg_ParseTuple(args, "O&O&O&O&O&", DEVICE(device), DTYPE(dtype), NUMBER(start), NUMBER(stop),
+                        NUMBER(step)))
     return NULL;
   return okl_py_compute(okl_array_range(device, dtype, start, stop, step, &made));
 }
@@ -142,7 +144,8 @@ OKL_PY_DEFINE(scan) {
   if (!PyArg_ParseTuple(args, "O&pipO&", ARRAY(array), &multiplies, &axis, &includes_initial, DTYPE(dtype)))
     return NULL;
   return okl_py_compute(okl_array_scan(multiplies ? OKL_REDUCE_PROD : OKL_REDUCE_SUM, array, axis,
-                                       includes_initial ? OKL_SCAN_BOTH_ENDS : OKL_SCAN_INCLUSIVE, dtype, &made));
+                                       includes_initial ? OKL_SCAN_BOTH_ENDS : OKL_SCAN_INCLUSIVE, dtype,
+                                       &made));
 }
 
 OKL_PY_DEFINE(roll) {
@@ -172,7 +175,8 @@ OKL_PY_DEFINE(join) {
   if (!PyArg_ParseTuple(args, "O!ip", &PyTuple_Type, &arrays, &axis, &stacks)) return NULL;
   const okl_array **handles = list_handles(arrays, &count);
   if (!handles) return NULL;
-  PyObject *joined = okl_py_compute((stacks ? okl_array_stack : okl_array_concatenate)(count, handles, axis, &made));
+  PyObject *joined =
+      okl_py_compute((stacks ? okl_array_stack : okl_array_concatenate)(count, handles, axis, &made));
   PyMem_Free((void *)handles);
   return joined;
 }
@@ -185,7 +189,8 @@ OKL_PY_DEFINE(gather) {
   const okl_array **handles = list_handles(indices, &count);
   if (!handles) return NULL;
   okl_array *found = NULL;
-  okl_status status = okl_py_unlocked(okl_array_gather(array, count, handles, &found) ?: okl_array_hold(found));
+  okl_status status =
+      okl_py_unlocked(okl_array_gather(array, count, handles, &found) ?: okl_array_hold(found));
   PyMem_Free((void *)handles);
   if (status != OKL_ERROR_ARGUMENT) return okl_py_publish(status, found);
   okl_array_free(found);
@@ -193,9 +198,24 @@ OKL_PY_DEFINE(gather) {
 }
 
 PyMethodDef okl_py_array_functions[] = {
-    OKL_PY_FUNCTION(describe_dtype), OKL_PY_FUNCTION(promote), OKL_PY_FUNCTION(broadcast_shapes),
-    OKL_PY_FUNCTION(allocate), OKL_PY_FUNCTION(arange), OKL_PY_FUNCTION(iota), OKL_PY_FUNCTION(clone),
-    OKL_PY_FUNCTION(copy), OKL_PY_FUNCTION(cast), OKL_PY_FUNCTION(transpose), OKL_PY_FUNCTION(flip),
-    OKL_PY_FUNCTION(broadcast), OKL_PY_FUNCTION(reshape), OKL_PY_FUNCTION(dot), OKL_PY_FUNCTION(variance),
-    OKL_PY_FUNCTION(scan), OKL_PY_FUNCTION(roll), OKL_PY_FUNCTION(join), OKL_PY_FUNCTION(gather), {0},
+    OKL_PY_FUNCTION(describe_dtype),
+    OKL_PY_FUNCTION(promote),
+    OKL_PY_FUNCTION(broadcast_shapes),
+    OKL_PY_FUNCTION(allocate),
+    OKL_PY_FUNCTION(arange),
+    OKL_PY_FUNCTION(iota),
+    OKL_PY_FUNCTION(clone),
+    OKL_PY_FUNCTION(copy),
+    OKL_PY_FUNCTION(cast),
+    OKL_PY_FUNCTION(transpose),
+    OKL_PY_FUNCTION(flip),
+    OKL_PY_FUNCTION(broadcast),
+    OKL_PY_FUNCTION(reshape),
+    OKL_PY_FUNCTION(dot),
+    OKL_PY_FUNCTION(variance),
+    OKL_PY_FUNCTION(scan),
+    OKL_PY_FUNCTION(roll),
+    OKL_PY_FUNCTION(join),
+    OKL_PY_FUNCTION(gather),
+    {0},
 };

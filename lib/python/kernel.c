@@ -18,7 +18,8 @@ static PyObject *list_parameters(okl_py_kernel *self, PyObject *Py_UNUSED(args))
   for (int i = 0; list && i < self->count; ++i) {
     const okl_parameter_info *at = &self->parameters[i];
     PyObject *item = Py_BuildValue("ssNNkn", at->name, at->type, PyBool_FromLong(at->is_memory),
-                                   PyBool_FromLong(at->read_only), okl_dtype_scalar(at->dtype), okl_dtype_bytes(at->dtype));
+                                   PyBool_FromLong(at->read_only), okl_dtype_scalar(at->dtype),
+                                   okl_dtype_bytes(at->dtype));
     if (item) PyTuple_SET_ITEM(list, i, item);
     else Py_CLEAR(list);
   }
@@ -48,8 +49,8 @@ typedef struct request {
 /* The caller frees the properties. */
 static bool read_request(PyObject *tuple, request *out) {
   const char *properties;
-  if (!PyArg_ParseTuple(tuple, "O!O&yzss", &PyType_Type, &out->type, okl_py_to_device, &out->device, &out->input.path,
-                        &out->input.text, &out->name, &properties))
+  if (!PyArg_ParseTuple(tuple, "O!O&yzss", &PyType_Type, &out->type, okl_py_to_device, &out->device,
+                        &out->input.path, &out->input.text, &out->name, &properties))
     return false;
   if (!*out->input.path && out->input.text) out->input.path = NULL;
   okl_status status = okl_json_parse(properties, &out->properties);
@@ -61,8 +62,9 @@ static PyObject *publish(okl_status status, okl_kernel *kernel, const request *a
   okl_json_free(asked->properties);
   if (status != OKL_OK) return okl_py_raise(status);
   okl_py_kernel *self =
-      (okl_py_kernel *)(okl_kernel_is_native(kernel) ? okl_py_raise_as("UnsupportedError", "Python cannot call native kernels")
-                                                     : asked->type->tp_alloc(asked->type, 0));
+      (okl_py_kernel *)(okl_kernel_is_native(kernel)
+                            ? okl_py_raise_as("UnsupportedError", "Python cannot call native kernels")
+                            : asked->type->tp_alloc(asked->type, 0));
   if (!self) {
     okl_kernel_free(kernel);
     return NULL;
@@ -83,16 +85,19 @@ OKL_PY_DEFINE(build) {
   PyObject *tuple;
   int count;
   request asked;
-  if (!PyArg_ParseTuple(args, "O!i", &PyTuple_Type, &tuple, &count) || !read_request(tuple, &asked)) return NULL;
+  if (!PyArg_ParseTuple(args, "O!i", &PyTuple_Type, &tuple, &count) || !read_request(tuple, &asked))
+    return NULL;
   okl_kernel *kernel;
-  okl_status status = okl_py_unlocked(okl_kernel_build(asked.device, asked.input, asked.name, asked.properties, &kernel));
+  okl_status status =
+      okl_py_unlocked(okl_kernel_build(asked.device, asked.input, asked.name, asked.properties, &kernel));
   return publish(status, kernel, &asked, count);
 }
 
 OKL_PY_DEFINE(tune) {
   PyObject *tuple, *objects;
   if (!PyArg_ParseTuple(args, "O!O!", &PyTuple_Type, &tuple, &PyTuple_Type, &objects)) return NULL;
-  if (PyTuple_GET_SIZE(objects) > OKL_PY_MOST_ARGUMENTS) return okl_py_raise_as("ArgumentError", "there are too many arguments");
+  if (PyTuple_GET_SIZE(objects) > OKL_PY_MOST_ARGUMENTS)
+    return okl_py_raise_as("ArgumentError", "there are too many arguments");
   int count = (int)PyTuple_GET_SIZE(objects);
   okl_term numbers[count + 1];
   okl_argument arguments[count + 1];
@@ -102,7 +107,8 @@ OKL_PY_DEFINE(tune) {
   if (!read_request(tuple, &asked)) return NULL;
   okl_kernel *kernel;
   okl_tuning *report = NULL;
-  okl_status status = okl_py_unlocked(okl_tune(asked.device, asked.input, asked.name, asked.properties, count, arguments, &kernel, &report));
+  okl_status status = okl_py_unlocked(
+      okl_tune(asked.device, asked.input, asked.name, asked.properties, count, arguments, &kernel, &report));
   PyObject *winner = publish(status, kernel, &asked, -1);
   PyObject *result = winner ? Py_BuildValue("Ns", winner, report->winner->defines) : NULL;
   okl_tuning_free(report);
@@ -113,7 +119,8 @@ PyMethodDef okl_py_kernel_functions[] = {OKL_PY_FUNCTION(build), OKL_PY_FUNCTION
 
 /* ---- Python functions ---- */
 
-static PyObject *new_dispatcher(PyTypeObject *type, PyObject *Py_UNUSED(args), PyObject *Py_UNUSED(keywords)) {
+static PyObject *new_dispatcher(PyTypeObject *type, PyObject *Py_UNUSED(args),
+                                PyObject *Py_UNUSED(keywords)) {
   okl_py_dispatcher *self = (okl_py_dispatcher *)type->tp_alloc(type, 0);
   if (self && !(self->kernels = PyDict_New())) Py_CLEAR(self);
   return (PyObject *)self;
@@ -132,7 +139,8 @@ PyTypeObject okl_py_dispatcher_base = {
     .tp_new = new_dispatcher,
     .tp_dealloc = (destructor)free_dispatcher,
     .tp_call = okl_py_call_dispatcher,
-    .tp_members = (PyMemberDef[]){{"_count", T_INT, offsetof(okl_py_dispatcher, count), 0, NULL},
-                                  {"_kernels", T_OBJECT, offsetof(okl_py_dispatcher, kernels), READONLY, NULL},
-                                  {0}},
+    .tp_members =
+        (PyMemberDef[]){{"_count", T_INT, offsetof(okl_py_dispatcher, count), 0, NULL},
+                        {"_kernels", T_OBJECT, offsetof(okl_py_dispatcher, kernels), READONLY, NULL},
+                        {0}},
 };

@@ -20,7 +20,8 @@ typedef struct options {
 
 static bool read_option(okl_reduction how, PyObject *name, PyObject *value, options *out) {
   if (!PyUnicode_CompareWithASCIIString(name, "axis")) return okl_py_to_axes(value, &out->axes);
-  if (!PyUnicode_CompareWithASCIIString(name, "keepdims")) return (out->keeps_axes = PyObject_IsTrue(value)) >= 0;
+  if (!PyUnicode_CompareWithASCIIString(name, "keepdims"))
+    return (out->keeps_axes = PyObject_IsTrue(value)) >= 0;
   if (how > OKL_REDUCE_PROD || PyUnicode_CompareWithASCIIString(name, "dtype"))
     return okl_py_raise_as("ArgumentError", "the reduction has no argument %R", name);
   PyObject *code = okl_py_hook("dtype_code", "(O)", value);
@@ -31,14 +32,16 @@ static bool read_option(okl_reduction how, PyObject *name, PyObject *value, opti
 
 static PyObject *reduce(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names) {
   okl_reduction how = (okl_reduction)PyLong_AsLong(self);
-  if (count != 1) return okl_py_raise_as("ArgumentError", "a reduction takes one array, then axis= and keepdims=");
+  if (count != 1)
+    return okl_py_raise_as("ArgumentError", "a reduction takes one array, then axis= and keepdims=");
   options given = {.axes = OKL_ALL_AXES};
   for (Py_ssize_t i = 0; names && i < PyTuple_GET_SIZE(names); ++i)
     if (!read_option(how, PyTuple_GET_ITEM(names, i), args[1 + i], &given)) return NULL;
   PyObject *array = okl_py_as_array(args[0]) ? Py_NewRef(args[0]) : okl_py_hook("asarray", "(O)", args[0]);
   if (!array) return NULL;
   const okl_array *handle = ((okl_py_array *)array)->handle;
-  PyObject *result = okl_py_compute(okl_array_reduce(how, handle, given.axes, given.keeps_axes, given.dtype, &made));
+  PyObject *result =
+      okl_py_compute(okl_array_reduce(how, handle, given.axes, given.keeps_axes, given.dtype, &made));
   Py_DECREF(array);
   return result;
 }
@@ -63,12 +66,18 @@ static bool add(PyObject *math, definition *place, PyMethodDef method, int code,
 }
 
 PyObject *okl_py_make_math(void) {
-  static const char *const reductions[] = {
-      [OKL_REDUCE_SUM] = "sum",       [OKL_REDUCE_PROD] = "prod",     [OKL_REDUCE_MIN] = "min",
-      [OKL_REDUCE_MAX] = "max",       [OKL_REDUCE_ARGMIN] = "argmin", [OKL_REDUCE_ARGMAX] = "argmax",
-      [OKL_REDUCE_MEAN] = "mean",     [OKL_REDUCE_ANY] = "any",       [OKL_REDUCE_ALL] = "all",
-      [OKL_REDUCE_COUNT_NONZERO] = "count_nonzero", [OKL_REDUCE_FIND_FIRST] = "find_first",
-      [OKL_REDUCE_FIND_LAST] = "find_last"};
+  static const char *const reductions[] = {[OKL_REDUCE_SUM] = "sum",
+                                           [OKL_REDUCE_PROD] = "prod",
+                                           [OKL_REDUCE_MIN] = "min",
+                                           [OKL_REDUCE_MAX] = "max",
+                                           [OKL_REDUCE_ARGMIN] = "argmin",
+                                           [OKL_REDUCE_ARGMAX] = "argmax",
+                                           [OKL_REDUCE_MEAN] = "mean",
+                                           [OKL_REDUCE_ANY] = "any",
+                                           [OKL_REDUCE_ALL] = "all",
+                                           [OKL_REDUCE_COUNT_NONZERO] = "count_nonzero",
+                                           [OKL_REDUCE_FIND_FIRST] = "find_first",
+                                           [OKL_REDUCE_FIND_LAST] = "find_last"};
   static const char *const operands[] = {NULL, "x, /", "x1, x2, /", "x1, x2, x3, /"};
   static definition definitions[OKL_OP_WHERE + 1 + OKL_REDUCE_FIND_LAST + 1];
   definition *next = definitions;
@@ -78,7 +87,8 @@ PyObject *okl_py_make_math(void) {
              op == OKL_OP_WHERE ? "condition, x1, x2, /" : operands[okl_op_arity(op)]))
       Py_CLEAR(math);
   for (int how = 0; math && how <= OKL_REDUCE_FIND_LAST; ++how)
-    if (!add(math, next++, (PyMethodDef)OKL_PY_METHOD(reductions[how], reduce, METH_FASTCALL | METH_KEYWORDS), how,
+    if (!add(math, next++, (PyMethodDef)OKL_PY_METHOD(reductions[how], reduce, METH_FASTCALL | METH_KEYWORDS),
+             how,
              how <= OKL_REDUCE_PROD ? "x, /, *, axis=None, dtype=None, keepdims=False"
                                     : "x, /, *, axis=None, keepdims=False"))
       Py_CLEAR(math);

@@ -63,8 +63,8 @@ void okl_py_repay_loans(void) {
 }
 
 /* ---- Threads ----
- * A thread in libokl has either the GIL or this lock for reading, and never waits there for the GIL. So a fork
- * that has both leaves its child none of libokl's locks. */
+ * A thread in libokl has either the GIL or this lock for reading, and never waits there for the GIL. So a
+ * fork that has both leaves its child none of libokl's locks. */
 
 static pthread_rwlock_t fork_lock = PTHREAD_RWLOCK_INITIALIZER;
 

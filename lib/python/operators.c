@@ -73,7 +73,9 @@ static outcome build(okl_op op, PyObject *const *objects, const okl_py_array *be
   return status == OKL_OK ? result : FAILED;
 }
 
-static PyObject *unless_taken(outcome result) { return result == FAILED ? NULL : Py_NewRef(Py_NotImplemented); }
+static PyObject *unless_taken(outcome result) {
+  return result == FAILED ? NULL : Py_NewRef(Py_NotImplemented);
+}
 
 /* With no array of ours among them, the first becomes one. */
 static PyObject *apply_to_others(okl_op op, PyObject *const *operands) {
@@ -103,14 +105,16 @@ static void let_go_if_temporary(PyObject *object) {
 }
 
 static bool needs_cast(okl_dtype from, okl_dtype to) {
-  return to == OKL_BOOLEAN ? from != to : okl_py_is_inexact(from) && !okl_py_is_complex(from) && !okl_py_is_inexact(to);
+  return to == OKL_BOOLEAN ? from != to
+                           : okl_py_is_inexact(from) && !okl_py_is_complex(from) && !okl_py_is_inexact(to);
 }
 
 int okl_py_assign(const okl_py_array *owner, okl_array *target, PyObject *value) {
   operand source;
   if (take(value, owner, "to_assigned", &source) != TAKEN) return -1;
   okl_array *cast = NULL;
-  okl_status status = needs_cast(source.dtype, owner->dtype) ? okl_array_cast(source.term, owner->dtype, &cast) : OKL_OK;
+  okl_status status =
+      needs_cast(source.dtype, owner->dtype) ? okl_array_cast(source.term, owner->dtype, &cast) : OKL_OK;
   let_go_if_temporary(value);
   if (status == OKL_OK)
     status = okl_py_unlocked(okl_array_assign(NULL, target, cast ? okl_term_array(cast) : source.term));
@@ -122,7 +126,8 @@ int okl_py_assign(const okl_py_array *owner, okl_array *target, PyObject *value)
 
 static PyObject *apply_in_place(okl_op op, PyObject *target, PyObject *value) {
   const okl_py_array *self = (okl_py_array *)target;
-  okl_status status = okl_array_describe(self->handle).is_lazy ? okl_py_unlocked(okl_array_evaluate(self->handle)) : OKL_OK;
+  okl_status status =
+      okl_array_describe(self->handle).is_lazy ? okl_py_unlocked(okl_array_evaluate(self->handle)) : OKL_OK;
   if (status != OKL_OK) return okl_py_raise(status);
   okl_array *result;
   outcome built = build(op, (PyObject *[]){target, value}, self, &result);
@@ -136,8 +141,9 @@ static PyObject *apply_in_place(okl_op op, PyObject *target, PyObject *value) {
 /* ---- Operators ---- */
 
 PyObject *okl_py_compare(PyObject *a, PyObject *b, int comparison) {
-  static const okl_op ops[] = {[Py_LT] = OKL_OP_LESS,      [Py_LE] = OKL_OP_LESS_EQUAL, [Py_EQ] = OKL_OP_EQUAL,
-                               [Py_NE] = OKL_OP_NOT_EQUAL, [Py_GT] = OKL_OP_GREATER,    [Py_GE] = OKL_OP_GREATER_EQUAL};
+  static const okl_op ops[] = {[Py_LT] = OKL_OP_LESS,    [Py_LE] = OKL_OP_LESS_EQUAL,
+                               [Py_EQ] = OKL_OP_EQUAL,   [Py_NE] = OKL_OP_NOT_EQUAL,
+                               [Py_GT] = OKL_OP_GREATER, [Py_GE] = OKL_OP_GREATER_EQUAL};
   return okl_py_apply(ops[comparison], (PyObject *[]){a, b});
 }
 
