@@ -37,7 +37,8 @@ typedef unsigned long okl_stamp;
 
 /* A cell has the stamp of its last write, and for each other kind that of the access most likely to race: the
  * oldest that is not ordered before the rest. Where lanes or arguments matter too, a second has another's. */
-enum { OKL_READ, OKL_WRITE, OKL_ATOMIC_READ, OKL_ATOMIC_WRITE, OKL_SECOND, OKL_SLOTS = 2 * OKL_SECOND };
+enum { OKL_READ, OKL_WRITE, OKL_ATOMIC_READ, OKL_ATOMIC_WRITE, OKL_SECOND };
+enum { OKL_SLOTS = 2 * OKL_SECOND };
 
 /* The stamps of OKL_PAGE_BYTES of memory. */
 typedef struct okl_page {

@@ -179,6 +179,15 @@ Test(checking, finds_races_between_lanes) {
               "lane t = 0");
 }
 
+Test(checking, a_critical_section_races_only_with_plain_accesses) {
+  const char *source =
+      TILES "if (i < 32) y[16 + i] = y[16 + i] + 1;\n@atomic { y[0] = y[1] + i; y[1] = y[0] * 3 % 7; }" OTHER
+            "\nif (i == LATE) y[2] = y[1];" HERE END;
+  expect_silence("defines: {LATE: 99}, " CHECKED, source);
+  expect_fault_with("defines: {LATE: 63}, " CHECKED, source, "read of y[1] by block 3, lane i = 63",
+                    "write of y[1] by block 0");
+}
+
 Test(checking, a_fused_update_is_one_access) {
   expect_race(TILES "((float *)y)[i / 2] += 0.f * (float)x[i];" HERE OTHER END,
               "race between lanes: update of y[0] by block 0, lane i = 1",

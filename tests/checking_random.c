@@ -64,7 +64,6 @@ static bool has_race(const int *table, bool has_barriers) {
 
 /* Mostly reads of one cell, since a race that a later read hides is the hard case. */
 static void fill_table(int *table, bool has_between, unsigned *seed) {
-  memset(table, 0, PLACES * sizeof *table);
   int cell = rand_r(seed) % (2 * CELLS), usual = rand_r(seed) % 4 ? READ : ATOMIC;
   int span = rand_r(seed) % 4 ? PLACES / BLOCKS : PLACES;
   for (int left = 2 + rand_r(seed) % 5; left > 0; --left) {
@@ -85,8 +84,10 @@ static void expect_agreement(bool has_barriers) {
   int trials = getenv("TRIALS") ? (int)strtol(getenv("TRIALS"), NULL, 10) : 3000, races = 0;
   for (unsigned trial = 0; trial < (unsigned)trials; ++trial) {
     unsigned seed = trial * 2654435761U;
-    fill_table(okl_memory_host(table), has_barriers, &seed);
-    bool is_racy = has_race(okl_memory_host(table), has_barriers);
+    int accesses[PLACES] = {0};
+    fill_table(accesses, has_barriers, &seed);
+    if (okl_memory_write(table, 0, PLACES, accesses) != OKL_OK) cr_assert_fail("%s", okl_error_message());
+    bool is_racy = has_race(accesses, has_barriers);
     races += is_racy;
     if (okl_launch(kernel, table, y, sink) != (is_racy ? OKL_ERROR_LAUNCH : OKL_OK))
       cr_assert_fail("trial %u: %s", trial, is_racy ? "a race was missed" : okl_error_message());

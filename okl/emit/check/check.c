@@ -81,13 +81,13 @@ static void lift_indices(okl_unit *unit, okl_node *body, const scope *around) {
 static scope add_loop(okl_instrumenter *state, const okl_loop *loop, const okl_node *lanes,
                       const scope *parent) {
   const okl_loop_attributes *written = loop->attributes;
-  const okl_check_loop *around = parent ? entry_of(state, parent) : NULL;
+  const okl_check_loop around = parent ? *entry_of(state, parent) : (okl_check_loop){.slot = -1};
   okl_check_loop entry = {.parent = parent ? parent->number : -1,
-                          .slot = around ? around->slot + 1 : 0,
+                          .slot = around.slot + 1,
                           .axis = loop->axis,
                           .is_innermost = lanes && okl_is_innermost(lanes),
                           .is_excused = written->no_barrier || state->unit->request->skip_barriers ||
-                                        (around && around->is_excused)};
+                                        around.is_excused};
   if (lanes && entry.slot < OKL_FIRST_LANE_SLOT) entry.slot = OKL_FIRST_LANE_SLOT;
   okl_push(&state->unit->arena, &state->loops, entry);
   bool runs_whole_tile = written->tile_size && written->within_tile.kind == OKL_LOOP_PLAIN;

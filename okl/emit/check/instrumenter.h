@@ -35,7 +35,7 @@ typedef struct okl_instrumenter {
 
 /* ---- accesses.c ---- */
 
-void okl_instrument_expression(okl_instrumenter *state, okl_node *expression);
+void okl_instrument_expression(okl_instrumenter *state, okl_node *node);
 /* For the UPDATE of an @atomic statement. */
 void okl_instrument_atomic_update(okl_instrumenter *state, okl_node *update);
 /* Whether a subscript past the end of `array` is a mistake even where it stays in the object. It is not in

@@ -1,13 +1,14 @@
 /* The functions that a checked kernel calls; its source has the text of this file. They settle the usual
  * access in line, and take the rest to the checker. Each okl_reach function returns where the access may go,
  * having stored any `value` there. */
-#ifndef OKL_CHECK_PORT_H
+#ifndef OKL_CHECK_PORT_H /* For tools that read this file alone. */
 #include "okl/check_port.h"
 #define OKL_HAS_EXCUSES 0
 #define OKL_HAS_CRITICAL_SECTIONS 1
 #define OKL_IS_LONG 0
 #endif
 
+/* A long kernel would take minutes to compile with all of these in line. */
 #if OKL_IS_LONG
 #define OKL_AT_EACH_SITE static __attribute__((noinline))
 #else
@@ -17,7 +18,7 @@
 #define OKL_ACCESS int site, unsigned long offset, unsigned long bytes, int how, const void *value
 
 static okl_port *okl_checker;
-void okl_connect(okl_port *port) { okl_checker = port; } /* NOLINT(misc-definitions-in-headers) */
+void okl_connect(okl_port *port) { okl_checker = port; }
 
 /* A kernel keeps the port, its variables' addresses and the lane's number in locals. Any store might
  * otherwise have changed them, as far as its compiler knows. */
@@ -46,11 +47,9 @@ OKL_INLINE int okl_stamp_in_line(okl_port *port, unsigned long address, unsigned
 OKL_AT_EACH_SITE void *okl_reach(okl_port *port, unsigned long base, OKL_ACCESS) {
   const okl_view *view = &port->views[okl_tag_of(base)];
   unsigned long at = base + offset - view->start, address = okl_untagged(base) + offset;
-  if (OKL_USUALLY(
-          okl_fits(at, bytes, how & OKL_WRITING ? view->writable : view->readable) ||
-          (!(how & OKL_UNUSUAL) && okl_fits(at, bytes, view->stampable) &&
-           okl_stamp_quickly(port, address, bytes, how, (okl_stamp)site << OKL_ARGUMENT_BITS | view->argument,
-                             -1UL, OKL_HAS_EXCUSES))))
+  if (OKL_USUALLY(okl_fits(at, bytes, how & OKL_WRITING ? view->writable : view->readable) ||
+                  (!(how & OKL_UNUSUAL) && okl_fits(at, bytes, view->stampable) &&
+                   okl_stamp_in_line(port, address, bytes, how, site, view->argument, -1UL))))
     return okl_put((void *)address, value, bytes);
   return okl_put(port->reach(site, base, (long)offset, value), value, bytes);
 }

@@ -106,7 +106,6 @@ static okl_status run_and_report(launch job) {
   case OKL_ESCAPE_STOPPED: return okl_report_faults();
   default: return okl_fail(OKL_ERROR_NO_MEMORY, "no memory to check kernel '%s'", run->checks->kernel);
   }
-  run->dump = okl_arena_alloc(&run->arena, (size_t)run->checks->largest_access);
   tag_arguments(&job.call, &job.call.entries[job.entry], job.arguments, buffers);
   declare_variables();
   okl_call tagged = job.call;

@@ -11,7 +11,7 @@ enum {
   ALIGNMENT = 64
 };
 /* A refused subscript moves its access this far. */
-static const long far_away = (long)1 << 44;
+static const long far_away = (long)1 << 56;
 
 static okl_check_run *const run = &okl_the_checker.run;
 static okl_port *const port = &okl_the_checker.port;
@@ -22,6 +22,10 @@ static uintptr_t tagged(int tag, uintptr_t address) { return address + ((uintptr
 static uintptr_t lane_count(void) {
   const int64_t *lanes = run->grid->lanes;
   return (uintptr_t)(lanes[0] * lanes[1] * lanes[2]);
+}
+
+static uintptr_t take_aligned(size_t bytes) {
+  return ((uintptr_t)okl_arena_alloc(&run->arena, bytes + ALIGNMENT) + ALIGNMENT - 1) & -(uintptr_t)ALIGNMENT;
 }
 
 /* ---- Making objects ---- */
@@ -68,8 +72,7 @@ void okl_declare_object(int tag, unsigned long bytes) {
       room > PTRDIFF_MAX / 2)
     longjmp(*run->arena.escape, OKL_ESCAPE_NO_MEMORY);
   if (room > object.room || !object.start) {
-    object.start = object.origin =
-        ((uintptr_t)okl_arena_alloc(&run->arena, room + ALIGNMENT) + ALIGNMENT - 1) & -(uintptr_t)ALIGNMENT;
+    object.start = object.origin = take_aligned(room);
     object.room = room;
   }
   object.is_watched = is_shared;
@@ -80,10 +83,15 @@ void okl_declare_object(int tag, unsigned long bytes) {
 
 /* ---- Accesses that go wrong ---- */
 
-static void *discard(const okl_touch *touch) {
+static void begin_straying(void) {
   if (run->stray_turn != port->turn) run->strays = 0;
   run->stray_turn = port->turn;
+}
+
+static void *discard(const okl_touch *touch) {
+  begin_straying();
   if (++run->strays > MOST_STRAYS) okl_abandon_launch("a lane keeps going out of bounds");
+  if (!run->dump) run->dump = (void *)take_aligned((size_t)run->checks->largest_access);
   return memset(run->dump, 0, (size_t)run->checks->sites[touch->site].bytes);
 }
 
@@ -97,8 +105,7 @@ static __attribute__((noinline)) void *refuse(okl_touch touch, long offset) {
 long okl_refuse_subscript(int site, long subscript) {
   okl_touch touch = {.address = (uintptr_t)subscript, .site = site};
   okl_add_fault(OKL_BAD_SUBSCRIPT, &touch, 0);
-  if (run->stray_turn != port->turn) run->strays = 0;
-  run->stray_turn = port->turn;
+  begin_straying();
   return far_away / run->checks->sites[site].bytes + 1;
 }
 
