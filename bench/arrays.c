@@ -111,6 +111,12 @@ static void launch_kernel(const operands *of) {
   check(okl_launch(of->kernel, 8, a, of->memories[0], of->memories[1], of->memories[2]));
 }
 static void compute_axpy(const operands *of) { check(okl_compute("y = a * x + z", of->y, a, of->x, of->z)); }
+static void compute_unseen(const operands *of) {
+  static long end = 8;
+  ++end;
+  check(okl_compute("y = a * x[:end] + z", of->y, a, of->x, end, of->z));
+}
+
 static void assign_lazy(const operands *of) { check(okl_array_assign(NULL, of->y, okl_term_of(of->lazy))); }
 
 static void build_and_assign(const operands *of) {
@@ -142,6 +148,7 @@ static void time_overheads(okl_device *device) {
   printf("\nOn 8 elements, in microseconds:\n");
   printf("%-44s %.3f\n", "okl_launch of a kernel written by hand", time_runs(device, launch_kernel, &of));
   printf("%-44s %.3f\n", "okl_compute", time_runs(device, compute_axpy, &of));
+  printf("%-44s %.3f\n", "The same, with a new subscript each time", time_runs(device, compute_unseen, &of));
   printf("%-44s %.3f\n", "okl_array_assign of a lazy array", time_runs(device, assign_lazy, &of));
   printf("%-44s %.3f\n", "The same, with two okl_array_apply first",
          time_runs(device, build_and_assign, &of));

@@ -3,6 +3,7 @@
 #include "okl/graph.h"
 
 #include <complex.h>
+#include <dlfcn.h>
 
 TestSuite(arrays, .fini = free_arrays);
 
@@ -247,6 +248,21 @@ Test(arrays, assignment_is_right_when_the_sides_overlap) {
   cr_expect_arr_eq(values, LIST(double, 1, 4, 3, 2), sizeof values);
 }
 
+Test(arrays, transposed_operands_go_through_ragged_tiles) {
+  enum { SLABS = 2, ROWS = 35, COLUMNS = 259, COUNT = SLABS * ROWS * COLUMNS };
+  static double expected[COUNT];
+  for (int i = 0; i < COUNT; ++i) {
+    int row = i / (SLABS * COLUMNS), slab = i / COLUMNS % SLABS, column = i % COLUMNS;
+    expected[i] = i + 2 * ((column * SLABS + slab) * ROWS + row);
+  }
+  for_each_device(device) {
+    okl_array *y = counting(device, OKL_SHAPE(ROWS, SLABS, COLUMNS)),
+              *x = counting(device, OKL_SHAPE(COLUMNS, SLABS, ROWS));
+    assert_ok(okl_compute("y += 2 * x.T", x, y));
+    expect_all(y, expected, COUNT, "y");
+  }
+}
+
 Test(arrays, statements_need_no_temporaries) {
   okl_device *device = serial_device();
   okl_array *x = counting(device, OKL_SHAPE(300, 400)), *y = counting(device, OKL_SHAPE(300, 400));
@@ -397,6 +413,20 @@ Test(arrays, any_number_of_arrays_join) {
   assert_ok(okl_array_assign(NULL, x, okl_term_of(MADE(okl_array_stack(COUNT, parts, 0, out)))));
   expect_elements(FORMULA("x[::1000]", x), 2999, 1999, 999);
 }
+
+/* The stand-in driver loads each binary, and runs nothing. */
+static void expect_vendor_compiles(const char *mode, const char *driver) {
+  require_compiler(mode);
+  cr_assert_not_null(dlopen(built_file(driver), RTLD_NOW), "%s", dlerror());
+  okl_device *device;
+  assert_ok(okl_device_open(mode, &device));
+  okl_array *x = counting(device, OKL_SHAPE(200, 200));
+  okl_device_free(device);
+  assert_ok(okl_array_evaluate(FORMULA("x.T // cumsum(x, 1) + argmax(float16(x))", x)));
+}
+
+Test(arrays, compile_for_cuda) { expect_vendor_compiles("CUDA", "tests/mock/libcuda.so.1"); }
+Test(arrays, compile_for_hip) { expect_vendor_compiles("HIP", "tests/mock/libamdhip64.so.6"); }
 
 /* ---- The host's side ---- */
 

@@ -13,8 +13,8 @@
 #ifndef OKL_ARRAY_H
 #define OKL_ARRAY_H
 
-#include "okl.h"
-#include "okl/terms.h"
+#include "../okl.h"
+#include "terms.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -309,7 +309,8 @@ OKL_API okl_status okl_array_print(const okl_array *array, char **out);
  * grow further (a reduction, a long expression), and chains of any length then work. It does nothing to a
  * stored array or to a view of a held one.
  *
- * Writes by others to shared memory are not seen: evaluate an array that `is_shared` before they can happen.
+ * Between the call that made it and this, no other thread may write what it reads. Writes by others to shared
+ * memory are not seen: evaluate an array that `is_shared` before they can happen.
  */
 OKL_API okl_status okl_array_hold(okl_array *array);
 /* Undoes that, for a temporary that is about to be assigned and freed. */

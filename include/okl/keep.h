@@ -3,7 +3,7 @@
 #ifndef OKL_KEEP_H
 #define OKL_KEEP_H
 
-#include "okl.h"
+#include "../okl.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -3,7 +3,7 @@
 #ifndef OKL_TERMS_H
 #define OKL_TERMS_H
 
-#include "okl.h"
+#include "../okl.h"
 
 typedef struct okl_array okl_array;
 

@@ -3,12 +3,21 @@
 
 #include <stdlib.h>
 
-enum { HOST_LANES = 4096, DEVICE_LANES = 256, HOST_TILE = 32, DEVICE_TILE = 16, MOST_TILES = 4 };
+enum { HOST_LANES = 4096, DEVICE_LANES = 256, MOST_TILES = 4 };
+enum { CACHED_ELEMENTS = 8192 }; /* A CPU reads so few in any order. */
 
 typedef enum variant {
-  ROWS,   /* Blocks are runs of the first loop, from several rows where those are short. */
-  SQUARES /* Some operand runs along the second loop, so blocks are square tiles. */
+  ROWS, /* Blocks are runs of the first loop, from several rows where those are short. */
+  TILES /* Some operand runs along the second loop. Blocks have a fixed shape, and transpose it as they go. */
 } variant;
+
+typedef struct block_shape {
+  int64_t lanes, rows;
+} block_shape;
+
+static block_shape tile_shape(const okl_fusion *fusion) {
+  return fusion->is_on_host ? (block_shape){256, 32} : (block_shape){16, 16};
+}
 
 /* ---- The kernel ---- */
 
@@ -26,25 +35,24 @@ static uint64_t choose_tiled(const okl_fusion *fusion) {
   return tiled;
 }
 
-/* The size of a block along a loop. */
-static const char *block_size(const okl_fusion *fusion, int loop) {
-  return fusion->form.variant == ROWS ? (loop ? "rows" : "lanes") : "side";
-}
+/* The size of a block along each loop. */
+static const char *const block_sizes[] = {"lanes", "rows"};
 
 /* The host finds all the counts, so that the launch plan has nothing to compute. */
 static void open_blocks(FILE *source, const okl_fusion *fusion) {
   int tiled_loops = fusion->form.loops > 1 ? 2 : 1;
   unsigned slow = ((1u << fusion->form.loops) - 1) & ~3u;
-  if (fusion->form.variant == SQUARES)
-    fprintf(source, "enum { side = %d };\n", fusion->is_on_host ? HOST_TILE : DEVICE_TILE);
+  if (fusion->form.variant == TILES)
+    fprintf(source, "enum { lanes = %d, rows = %d };\n", (int)tile_shape(fusion).lanes,
+            (int)tile_shape(fusion).rows);
   if (slow) fputs("for (long slab = 0; slab < slabs; ++slab; @outer)\n", source);
   for (int k = tiled_loops; k-- > 0;)
     fprintf(source, "for (long b%d = 0; b%d < blocks%d; ++b%d; @outer)\n", k, k, k, k);
   fputs("{\n", source);
   okl_write_indices(source, slow, "slab");
   for (int k = 0; k < tiled_loops; ++k) {
-    fprintf(source, "const long first%d = b%d * %s;\n", k, k, block_size(fusion, k));
-    fprintf(source, "const int count%d = min(n%d - first%d, (long)%s);\n", k, k, k, block_size(fusion, k));
+    fprintf(source, "const long first%d = b%d * %s;\n", k, k, block_sizes[k]);
+    fprintf(source, "const int count%d = min(n%d - first%d, (long)%s);\n", k, k, k, block_sizes[k]);
   }
 }
 
@@ -53,7 +61,7 @@ static void open_lanes(FILE *source, const okl_fusion *fusion, int fastest) {
   bool has_rows = fusion->form.loops > 1;
   for (int level = has_rows; level >= 0; --level) {
     int k = level ^ fastest;
-    fprintf(source, "for (int t%d = 0; t%d < %s; ++t%d; @inner)\n", k, k, block_size(fusion, k), k);
+    fprintf(source, "for (int t%d = 0; t%d < %s; ++t%d; @inner)\n", k, k, block_sizes[k], k);
   }
   fputs(has_rows ? "if (t1 < count1 && t0 < count0) {\nconst long i1 = first1 + t1;\n"
                  : "if (t0 < count0) {\n",
@@ -64,11 +72,11 @@ static void open_lanes(FILE *source, const okl_fusion *fusion, int fastest) {
 /* Lanes read transposed operands along their own rows, into shared memory. A CPU too gains by that. */
 static void write_shared_tiles(FILE *source, const okl_fusion *fusion, uint64_t tiled) {
   for (uint64_t left = tiled; left; left &= left - 1)
-    fprintf(source, "@shared %s tile%d[side][side + 1];\n",
+    fprintf(source, "@shared %s tile%d[rows][lanes + 1];\n",
             okl_dtype_name(fusion->accesses[__builtin_ctzll(left)].dtype), __builtin_ctzll(left));
   open_lanes(source, fusion, 1);
   for (uint64_t left = tiled; left; left &= left - 1) {
-    fprintf(source, "tile%d[t0][t1] = ", __builtin_ctzll(left));
+    fprintf(source, "tile%d[t1][t0] = ", __builtin_ctzll(left));
     okl_write_access(source, fusion, __builtin_ctzll(left));
     fputs(";\n", source);
   }
@@ -77,7 +85,7 @@ static void write_shared_tiles(FILE *source, const okl_fusion *fusion, uint64_t 
 
 static const char *write_kernel(FILE *source, const void *context) {
   const okl_fusion *fusion = context;
-  uint64_t tiled = fusion->form.variant == SQUARES ? choose_tiled(fusion) : 0;
+  uint64_t tiled = fusion->form.variant == TILES ? choose_tiled(fusion) : 0;
   okl_write_helpers(source, fusion);
   okl_write_head(source, fusion);
   open_blocks(source, fusion);
@@ -105,29 +113,41 @@ static int64_t blocks_of(int64_t count, int64_t size) {
   return count <= size ? 1 : (count + size - 1) / size;
 }
 
-static void add_grid(okl_fusion *fusion) {
+/* Some OpenCL drivers compile again for each shape of block, so a GPU gets few. */
+static block_shape shape_of_rows(const okl_fusion *fusion) {
   const int64_t *sizes = fusion->sizes;
-  int loops = fusion->form.loops;
-  int64_t lanes = fusion->is_on_host ? HOST_TILE : DEVICE_TILE, rows = lanes, slabs = 1;
-  if (fusion->form.variant == ROWS) {
-    int64_t most = fusion->is_on_host ? HOST_LANES : DEVICE_LANES;
-    lanes = sizes[0] < most ? sizes[0] : most;
-    rows = loops == 1 ? 1 : lanes * sizes[1] <= most ? sizes[1] : most / lanes;
-    okl_add_size(fusion, "const int lanes", lanes);
-    if (loops > 1) okl_add_size(fusion, "const int rows", rows);
+  bool has_rows = fusion->form.loops > 1;
+  if (fusion->is_on_host) {
+    int64_t lanes = sizes[0] < HOST_LANES ? sizes[0] : HOST_LANES;
+    return (block_shape){lanes, !has_rows                        ? 1
+                                : lanes * sizes[1] <= HOST_LANES ? sizes[1]
+                                                                 : HOST_LANES / lanes};
   }
-  for (int loop = 2; loop < loops; ++loop) slabs *= sizes[loop];
-  okl_add_size(fusion, "const long blocks0", blocks_of(sizes[0], lanes));
-  if (loops > 1) okl_add_size(fusion, "const long blocks1", blocks_of(sizes[1], rows));
+  block_shape block = {DEVICE_LANES, 1};
+  while (has_rows && block.lanes / 2 >= sizes[0]) block = (block_shape){block.lanes / 2, block.rows * 2};
+  return block;
+}
+
+static void add_grid(okl_fusion *fusion) {
+  int loops = fusion->form.loops;
+  bool is_given = fusion->form.variant == ROWS;
+  block_shape block = is_given ? shape_of_rows(fusion) : tile_shape(fusion);
+  int64_t slabs = 1;
+  for (int loop = 2; loop < loops; ++loop) slabs *= fusion->sizes[loop];
+  if (is_given) okl_add_size(fusion, "const int lanes", block.lanes);
+  if (is_given && loops > 1) okl_add_size(fusion, "const int rows", block.rows);
+  okl_add_size(fusion, "const long blocks0", blocks_of(fusion->sizes[0], block.lanes));
+  if (loops > 1) okl_add_size(fusion, "const long blocks1", blocks_of(fusion->sizes[1], block.rows));
   if (loops > 2) okl_add_size(fusion, "const long slabs", slabs);
 }
 
 static okl_status launch(okl_evaluation *evaluation, okl_fusion *fusion, const okl_expr *target) {
   okl_arrange_loops(fusion, target->strides, 0);
-  int transposed = find_transposed_loop(fusion);
+  bool is_cached = fusion->is_on_host && okl_shape_count(&fusion->shape) <= CACHED_ELEMENTS;
+  int transposed = is_cached ? 0 : find_transposed_loop(fusion);
   if (transposed) okl_move_loop(fusion, transposed, 1);
   memcpy(fusion->form.name, "fused", sizeof "fused");
-  fusion->form.variant = transposed ? SQUARES : ROWS;
+  fusion->form.variant = transposed ? TILES : ROWS;
   okl_lay_out_arguments(fusion);
   add_grid(fusion);
   return okl_launch_fusion(evaluation, fusion, write_kernel);

@@ -125,7 +125,7 @@ void okl_write_helpers(FILE *source, const okl_fusion *fusion);
 void okl_write_head(FILE *source, const okl_fusion *fusion);
 /* The element of an access at the loops' indices, or its offset if it is an index. */
 void okl_write_access(FILE *source, const okl_fusion *fusion, int access);
-/* Declares all steps. Each access with a bit in `tiled` is read from `tileK[t0][t1]`. */
+/* Declares all steps. Each access with a bit in `tiled` is read from `tileK[t1][t0]`. */
 void okl_write_steps(FILE *source, const okl_fusion *fusion, uint64_t tiled);
 /* The product of the sizes of the loops with a bit in `loops`. */
 void okl_write_count(FILE *source, unsigned loops);

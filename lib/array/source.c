@@ -116,7 +116,7 @@ static void write_value(FILE *source, const okl_fusion *fusion, int index, uint6
     fputc(']', source);
     break;
   default:
-    if (detail < 64 && tiled >> detail & 1) fprintf(source, "tile%d[t0][t1]", detail);
+    if (detail < 64 && tiled >> detail & 1) fprintf(source, "tile%d[t1][t0]", detail);
     else okl_write_access(source, fusion, detail);
   }
 }
