@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-TestSuite(background, .timeout = 300);
+TestSuite(background, .init = keep_own_cache, .timeout = 300);
 
 static const char source[] = "@kernel void run(int n, int *x) {\n"
                              "  for (int i = 0; i < n; ++i; @tile(64, @outer, @inner)) x[i] = 1000 + N;\n"

@@ -3,6 +3,8 @@
 
 #include <dlfcn.h>
 
+TestSuite(bundles, .init = keep_own_cache);
+
 #define K_OKL ((okl_input){.path = "src/k.okl"})
 #define NATIVE_C "okl: {enabled: false}, compiler_language: 'c', defines: {N: 1}"
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 static void expect_example_passes(const char *name, const char *result) {
+  share_cache();
   for (int i = 0; okl_mode_at(i); ++i) {
     const char *mode = okl_mode_at(i);
     if (!is_tested(mode)) continue;

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+TestSuite(gpu_devices, .init = keep_own_cache);
+
 static const char *mode_of(const test_form *form) { return okl_device_describe(form->device).mode; }
 
 static const test_form *next_gpu(const test_form *form) {

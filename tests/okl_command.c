@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+TestSuite(okl_command, .init = keep_own_cache);
+
 static const char kernels[] = "@kernel void scale(const int n, double *x) {\n"
                               "  for (int i = 0; i < n; ++i; @tile(16, @outer, @inner)) x[i] *= WEIGHT;\n"
                               "}\n"

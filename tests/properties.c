@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+TestSuite(properties, .init = keep_own_cache);
+
 #define STORE(type, value)                                                                                   \
   "@kernel void run(" type " *x) {\n"                                                                        \
   "  for (int i = 0; i < 1; ++i; @tile(1, @outer, @inner)) x[i] = " value ";\n"                              \

@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+TestSuite(teams, .init = keep_own_cache);
+
 enum { MOST_WANTED = 16 };
 
 typedef struct rank {

@@ -6,7 +6,10 @@
 
 static const char *logged = "";
 static void note_log(const char *text) { logged = format_text("%s%s", logged, text); }
-static void listen(void) { okl_set_log_handler(note_log); }
+static void listen(void) {
+  keep_own_cache();
+  okl_set_log_handler(note_log);
+}
 
 TestSuite(tuning, .init = listen);
 

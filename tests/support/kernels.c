@@ -66,6 +66,7 @@ static void add_form(const char *mode, const char *name, const char *okl_propert
 
 const test_form *test_forms(void) {
   if (form_count) return forms;
+  share_cache();
   for (int i = 0; okl_mode_at(i); ++i)
     if (is_tested(okl_mode_at(i))) add_form(okl_mode_at(i), "default", "");
   if (have_vector_form() && is_tested("Serial")) {

@@ -96,6 +96,17 @@ __attribute__((constructor)) static void enter_private_folder(void) {
   setenv("POCL_CACHE_DIR", built_file("tests/pocl-cache"), 0);
 }
 
+static bool keeps_own_cache;
+
+void keep_own_cache(void) { keeps_own_cache = true; }
+
+void share_cache(void) {
+  const char *shared = getenv("TEST_CACHE");
+  if (!shared || keeps_own_cache) return;
+  setenv("OCCA_CACHE_DIR", shared, 1);
+  setenv("OKL_TUNE_FILE", test_path("tuning.jsonl"), 0);
+}
+
 __attribute__((destructor)) static void remove_private_folder(void) {
   if (getpid() == owner) nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }

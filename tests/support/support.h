@@ -32,6 +32,10 @@ const char *format_text(const char *format, ...) __attribute__((format(printf, 1
 const char *test_path(const char *name);
 /* Writes test_path(name), making its folders, and returns that path. */
 const char *write_test_file(const char *name, const char *text);
+/* Moves the cache to the folder that TEST_CACHE names, if any, so that a second run of the tests compiles
+ * little. Asking for the forms does this, except in a suite that starts with keep_own_cache. */
+void share_cache(void);
+void keep_own_cache(void);
 /* A file of the build that holds this program, such as "bin/okl". */
 const char *built_file(const char *name);
 /* Whether PATH has this program. */

@@ -61,7 +61,7 @@ static bool has_margins(const ir_access *at) {
 static const char *hider(const ir_access *at) {
   ir_emitter *emitter = at->emitter;
   int bytes = emitter->width * at->bytes;
-  if (!at->mask.id || emitter->cpu->mask_registers || (bytes != 16 && bytes != 32)) return "";
+  if (emitter->cpu->mask_registers || (bytes != 16 && bytes != 32)) return "";
   const char *name = ir_format(emitter, "%s_hidden", at->vector);
   if (okl_first_use(emitter->printer, name))
     okl_text_format(&emitter->printer->prelude,
@@ -71,16 +71,23 @@ static const char *hider(const ir_access *at) {
   return name;
 }
 
+static bool may_keep_old_value(const ir_value *store) {
+  const ir_value *data = store->operands[1];
+  return data->kind == IR_SELECT &&
+         (data->operands[1]->kind == IR_LOAD || data->operands[2]->kind == IR_LOAD);
+}
+
 static void store_adjacent(const ir_access *at, const char *address, const char *mask, const char *data) {
   ir_emitter *emitter = at->emitter;
   const char *target = ir_vector_at(at, address);
   bool is_own = owns_whole_vector(at);
   bool rest_is_padding =
       !at->mask.id && is_own && (at->address->root->kind == IR_OBJECT || emitter->region->ends_row);
-  if (ir_is_whole(at) || rest_is_padding) ir_line(emitter, "%s = %s;", target, data);
+  if (ir_is_whole(at) || rest_is_padding)
+    ir_line(emitter, "%s = %s(%s);", target, may_keep_old_value(at->value) ? hider(at) : "", data);
   else if (is_own || has_margins(at))
-    ir_line(emitter, "%s = %s(%s ? %s : (%s)%s);", target, hider(at), okl_ir_bits(emitter, mask), data,
-            at->vector, target);
+    ir_line(emitter, "%s = %s(%s ? %s : (%s)%s);", target, at->mask.id ? hider(at) : "",
+            okl_ir_bits(emitter, mask), data, at->vector, target);
   else ir_line(emitter, "%s;", okl_ir_store_active(at, address, mask, data));
 }
 
