@@ -58,16 +58,22 @@ static okl_status stencil_kernel(const operands *o) {
 typedef okl_status step(const operands *o);
 
 static double microseconds(step *run, const operands *o) {
-  enum { SAMPLES = 9 };
   int repeats = 1 + 4000000 / (o->n + 1000);
-  double times[SAMPLES];
-  for (int sample = 0; sample < SAMPLES; ++sample) {
-    double start = now();
-    for (int i = 0; i < repeats; ++i) check(run(o));
-    check(okl_device_finish(o->device));
-    times[sample] = (now() - start) / repeats;
+  double start = now();
+  for (int i = 0; i < repeats; ++i) check(run(o));
+  check(okl_device_finish(o->device));
+  return 1e6 * (now() - start) / repeats;
+}
+
+/* They take turns, so that both meet the same machine. */
+static void compare(const char *name, step *loop, step *kernel, const operands *o) {
+  enum { SAMPLES = 15 };
+  double loops[SAMPLES], kernels[SAMPLES];
+  for (int i = 0; i < SAMPLES; ++i) {
+    loops[i] = microseconds(loop, o);
+    kernels[i] = microseconds(kernel, o);
   }
-  return 1e6 * median(times, SAMPLES);
+  printf("%-8s %9d %12.3f %12.3f\n", name, o->n, median(loops, SAMPLES), median(kernels, SAMPLES));
 }
 
 static void time_side(okl_device *device, int side) {
@@ -87,8 +93,7 @@ static void time_side(okl_device *device, int side) {
   check(okl_memory_new_typed(device, OKL_DOUBLE, 1, NULL, NULL, &o.total));
   for (size_t i = 0; i < sizeof cases / sizeof *cases; ++i) {
     check(okl_kernel_from_string(device, source, cases[i].name, NULL, &o.kernel));
-    double loop = microseconds(cases[i].loop, &o);
-    printf("%-8s %9d %12.3f %12.3f\n", cases[i].name, o.n, loop, microseconds(cases[i].kernel, &o));
+    compare(cases[i].name, cases[i].loop, cases[i].kernel, &o);
     okl_kernel_free(o.kernel);
   }
   okl_memory_free(o.total);

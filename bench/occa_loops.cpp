@@ -1,6 +1,6 @@
 // Times occa::array and occa::forLoop. It uses only OCCA's interface, so it builds against OCCA too.
 //
-//   occa-loop-speed [MODE]
+//   occa-loop-speed [DEVICE]
 #include <occa.hpp>
 
 #include <algorithm>
@@ -34,8 +34,9 @@ void time_all(int n) {
   occa::scope factor({{"a", a}}), all({{"a", a}, {"x", x}, {"y", y}});
   report("map", n,
          [&] { x.map(OCCA_FUNCTION(factor, [=](const double &v) -> double { return a * v + 1; })); });
-  report("mapTo", n,
-         [&] { x.mapTo(y, OCCA_FUNCTION(factor, [=](const double &v) -> double { return exp(a * v); })); });
+  report("mapTo", n, [&] {
+    x.mapTo(y, OCCA_FUNCTION(factor, [=](const double &v) -> double { return v * (v + a) - 1; }));
+  });
   report("reduce", n, [&] {
     x.reduce<double>(occa::reductionType::sum,
                      OCCA_FUNCTION([](const double &sum, const double &v) -> double { return sum + v * v; }));
@@ -49,7 +50,7 @@ void time_all(int n) {
 } // namespace
 
 int main(int argc, char **argv) try {
-  occa::setDevice({{"mode", argc > 1 ? argv[1] : "OpenMP"}});
+  occa::setDevice(std::string(argc > 1 ? argv[1] : "{mode: 'OpenMP'}"));
   std::printf("%-8s %9s %12s %12s\n", "", "elements", "first, us", "later, us");
   for (int n : {1000, 100000, 10000000}) time_all(n);
 } catch (const std::exception &error) {

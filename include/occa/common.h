@@ -20,6 +20,12 @@ OKL_API okl_status okl_occa_background(okl_device **out);
 /* The thread becomes an owner of `device`. NULL goes back to the host. */
 OKL_API okl_status okl_occa_set_background(okl_device *device);
 
+/* ---- Memory ---- */
+
+/* For a result that a kernel is about to write in full. It is not zeroed, and a small one's storage is
+ * recycled. */
+OKL_API okl_status okl_occa_new_output(okl_device *device, okl_dtype dtype, size_t count, okl_memory **out);
+
 /* ---- Kernels ---- */
 
 /* As okl_kernel_build, but with the property `silent` bad OKL gives OKL_OK and NULL. */

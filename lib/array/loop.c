@@ -4,6 +4,7 @@
 #include "lib/array/evaluation.h"
 #include "lib/array/handle.h"
 
+#include <stdlib.h>
 #include <xxhash.h>
 
 /* ---- Captures ---- */
@@ -95,38 +96,59 @@ static okl_status find_kernel(okl_loop_launch *launch, const okl_kernel **out) {
 
 /* ---- Results on the host ---- */
 
-static void free_pool(void *pool) { okl_pool_free(pool); }
+/* Where a kernel writes one. A device keeps as many of each size as have been in use at once. */
+typedef struct cell {
+  atomic_bool is_busy;
+  okl_memory *memory;
+} cell;
 
-static okl_status find_pool(okl_device *device, okl_pool **out) {
-  static const char name[] = "loop results";
-  okl_key key = {name, sizeof name};
-  void *kept = okl_device_kept(device, key);
-  okl_status status = kept ? OKL_OK : okl_pool_new(device, NULL, out);
-  if (!kept && status == OKL_OK) status = okl_device_keep(device, key, *out, free_pool, &kept);
-  *out = kept;
+static void free_cell(void *kept) {
+  okl_memory_free(((cell *)kept)->memory);
+  free(kept);
+}
+
+static __attribute__((cold)) okl_status add_cell(okl_device *device, okl_key key, size_t bytes, void **out) {
+  cell *made = calloc(1, sizeof *made);
+  okl_status status = made ? okl_memory_new(device, bytes, NULL, &made->memory) : okl_fail_no_memory();
+  if (status == OKL_OK) return okl_device_keep(device, key, made, free_cell, out);
+  free(made);
   return status;
 }
 
-/* The kernel writes each to a cell of the device's. */
+/* Those before `first` are likely to be busy. */
+static okl_status borrow_cell(okl_device *device, size_t bytes, int first, cell **out) {
+  struct {
+    char name[8];
+    size_t bytes, number;
+  } id = {"result", bytes, (size_t)first};
+  for (okl_key key = {&id, sizeof id};; ++id.number) {
+    void *kept = okl_device_kept(device, key);
+    okl_status status = kept ? OKL_OK : add_cell(device, key, bytes, &kept);
+    if (status != OKL_OK) return status;
+    *out = kept;
+    if (!atomic_exchange_explicit(&(*out)->is_busy, true, memory_order_acquire)) return OKL_OK;
+  }
+}
+
+/* `results` has a bit for each capture that is one. */
 static okl_status launch_with_results(okl_loop_launch *launch, const okl_kernel *kernel, uint32_t results) {
   okl_stream *stream = launch->loop->stream ? launch->loop->stream : okl_device_stream(launch->device);
   const okl_term *terms = launch->captures.terms;
-  okl_memory *cells[OKL_MAX_CAPTURES];
+  cell *cells[OKL_MAX_CAPTURES];
   int count = 0;
-  okl_pool *pool;
-  okl_status status = find_pool(launch->device, &pool);
+  okl_status status = OKL_OK;
   for (uint32_t left = results; left && status == OKL_OK; left &= left - 1) {
-    size_t bytes = okl_dtype_bytes(terms[__builtin_ctz(left)].dtype);
-    status = okl_pool_reserve(pool, stream, OKL_BYTE, bytes, &cells[count]);
-    okl_pass(launch, okl_arg_memory(cells[count++]));
+    status =
+        borrow_cell(launch->device, okl_dtype_bytes(terms[__builtin_ctz(left)].dtype), count, &cells[count]);
+    if (status == OKL_OK) okl_pass(launch, okl_arg_memory(cells[count++]->memory));
   }
   if (status == OKL_OK)
     status = okl_launch_array_on(stream, NULL, kernel, launch->argument_count, launch->arguments);
   for (int i = 0; i < count && status == OKL_OK; ++i, results &= results - 1)
-    status = okl_stream_read(stream, cells[i], 0, OKL_ALL, terms[__builtin_ctz(results)].as.result);
-  if (status == OKL_OK) status = okl_stream_finish(stream);
-  while (count) okl_memory_free(cells[--count]);
-  return status;
+    status = okl_stream_read(stream, cells[i]->memory, 0, OKL_ALL, terms[__builtin_ctz(results)].as.result);
+  okl_status finished = okl_stream_finish(stream); /* After a failure too: the cells must be idle. */
+  while (count) atomic_store_explicit(&cells[--count]->is_busy, false, memory_order_release);
+  return status == OKL_OK ? finished : status;
 }
 
 /* ---- The call ---- */

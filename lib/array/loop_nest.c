@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 /* Iterations in a block. */
-enum { USUAL_LANES = 256, MOST_HOST_LANES = 4096, DYNAMIC_LANES = 16, MOST_LANES = 1 << 20 };
+enum { USUAL_LANES = 256, DYNAMIC_LANES = 16, MOST_HOST_LANES = 4096, MOST_LANES = 1 << 20 };
 enum { ENOUGH_BLOCKS = 64, MOST_DEPTH = 64 /* CUDA's limit along z. */ };
 
 #define refuse_range(range, words, ...)                                                                      \
@@ -99,11 +99,23 @@ static int core_count(void) {
   return count;
 }
 
-static int64_t host_lanes(okl_schedule schedule, int64_t iterations) {
-  if (schedule == OKL_SCHEDULE_DYNAMIC) return DYNAMIC_LANES;
-  if (schedule == OKL_SCHEDULE_STATIC) return least(iterations / core_count() + 1, MOST_LANES);
-  int64_t lanes = power_of_2_from(least(iterations / ENOUGH_BLOCKS, MOST_HOST_LANES));
-  return lanes < USUAL_LANES ? USUAL_LANES : lanes;
+typedef struct block {
+  int64_t lanes;
+  bool is_constant; /* That makes a launch cheaper; but only exact tiles let a CPU join short rows. */
+} block;
+
+/* A reduction's tiles decide its grouping, so they depend on neither the device nor the schedule. */
+static block choose_block(const okl_loop_launch *launch, int64_t iterations) {
+  okl_schedule schedule = launch->loop->schedule;
+  int64_t share = iterations / ENOUGH_BLOCKS;
+  bool is_usual = schedule == OKL_SCHEDULE_AUTO && (launch->form.rank == 1 || share <= USUAL_LANES);
+  if (is_usual || (launch->body.reductions && *launch->body.reductions) ||
+      okl_device_describe(launch->device).separate_memory)
+    return (block){USUAL_LANES, true};
+  if (schedule == OKL_SCHEDULE_DYNAMIC) return (block){DYNAMIC_LANES, true};
+  if (schedule == OKL_SCHEDULE_STATIC)
+    return (block){least(iterations / core_count() + 1, MOST_LANES), false};
+  return (block){power_of_2_from(least(share, MOST_HOST_LANES)), false};
 }
 
 /* The loops that have no tile share out `lanes`, the fastest first. So a block spans several rows only if it
@@ -137,12 +149,7 @@ okl_status okl_choose_tiles(okl_loop_launch *launch) {
     if (tile) *whole = *whole ? *whole * tile : tile;
     has_levels |= form->ranges[place].level != OKL_LEVEL_TILED;
   }
-  /* A reduction's tiles decide its grouping, so they depend on neither the device nor the schedule. */
-  bool are_constant = has_levels || (launch->body.reductions && *launch->body.reductions) ||
-                      okl_device_describe(launch->device).separate_memory;
-  int64_t lanes = has_levels     ? 1
-                  : are_constant ? USUAL_LANES
-                                 : host_lanes(launch->loop->schedule, iterations);
-  share_lanes(launch, given == 1 ? lanes : lanes / given, are_constant);
+  block chosen = has_levels ? (block){1, true} : choose_block(launch, iterations);
+  share_lanes(launch, given == 1 ? chosen.lanes : chosen.lanes / given, chosen.is_constant);
   return OKL_OK;
 }

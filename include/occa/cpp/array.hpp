@@ -101,7 +101,7 @@ public:
 
 private:
   using base = detail::sequence<array>;
-  friend base;
+  template <class Derived> friend class detail::sequence;
 
   dim_t size() const { return static_cast<dim_t>(length()); }
   array shifted(dim_t offset, const T &empty) const {
@@ -137,7 +137,7 @@ private:
   }
   template <class Result, class... Operands>
   array<Result> map_text(const char *value, const Operands &...operands) const {
-    array<Result> output(this->device_ready(), size());
+    array<Result> output = this->template new_output<Result>();
     detail::loop each(output.getDevice());
     begin_with(each, operands...);
     each.capture(detail::type_name<Result>(), "occa_output", okl_term_memory(output.memory().okl()));

@@ -12,8 +12,6 @@ class kernelArg;
 
 namespace detail {
 
-class loop;
-
 template <class T, class = void> inline constexpr bool makes_kernel_arg = false;
 template <class T>
 inline constexpr bool makes_kernel_arg<T, std::void_t<decltype(std::declval<T &>().operator kernelArg())>> =

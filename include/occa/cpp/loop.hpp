@@ -19,6 +19,12 @@ public:
       okl_array_free(const_cast<okl_array *>(range.indices));
   }
 
+  // Memory that a loop will write in full.
+  static memory new_output(const device &owner, const dtype_t &type, udim_t count) {
+    if (!count) return {};
+    return {make<okl_memory>(okl_occa_new_output, owner.okl(), type.okl(), count), type, owner};
+  }
+
   // ---- Ranges. The last runs fastest. ----
 
   okl_loop_range &add_range(dim_t start, dim_t stop, dim_t step) {

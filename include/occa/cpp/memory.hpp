@@ -18,6 +18,8 @@
 namespace OCCA_NAMESPACE {
 namespace detail {
 
+class loop;
+
 enum class units : bool { entries, bytes };
 
 struct memory_state : resource_state<okl_memory> {
@@ -127,6 +129,7 @@ private:
   friend class device;
   friend class kernelArg;
   friend class memoryPool;
+  friend class detail::loop;
   using view = detail::owned<okl_memory>;
 
   memory(view made, const dtype_t &type, const device &owner) { adopt(std::move(made), owner).type = type; }

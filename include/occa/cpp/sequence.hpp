@@ -41,7 +41,7 @@ public:
   }
   template <class Result, class... Arguments>
   array<Result> map(const function<Result(Arguments...)> &lambda) const {
-    array<Result> output(device_, 0);
+    array<Result> output = new_output<Result>();
     return mapTo(output, lambda);
   }
   template <class Result, class... Arguments>
@@ -87,6 +87,12 @@ public:
 protected:
   // That of an array that has none is the background device.
   device device_ready() const { return device_.isInitialized() ? device_ : occa::getDevice(); }
+
+  template <class Result> array<Result> new_output() const {
+    array<Result> output(device_ready(), 0);
+    output.memory_ = loop::new_output(output.getDevice(), entry_dtype<Result>(), derived().length());
+    return output;
+  }
 
   strVector begin(loop &each) const {
     each.add_range(0, static_cast<dim_t>(derived().length()), 1).tile = tile_;
