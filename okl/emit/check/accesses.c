@@ -107,6 +107,20 @@ static bool needs_check(okl_node *lvalue) {
 
 /* ---- Variables ---- */
 
+/* A lane works on a copy of a lone number. */
+static okl_node *copy_of(okl_instrumenter *state, const okl_node *use) {
+  okl_unit *unit = state->unit;
+  okl_symbol *copy = okl_map_get(&state->copies, use->symbol);
+  if (!copy) {
+    copy = okl_symbol_like(unit, use->symbol, "_copy", okl_unqualified(unit, use->type));
+    okl_map_put(&unit->arena, &state->copies, use->symbol, copy);
+    okl_append(&state->copying, okl_make_declaration(unit, copy, okl_detach(unit, use)));
+    okl_append(&state->returning, okl_make_assignment(unit, okl_detach(unit, use),
+                                                      okl_make_variable(unit, copy, use->location)));
+  }
+  return okl_make_variable(unit, copy, use->location);
+}
+
 /* A call of the support function `stem` for the variable's space, with the arguments that describe it. */
 static okl_node *call_on_variable(okl_instrumenter *state, const char *stem, const okl_type *type,
                                   const okl_node *use) {
@@ -117,10 +131,13 @@ static okl_node *call_on_variable(okl_instrumenter *state, const char *stem, con
   if (space == OKL_CHECK_LOCAL)
     return okl_call_support(state, okl_format(&unit->arena, "%s_local", stem), type, at, tag, bytes,
                             okl_make_address(unit, okl_detach(unit, use)));
-  return okl_call_support(state, okl_format(&unit->arena, "%s_held", stem), type, at, tag, bytes,
-                          okl_make_variable(unit, okl_map_get(&state->addresses, use->symbol), at),
-                          space == OKL_CHECK_SHARED ? constant(unit, 0, at)
-                                                    : okl_make_variable(unit, state->lane, at));
+  bool is_number = okl_is_lone_number(state, use->symbol);
+  okl_node *lane =
+      space == OKL_CHECK_SHARED ? constant(unit, 0, at) : okl_make_variable(unit, state->lane, at);
+  return okl_call_support(state, okl_format(&unit->arena, "%s_%s", stem, is_number ? "number" : "held"), type,
+                          at, tag, bytes,
+                          okl_make_variable(unit, okl_map_get(&state->addresses, use->symbol), at), lane,
+                          is_number ? okl_make_address(unit, copy_of(state, use)) : NULL);
 }
 
 /* Of a @reduce. It has an address for each lane, which are too many to tag. */

@@ -6,6 +6,7 @@
 #include "okl/emit/cpu/cpu.h"
 #include "okl/emit/gpu/gpu.h"
 #include "okl/passes/atomics.h"
+#include "okl/passes/statements.h"
 
 #include <string.h>
 
@@ -105,6 +106,15 @@ static void instrument_children(okl_instrumenter *state, okl_node *node, const s
   }
 }
 
+static void add_copies(okl_instrumenter *state, okl_node *body) {
+  if (!state->copying.first) return;
+  okl_append(&state->copying, okl_detach(state->unit, body));
+  state->copying.last->next = state->returning.first;
+  body->first_child = state->copying.first;
+  state->copying = state->returning = (okl_sequence){0};
+  state->copies = (okl_map){0};
+}
+
 static void instrument_lanes(okl_instrumenter *state, okl_node *node, const scope *around) {
   okl_unit *unit = state->unit;
   okl_location at = node->location;
@@ -117,6 +127,7 @@ static void instrument_lanes(okl_instrumenter *state, okl_node *node, const scop
   if (depth == 1) okl_end_phase(state);
   state->counters[depth - 1] = node->loop->counter;
   instrument(state, body, &loop);
+  add_copies(state, body);
   state->counters[depth - 1] = NULL;
   state->lane = outer_lane;
   if (depth == 1) okl_end_phase(state);
@@ -143,10 +154,12 @@ static void hold_variable(okl_instrumenter *state, okl_node *declaration) {
              okl_make_declaration(unit, address,
                                   okl_call_support(state, "okl_find_variable", address->type, at,
                                                    okl_tag_for(state, variable))));
-  okl_replace(declaration, okl_make_assignment(unit, okl_make_variable(unit, address, at),
-                                               okl_call_support(state, "okl_note_variable", address->type, at,
-                                                                okl_tag_for(state, variable),
-                                                                okl_bytes_of(unit, variable))));
+  okl_node *note =
+      okl_make_assignment(unit, okl_make_variable(unit, address, at),
+                          okl_call_support(state, "okl_note_variable", address->type, at,
+                                           okl_tag_for(state, variable), okl_bytes_of(unit, variable)));
+  if (okl_is_lone_number(state, variable)) okl_insert_before(unit, declaration, note);
+  else okl_replace(declaration, note);
 }
 
 static void instrument_declaration(okl_instrumenter *state, okl_node *node, const scope *around) {
@@ -244,18 +257,20 @@ static bool is_excused(const okl_node *node, const void *unused) {
   return node->kind == OKL_NODE_INNER && node->loop->attributes->no_barrier;
 }
 
-/* The accumulators of a @reduce are ours, and stay where the CPU lowering puts them. */
-static bool claim_accumulator(okl_node *node, void *unused) {
-  (void)unused;
+static bool survey(okl_node *node, void *context) {
+  okl_instrumenter *state = context;
+  /* The accumulators of a @reduce are ours, and stay where the CPU lowering puts them. */
   if (node->kind == OKL_NODE_FOLD) node->reduction->own->is_made_shared = true;
-  return !node->type;
+  if (node->kind == OKL_NODE_ADDRESS && node->first_child->kind == OKL_NODE_VARIABLE)
+    okl_map_put(&state->unit->arena, &state->pointed_at, node->first_child->symbol, node);
+  return true;
 }
 
 static void instrument_nest(okl_instrumenter *state, okl_nest *nest) {
   okl_unit *unit = state->unit;
   bool has_excuses = unit->request->skip_barriers || okl_search(nest->block, is_excused, NULL);
   if (has_excuses) okl_show_gpu_barriers(unit, nest);
-  okl_walk(nest->block, claim_accumulator, NULL);
+  okl_walk(nest->block, survey, state);
   begin_function(state, NULL, nest->root->location);
   scope grid[3];
   const scope *block = grid;

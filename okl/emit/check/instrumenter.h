@@ -26,12 +26,23 @@ typedef struct okl_instrumenter {
   okl_symbol *port, *lane;
   okl_map addresses;
   okl_sequence prologue;
+  /* Of the innermost @inner loop in hand: its copies of lone numbers, and the code that makes and returns
+   * them. */
+  okl_map copies;
+  okl_sequence copying, returning;
   /* Of the nest in hand; see unraced.c. */
   int phase, first_use;
   const okl_symbol *counters[3]; /* Of the @inner loops around the code in hand; then NULL. */
   okl_map shared;
+  okl_map pointed_at; /* The variables whose address is taken. */
   OKL_LIST(okl_shared_use) uses;
 } okl_instrumenter;
+
+/* Whether the variable is for okl_reach_number. */
+static inline bool okl_is_lone_number(const okl_instrumenter *state, const okl_symbol *variable) {
+  return variable->storage == OKL_STORAGE_EXCLUSIVE && variable->type->kind == OKL_TYPE_SCALAR &&
+         !okl_map_get(&state->pointed_at, variable);
+}
 
 /* ---- accesses.c ---- */
 

@@ -66,13 +66,24 @@ OKL_AT_EACH_SITE void *okl_reach_held(okl_port *port, int tag, unsigned long tot
                                       long lane, OKL_ACCESS) {
   unsigned long address = start + (unsigned long)lane * 2 * total + offset;
   char *flags = (char *)address + total;
-  if (OKL_USUALLY(okl_fits(offset, bytes, total) && (!(how & OKL_READING) || *flags) &&
-                  okl_stamp_in_line(port, address, bytes, how, site, 0, 0))) {
-    if (!(how & OKL_READING)) __builtin_memset(flags, 1, bytes);
-    return okl_put((void *)address, value, bytes);
-  }
-  return okl_put(port->reach(site, okl_point_at_held(port, tag, total, start, lane), (long)offset, value),
-                 value, bytes);
+  unsigned long base = okl_point_at_held(port, tag, total, start, lane);
+  if (!OKL_USUALLY(okl_fits(offset, bytes, total)))
+    return okl_put(port->reach(site, base, (long)offset, value), value, bytes);
+  if (!OKL_USUALLY((!(how & OKL_READING) || *flags) &&
+                   okl_stamp_in_line(port, address, bytes, how, site, 0, 0)))
+    port->reach(site, base, (long)offset, value);
+  if (!(how & OKL_READING)) __builtin_memset(flags, 1, bytes);
+  return okl_put((void *)address, value, bytes);
+}
+
+/* For an exclusive number that nothing points at. The checker holds only its flags, so that its value may
+ * stay in a register. */
+OKL_INLINE void *okl_reach_number(okl_port *port, int tag, unsigned long total, unsigned long start,
+                                  long lane, const volatile void *address, OKL_ACCESS) {
+  const char *flag = (const char *)start + (lane * 2 + 1) * total;
+  if (how & OKL_READING && !OKL_USUALLY(*flag)) __builtin_memset((void *)address, 0, bytes);
+  okl_reach_held(port, tag, total, start, lane, site, offset, bytes, how, 0);
+  return okl_put((void *)address, value, bytes);
 }
 
 OKL_INLINE unsigned long okl_point_at_local(okl_port *port, int tag, unsigned long total,
