@@ -1,7 +1,9 @@
 /* okl_parallel_for and okl_parallel_reduce: what they capture, what they reduce and what they refuse. */
+#include "okl/graph.h"
 #include "tests/support/arrays.h"
 
 #include <complex.h>
+#include <pthread.h>
 #include <stdio.h>
 
 TestSuite(parallel_for, .fini = free_arrays);
@@ -119,6 +121,42 @@ Test(parallel_for, indices_have_64_bits_and_bodies_any_length) {
   }
 }
 
+static void *count_wrong_sums(void *device) {
+  intptr_t wrong = 0;
+  for (long n = 0, total; n < 2000; ++n)
+    wrong += okl_parallel_reduce(OKL_OVER(OKL_RANGE(i, 0, n), .device = device), "sum(total)", "total = i;",
+                                 &total) != OKL_OK ||
+             total != n * (n - 1) / 2;
+  return wrong ? device : NULL;
+}
+
+Test(parallel_for, threads_get_their_own_results) {
+  pthread_t other;
+  void *failed;
+  cr_assert_eq(pthread_create(&other, NULL, count_wrong_sums, serial_device()), 0);
+  cr_expect_null(count_wrong_sums(serial_device()));
+  pthread_join(other, &failed);
+  cr_expect_null(failed);
+}
+
+Test(parallel_for, a_graph_records_what_need_not_wait) {
+  okl_array *x = VECTOR(serial_device(), double, 1, 2, 0), *sum = FORMULA("x[2]", x);
+  okl_stream *stream = okl_device_stream(serial_device());
+  okl_graph *graph;
+  assert_ok(okl_graph_begin(stream, &graph));
+  assert_ok(okl_parallel_reduce(OVER_N(2), "sum(sum)", "sum = x[i] *= 2;", sum, x));
+  assert_ok(okl_graph_end(graph));
+  for (int i = 0; i < 2; ++i) assert_ok(okl_graph_replay(graph));
+  expect_elements(x, 4, 8, 12);
+  okl_graph_free(graph);
+
+  double total;
+  assert_ok(okl_graph_begin(stream, &graph));
+  cr_expect_eq(okl_parallel_reduce(OVER_N(2), "sum(total)", "total = x[i];", &total, x),
+               OKL_ERROR_UNSUPPORTED);
+  okl_graph_free(graph);
+}
+
 Test(parallel_for, loops_are_vectorised) {
   require_vector_form();
   static char text[1 << 16];
@@ -126,7 +164,7 @@ Test(parallel_for, loops_are_vectorised) {
   okl_array *x = counting(serial_device(), OKL_SHAPE(9, 9)), *y = counting(serial_device(), OKL_SHAPE(9, 9));
   assert_ok(okl_parallel_for(OKL_OVER(OKL_RANGE(j, 1, 8), OKL_RANGE(i, 1, 8), .properties = "verbose: true"),
                              "y[j][i] = x[j][i - 1] + x[j + 1][i];", y, x));
-  rewind(stderr);
+  cr_assert_eq(fseek(stderr, 0, SEEK_SET), 0);
   cr_assert_gt(fread(text, 1, sizeof text - 1, stderr), 0);
   expect_contains(text, ": vectorised");
 }
@@ -155,6 +193,11 @@ Test(parallel_for, errors_in_a_body_have_the_users_line) {
   okl_parallel_body body = {"x[i] = 1; // one\nx[i] += 2; x[i] += wrong;", NULL, program, 2};
   expect_error(okl_parallel_run(OVER_N(2), body, OKL_CAPTURES("x", x)), OKL_ERROR_SOURCE,
                "my \"program\".c:5:");
+
+  body = (okl_parallel_body){"int added; { x[i] = wrong; }", NULL,
+                             write_test_file("lambda.cpp", "run([](int i) {\n  // one\n  x[i] = wrong;\n});"),
+                             1};
+  expect_error(okl_parallel_run(OVER_N(2), body, OKL_CAPTURES("x", x)), OKL_ERROR_SOURCE, "lambda.cpp:3:");
 
   line fit;
   expect_error(

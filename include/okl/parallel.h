@@ -1,5 +1,4 @@
-/* Parallel loops and reductions whose bodies are OKL text. See docs/parallel-for.md. Include okl/array.h, not
- * this.
+/* Parallel loops and reductions whose bodies are OKL text. See docs/parallel-for.md.
  *
  *   okl_parallel_for(OKL_OVER(OKL_RANGE(i, 0, n)), "y[i] += a * x[i];", y, a, x);
  *   okl_parallel_reduce(OKL_OVER(OKL_RANGE(i, 0, n)), "sum(dot)", "dot += x[i] * y[i];", &dot, x, y);
@@ -7,7 +6,7 @@
 #ifndef OKL_PARALLEL_H
 #define OKL_PARALLEL_H
 
-#include "okl/array.h"
+#include "okl/array.h" /* NOLINT(misc-header-include-cycle): either may come first */
 
 #ifdef __cplusplus
 extern "C" {
@@ -43,11 +42,11 @@ typedef struct okl_parallel_loop {
    * they count from 1. */
   okl_array_order order;
   okl_schedule schedule;
-  okl_dtype index_type; /* OKL_INT32, or else they have 64 bits. */
-  okl_device *device;   /* If NULL, that of the stream, or of the first array or memory. */
-  okl_stream *stream;   /* If NULL, the current one. */
-  const char *preamble; /* OKL at file scope: types, helpers and #includes. */
-  const char *properties;
+  okl_dtype index_type;   /* OKL_INT32, or else they have 64 bits. */
+  okl_device *device;     /* If NULL, that of the stream, or of the first array or memory. */
+  okl_stream *stream;     /* If NULL, the current one. */
+  const char *preamble;   /* OKL at file scope: types, helpers and #includes. */
+  const char *properties; /* JSON text. */
   /* Unless NULL, element c is NULL or holds the first index on each axis of capture c, if that is an array.
    */
   const int64_t *const *lower_bounds;

@@ -16,7 +16,7 @@ typedef enum okl_term_kind {
 } okl_term_kind;
 
 /* Made by okl_term_of(value), or by the functions below. It borrows what it points to. */
-typedef struct okl_term {
+typedef struct okl_term { /* NOLINT(bugprone-tagged-union-member-count): the dtype picks too */
   okl_term_kind kind;
   okl_dtype dtype; /* A number's or result's own type; for bytes, a tuple of that many. */
   union {
@@ -62,7 +62,7 @@ typedef struct okl_captures {
 #define OKL_NUMBER(name, type, dtype, member) \
   OKL_TERM(okl_term_##name, type, OKL_TERM_NUMBER, dtype, member) \
   OKL_TERM(okl_term_##name##_result, type *, OKL_TERM_RESULT, dtype, result)
-OKL_EACH_NUMBER(OKL_NUMBER)
+OKL_EACH_NUMBER(OKL_NUMBER) /* NOLINT(bugprone-signed-char-misuse,cert-str34-c): an int8 is a number */
 OKL_TERM(okl_term_array, const okl_array *, OKL_TERM_ARRAY, OKL_BYTE, array)
 OKL_TERM(okl_term_memory, const okl_memory *, OKL_TERM_MEMORY, OKL_BYTE, memory)
 #undef OKL_NUMBER

@@ -116,20 +116,33 @@ static void write_lines(FILE *out, const char *text, const char *source, const c
   fputs(text, out);
 }
 
+/* Where `text` is spelt, not long after `call`; or NULL. */
+static const char *find_text(const char *text, const char *call) {
+  text = skip_spelling(text);
+  for (const char *at = call; *at && at - call < MOST_BYTES_TO_BODY; ++at)
+    if (*at == *text && spells(at, text)) return at;
+  return NULL;
+}
+
 char *okl_lines_as_in_file(okl_parallel_body body) {
   okl_bytes file;
   if (!body.file || okl_read_file(body.file, OKL_TEXT_LIMIT, &file) != 0) return NULL;
-  const char *call = file.bytes;
+  const char *call = file.bytes, *own = body.text;
   for (int line = 1; *call && line < body.line; ++call) line += *call == '\n';
-  const char *start = call, *first = skip_spelling(body.text);
-  while (*start && start < call + MOST_BYTES_TO_BODY && !(*start == *first && spells(start, first))) ++start;
+  const char *start = find_text(own, call);
+  /* A binding may have put declarations before the user's block. */
+  if (!start) start = find_text(own += strcspn(own, "{"), call);
   char *text = NULL;
   size_t size;
-  FILE *out = *start && start < call + MOST_BYTES_TO_BODY ? open_memstream(&text, &size) : NULL;
-  if (out) write_lines(out, body.text, call, start, body.line);
-  if (out && (ferror(out) | fclose(out))) {
-    free(text);
-    text = NULL;
+  FILE *out = start ? open_memstream(&text, &size) : NULL;
+  if (out) {
+    fwrite(body.text, 1, (size_t)(own - body.text), out);
+    write_lines(out, own, call, start, body.line);
+    bool failed = ferror(out);
+    if (fclose(out) != 0 || failed) {
+      free(text);
+      text = NULL;
+    }
   }
   free(file.bytes);
   return text;

@@ -114,7 +114,8 @@ public:
 
 private:
   static okl_term term_of(const scopeKernelArg &variable) {
-    okl_argument value = kernelArg::resolve(variable.first_.value());
+    if (!variable.first_) throw exception("'" + variable.name + "' has no value");
+    okl_argument value = kernelArg::resolve(*variable.first_);
     switch (value.kind) {
     case OKL_ARGUMENT_SIGNED: return okl_term_int64(value.as.i);
     case OKL_ARGUMENT_UNSIGNED: return okl_term_uint64(value.as.u);
@@ -135,12 +136,13 @@ private:
   }
 
   // Nothing for a parameter that has no name.
-  std::string declare(const std::string &parameter, int first, int end) const {
+  std::string declare(std::string parameter, int first, int end) const {
+    parameter.erase(parameter.find_last_not_of(' ') + 1);
     std::string name = parameter.substr(parameter.find_last_of(" &:") + 1);
     if (name.empty() || name == "int" || name == "int2" || name == "int3") return "";
-    std::string text = end - first == 1 ? "int " : "int" + std::to_string(end - first) + ' ';
-    text += name + " = {";
-    for (int i = first; i < end; ++i) text.append(options_.ranges[i].index) += i + 1 < end ? ", " : "};";
+    if (end - first == 1) return "int " + name + " = " + options_.ranges[first].index + ';';
+    std::string text = "int" + std::to_string(end - first) + ' ' + name + '(';
+    for (int i = first; i < end; ++i) text.append(options_.ranges[i].index) += i + 1 < end ? ", " : ");";
     return text;
   }
 

@@ -46,8 +46,10 @@ public:
   }
   template <class Result, class... Arguments>
   array<Result> mapTo(array<Result> &output, const function<Result(Arguments...)> &lambda) const {
-    output.resize(output.isInitialized() ? output.getDevice() : device_,
-                  static_cast<dim_t>(derived().length()));
+    // As in OCCA, a lambda that takes all the values leaves a longer output its length.
+    if (sizeof...(Arguments) < 3 || output.length() < derived().length())
+      output.resize(output.isInitialized() ? output.getDevice() : device_,
+                    static_cast<dim_t>(derived().length()));
     if (!derived().length()) return output;
     loop each(device_);
     each.capture(type_name<Result>(), "occa_output", okl_term_memory(output.memory().okl()));
