@@ -14,3 +14,6 @@ executable('loop-speed', 'loops.c', include_directories: root_include, dependenc
 if add_languages('cpp', native: false, required: false)
   executable('occa-loop-speed', 'occa_loops.cpp', dependencies: occa_dep, build_by_default: false)
 endif
+if have_fortran
+  executable('fortran-speed', 'fortran.f90', link_with: libokl_fortran)
+endif

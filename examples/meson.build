@@ -27,3 +27,8 @@ foreach name, sources : example_sources
     dependencies: [okl_dep, math] + (name == 'halo' ? [mpi] : []),
   )
 endforeach
+if have_fortran
+  foreach name : ['axpy_dot', 'jacobi']
+    examples += executable(name + '_fortran', name + '.f90', link_with: libokl_fortran)
+  endforeach
+endif

@@ -52,6 +52,7 @@ topics = [
   'editors',
   'examples',
   'fortran',
+  'fortran_module',
   'gpu_compilers',
   'gpu_devices',
   'gpu_driver',
@@ -110,6 +111,11 @@ if have_fortran
   used_by_tests += executable('fortran_program', 'fortran_program.f90',
     link_with: libocca_fortran,
     dependencies: occa_dep,
+  )
+  used_by_tests += executable('fortran_module_program', 'fortran_module_program.f90',
+    fortran_args: '-Wno-compare-reals',
+    link_with: libokl_fortran,
+    override_options: ['fortran_std=f2018', 'optimization=0'],
   )
 endif
 all_objects = []

@@ -3,6 +3,11 @@
 #include "lib/array/formula.h"
 #include "lib/array/handle.h"
 #include "lib/array/replay.h"
+#include "okl/fortran.h"
+
+static const okl_formula_syntax *syntax_of(const okl_formula_reader *reader) {
+  return reader->lower_bounds ? &okl_fortran_syntax : &okl_numpy_syntax;
+}
 
 static okl_status refuse_target(okl_formula_reader *reader, const char *start) {
   reader->fault = start;
@@ -16,11 +21,12 @@ static okl_status compute_array(okl_formula_reader *reader, okl_evaluation evalu
   okl_status status =
       okl_open_for_writing((okl_array *)reader->captures.terms[facts->target].as.array, evaluation.stream);
   if (status != OKL_OK) return status;
-  okl_expr *target = okl_read_target(reader);
+  okl_expr *target = syntax_of(reader)->read_target(reader);
   if (!target) return okl_expr_failure;
   facts->device = target->device;
   status = target->kind == OKL_EXPR_STORED
-               ? okl_evaluate_into(evaluation, target, okl_read_update(reader, target, facts->target))
+               ? okl_evaluate_into(evaluation, target,
+                                   syntax_of(reader)->read_update(reader, target, facts->target))
                : refuse_target(reader, start);
   okl_expr_free(target);
   return status;
@@ -31,7 +37,7 @@ static okl_status compute_result(okl_formula_reader *reader, okl_evaluation eval
   const okl_term *result = &reader->captures.terms[facts->target];
   if (!result->as.result || !okl_is_element_type(result->dtype)) return refuse_target(reader, reader->at);
   reader->at += reader->names[facts->target].length;
-  okl_expr *value = okl_read_update(reader, NULL, facts->target);
+  okl_expr *value = syntax_of(reader)->read_update(reader, NULL, facts->target);
   if (!value) return okl_expr_failure;
   if (okl_shape_count(&value->shape) != 1) {
     okl_set_message("cannot assign the shape %s to one number", okl_spell_shape(&value->shape).text);
@@ -57,7 +63,8 @@ static __attribute__((noinline)) okl_status compute(okl_stream *stream, const ch
   okl_status status = okl_open_formula(&reader, text, captures);
   if (status != OKL_OK) return status;
   reader.is_statement = true;
-  okl_statement_facts facts = {.target = okl_peek_capture(&reader)};
+  reader.lower_bounds = key->lower_bounds;
+  okl_statement_facts facts = {.target = syntax_of(&reader)->peek_capture(&reader)};
   okl_term_kind kind = facts.target < 0 ? OKL_TERM_NUMBER : captures.terms[facts.target].kind;
   okl_evaluation evaluation = {.stream = stream, .recording = okl_start_recording(key, captures)};
   bool locks = has_pending(captures);
@@ -76,5 +83,15 @@ static __attribute__((noinline)) okl_status compute(okl_stream *stream, const ch
 okl_status okl_compute_terms(okl_stream *stream, const char *text, okl_captures captures) {
   okl_statement_key key;
   okl_status status;
+  key.lower_bounds = NULL;
+  return okl_replay(stream, text, captures, &key, &status) ? status : compute(stream, text, captures, &key);
+}
+
+okl_status okl_compute_fortran(okl_stream *stream, const char *text, okl_captures captures,
+                               const int64_t *const *lower_bounds) {
+  static const int64_t *const from_1[OKL_MAX_CAPTURES];
+  okl_statement_key key;
+  okl_status status;
+  key.lower_bounds = lower_bounds ? lower_bounds : from_1;
   return okl_replay(stream, text, captures, &key, &status) ? status : compute(stream, text, captures, &key);
 }

@@ -1,6 +1,7 @@
 /* Reads formulas, with Python's syntax and precedence. */
 #include "lib/array/formula.h"
 
+#include "lib/array/formula_text.h"
 #include "lib/array/handle.h"
 
 #include <errno.h>
@@ -8,48 +9,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_NESTING = 100, SHOWN_AROUND = 60 };
-
-/* ---- Text ---- */
-
-static const char *skip_blanks(okl_formula_reader *reader) {
-  while (*reader->at == ' ' || (*reader->at >= '\t' && *reader->at <= '\r')) ++reader->at;
-  return reader->at;
-}
-
-static bool starts_with(const char *text, const char *start) {
-  while (*start && *text == *start) ++text, ++start;
-  return !*start;
-}
-
-static bool accept(okl_formula_reader *reader, const char *mark) {
-  bool found = starts_with(skip_blanks(reader), mark);
-  if (found) reader->at += strlen(mark);
-  return found;
-}
-
-static bool accept_word(okl_formula_reader *reader, const char *word) {
-  return okl_word_is(okl_identifier_at(skip_blanks(reader)), word) && accept(reader, word);
-}
-
-/* Notes the place if `result` is the first failure. */
-static okl_expr *blame(okl_formula_reader *reader, const char *place, okl_expr *result) {
-  if (!result && !reader->fault) reader->fault = place;
-  return result;
-}
-
-static okl_expr *expected(okl_formula_reader *reader, const char *what) {
-  return blame(reader, skip_blanks(reader), okl_refuse("expected %s", what));
-}
-
-/* Gives `expr` if `mark` follows it. */
-static okl_expr *before(okl_formula_reader *reader, okl_expr *expr, const char *mark, const char *what) {
-  return !expr || accept(reader, mark) ? expr : okl_replacing(expr, expected(reader, what));
-}
+enum { SHOWN_AROUND = 60 };
 
 /* ---- Integers ---- */
 
-static bool fold_operation(okl_op op, int64_t a, int64_t b, int64_t *out) {
+bool okl_fold_operation(okl_op op, int64_t a, int64_t b, int64_t *out) {
   switch (op) {
   case OKL_OP_POSITIVE: *out = a; return true;
   case OKL_OP_NEGATIVE: return !__builtin_sub_overflow(0, a, out);
@@ -75,7 +39,7 @@ static bool fold(okl_formula_reader *reader, const okl_expr *expr, int64_t *out)
   if (expr->kind == OKL_EXPR_CAST) return expr->dtype == OKL_INT64 && fold(reader, expr->inputs[0], out);
   int64_t a, b = 0;
   return expr->kind == OKL_EXPR_OPERATION && expr->dtype == OKL_INT64 && fold(reader, expr->inputs[0], &a) &&
-         (expr->count == 1 || fold(reader, expr->inputs[1], &b)) && fold_operation(expr->op, a, b, out);
+         (expr->count == 1 || fold(reader, expr->inputs[1], &b)) && okl_fold_operation(expr->op, a, b, out);
 }
 
 bool okl_fold_integer(okl_formula_reader *reader, const okl_expr *expr, int64_t *out) {
@@ -104,14 +68,14 @@ static okl_expr *read_number(okl_formula_reader *reader) {
   return okl_expr_literal(whole > INT64_MAX ? okl_term_uint64(whole) : okl_term_int64((int64_t)whole));
 }
 
-int okl_peek_capture(okl_formula_reader *reader) {
+static int peek_capture(okl_formula_reader *reader) {
   okl_word name = okl_identifier_at(skip_blanks(reader));
   for (int i = 0; i < reader->captures.count; ++i)
     if (okl_same_word(name, reader->names[i])) return i;
   return -1;
 }
 
-static okl_expr *captured_value(okl_formula_reader *reader, int index) {
+okl_expr *okl_captured_value(okl_formula_reader *reader, int index) {
   const okl_term *term = &reader->captures.terms[index];
   okl_expr **value = &reader->values[index];
   if (!*value && term->kind == OKL_TERM_RESULT) {
@@ -213,10 +177,11 @@ static okl_expr *read_primary(okl_formula_reader *reader) {
   if (accept(reader, "(")) return before(reader, read_expression(reader), ")", "a ')'");
   okl_word name = okl_identifier_at(start);
   if (!name.length) return expected(reader, "an array, a number or a '('");
-  int capture = okl_peek_capture(reader);
+  int capture = peek_capture(reader);
   reader->at += name.length;
   if (accept(reader, "(")) return blame(reader, start, read_call(reader, name));
-  return blame(reader, start, capture < 0 ? named_constant(reader, name) : captured_value(reader, capture));
+  return blame(reader, start,
+               capture < 0 ? named_constant(reader, name) : okl_captured_value(reader, capture));
 }
 
 /* ---- Subscripts ---- */
@@ -298,7 +263,7 @@ static __attribute__((noinline)) okl_expr *read_attribute(okl_formula_reader *re
   return okl_expr_view(expr, &window);
 }
 
-okl_expr *okl_read_target(okl_formula_reader *reader) {
+static okl_expr *read_target(okl_formula_reader *reader) {
   okl_expr *expr = read_primary(reader);
   while (expr) {
     const char *start = skip_blanks(reader);
@@ -361,7 +326,7 @@ static okl_expr *negate(okl_expr *expr) {
 
 static okl_expr *read_unary(okl_formula_reader *reader) {
   const char *start = skip_blanks(reader);
-  if (*start != '-' && *start != '+' && *start != '~') return okl_read_target(reader);
+  if (*start != '-' && *start != '+' && *start != '~') return read_target(reader);
   ++reader->at;
   okl_expr *operand = read_level(reader, UNARY);
   return blame(reader, start,
@@ -372,8 +337,8 @@ static okl_expr *read_unary(okl_formula_reader *reader) {
 
 /* Reads an expression whose operators are of `level` or above. */
 static okl_expr *read_level(okl_formula_reader *reader, int level) {
-  if (reader->depth == MOST_NESTING)
-    return blame(reader, reader->at, okl_refuse("a formula nests over %d deep", MOST_NESTING));
+  if (reader->depth == OKL_MOST_NESTING)
+    return blame(reader, reader->at, okl_refuse("a formula nests over %d deep", OKL_MOST_NESTING));
   ++reader->depth;
   okl_expr *left = read_unary(reader);
   bool has_compared = false;
@@ -391,23 +356,25 @@ static okl_expr *read_level(okl_formula_reader *reader, int level) {
 
 static okl_expr *read_expression(okl_formula_reader *reader) { return read_level(reader, COMPARISON); }
 
-okl_expr *okl_read_to_end(okl_formula_reader *reader) {
+static okl_expr *read_to_end(okl_formula_reader *reader) {
   okl_expr *expr = read_expression(reader);
   return expr && *skip_blanks(reader) ? okl_replacing(expr, expected(reader, "an operator or the end"))
                                       : expr;
 }
 
-okl_expr *okl_read_update(okl_formula_reader *reader, const okl_expr *target, int capture) {
+static okl_expr *read_update(okl_formula_reader *reader, const okl_expr *target, int capture) {
   const infix *found = peek_infix(reader);
   const char *start = reader->at, *end = start + (found ? strlen(found->mark) : 0);
   if (*end != '=' || (found && found->level == COMPARISON))
     return expected(reader, "an '=' after the target");
   reader->at = end + 1;
-  okl_expr *value = okl_read_to_end(reader);
+  okl_expr *value = read_to_end(reader);
   if (!found || !value) return value;
-  okl_expr *old = target ? okl_expr_retain(target) : captured_value(reader, capture);
+  okl_expr *old = target ? okl_expr_retain(target) : okl_captured_value(reader, capture);
   return blame(reader, start, okl_expr_apply(found->op, old, value));
 }
+
+const okl_formula_syntax okl_numpy_syntax = {peek_capture, read_target, read_update};
 
 /* ---- Whole formulas ---- */
 
@@ -443,6 +410,6 @@ okl_status okl_close_formula(okl_formula_reader *reader, okl_status status) {
 okl_status okl_formula_terms(const char *text, okl_captures captures, okl_array **out) {
   okl_formula_reader reader;
   okl_status status = okl_open_formula(&reader, text, captures);
-  return okl_close_formula(
-      &reader, okl_publish(status == OKL_OK ? okl_read_to_end(&reader) : okl_expr_fail(status), out));
+  return okl_close_formula(&reader,
+                           okl_publish(status == OKL_OK ? read_to_end(&reader) : okl_expr_fail(status), out));
 }

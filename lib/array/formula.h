@@ -13,7 +13,21 @@ typedef struct okl_formula_reader {
   okl_expr *values[OKL_MAX_CAPTURES]; /* Made at their first use. */
   bool is_statement;                  /* If so, its numbers remember which captures they are. */
   uint32_t inspected;                 /* A bit for each capture whose value has shaped the expression. */
+  const int64_t *const *lower_bounds; /* In Fortran's syntax: NULL or the first indices of each capture. */
 } okl_formula_reader;
+
+/* How a statement is read. */
+typedef struct okl_formula_syntax {
+  /* The place among the captures of the name that comes next, or -1. */
+  int (*peek_capture)(okl_formula_reader *reader);
+  /* A name with any subscripts and attributes. */
+  okl_expr *(*read_target)(okl_formula_reader *reader);
+  /* "= EXPRESSION" or "+= EXPRESSION", to the end. The old value is that of `target` or, if that is NULL, of
+   * the capture. */
+  okl_expr *(*read_update)(okl_formula_reader *reader, const okl_expr *target, int capture);
+} okl_formula_syntax;
+
+extern const okl_formula_syntax okl_numpy_syntax, okl_fortran_syntax;
 
 /* ---- formula.c. What returns an expression is a builder. ---- */
 
@@ -21,14 +35,9 @@ okl_status okl_open_formula(okl_formula_reader *reader, const char *text, okl_ca
 /* Frees what it holds, and completes `inspected`. Returns `status`; if that is a failure of the text, it adds
  * the place to the message. */
 okl_status okl_close_formula(okl_formula_reader *reader, okl_status status);
-/* The place among the captures of the name that comes next, or -1. */
-int okl_peek_capture(okl_formula_reader *reader);
-/* A name with any subscripts and attributes. */
-okl_expr *okl_read_target(okl_formula_reader *reader);
-/* "= EXPRESSION" or "+= EXPRESSION", to the end. The old value is that of `target` or, if that is NULL, of
- * the capture. */
-okl_expr *okl_read_update(okl_formula_reader *reader, const okl_expr *target, int capture);
-okl_expr *okl_read_to_end(okl_formula_reader *reader);
+okl_expr *okl_captured_value(okl_formula_reader *reader, int index);
+/* Returns false for an operation that is not one of arithmetic, or that overflows. */
+bool okl_fold_operation(okl_op op, int64_t a, int64_t b, int64_t *out);
 /* The value of an expression of integers. Returns false, as a builder fails, if it is none. */
 bool okl_fold_integer(okl_formula_reader *reader, const okl_expr *expr, int64_t *out);
 

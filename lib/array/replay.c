@@ -96,6 +96,14 @@ static uint64_t *add_stored(uint64_t *end, const okl_expr *array, const okl_stor
   return end;
 }
 
+/* NULL unless the array is stored. */
+static uint64_t *add_bounds(uint64_t *end, const okl_expr *array, const int64_t *lower) {
+  if (!array) return NULL;
+  *end++ = UINT8_MAX - 2;
+  for (int axis = 0; axis < array->shape.rank; ++axis) *end++ = (uint64_t)lower[axis];
+  return end;
+}
+
 /* No other expression ever has the same. 0 for a held array, or on failure. */
 static uint64_t serial_of(const okl_array *array) {
   static _Atomic(uint64_t) last;
@@ -116,11 +124,11 @@ static uint64_t *add_identities(uint64_t *end, okl_captures captures) {
 }
 
 /* Also gives the store of each capture, or NULL. Returns how many words it made. */
-static size_t describe_captures(okl_captures captures, const okl_store **stores, uint64_t *words) {
-  enum { MOST_FOR_ONE = 3 + 2 * OKL_MAX_RANK + 3 * OKL_MAX_CAPTURES };
-  uint64_t *end = words;
+static size_t describe_captures(okl_captures captures, const okl_store **stores, okl_statement_key *key) {
+  enum { MOST_FOR_ONE = 4 + 3 * OKL_MAX_RANK + 3 * OKL_MAX_CAPTURES };
+  uint64_t *words = key->words, *end = words;
   bool has_lazy = false;
-  *end++ = (uint64_t)captures.count;
+  *end++ = (uint64_t)captures.count << 1 | (key->lower_bounds != NULL);
   for (int i = 0; i < captures.count; ++i) {
     const okl_term *term = &captures.terms[i];
     if (end > words + OKL_KEY_WORDS - MOST_FOR_ONE || (term->kind != OKL_TERM_NUMBER && !term->as.result))
@@ -129,6 +137,8 @@ static size_t describe_captures(okl_captures captures, const okl_store **stores,
     stores[i] = array ? array->store : NULL;
     if (array) end = add_stored(end, array, stores, i);
     else *end++ = term->dtype << 8 | (term->kind == OKL_TERM_ARRAY ? UINT8_MAX - 1 : term->kind);
+    if (key->lower_bounds && key->lower_bounds[i] && !(end = add_bounds(end, array, key->lower_bounds[i])))
+      return 0;
     has_lazy |= !array && term->kind == OKL_TERM_ARRAY;
   }
   if (has_lazy && !(end = add_identities(end, captures))) return 0;
@@ -203,7 +213,7 @@ bool okl_replay(okl_stream *stream, const char *text, okl_captures captures, okl
   const okl_store *stores[OKL_MAX_CAPTURES + OKL_MOST_TEMPORARIES];
   bool is_valid =
       text && captures.names && captures.terms && captures.count > 0 && captures.count <= OKL_MAX_CAPTURES;
-  if (!(key->length = is_valid ? describe_captures(captures, stores, key->words) : 0)) return false;
+  if (!(key->length = is_valid ? describe_captures(captures, stores, key) : 0)) return false;
   key->text = text;
   key->names = captures.names;
   key->hash = hash_of(key);

@@ -9,6 +9,7 @@ enum { OKL_KEY_WORDS = 512, OKL_MOST_TEMPORARIES = 8 };
 
 /* All that decides a statement's launches, but for its memory and most of its numbers. */
 typedef struct okl_statement_key {
+  const int64_t *const *lower_bounds; /* The caller sets this: NULL, except in Fortran's syntax. */
   const char *text, *names;
   uint64_t hash;
   size_t length; /* Of `words`; 0 if the statement cannot be replayed. */

@@ -31,3 +31,5 @@ custom_target(
   install: true,
   install_dir: get_option('includedir'),
 )
+
+subdir('okl')

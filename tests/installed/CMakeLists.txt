@@ -13,3 +13,7 @@ add_executable(in_c main.c)
 add_executable(in_fortran ../fortran_program.f90)
 target_link_libraries(in_c OCCA::libocca)
 target_link_libraries(in_fortran OCCA::libocca)
+
+find_package(okl REQUIRED)
+add_executable(with_module_okl ../../examples/axpy_dot.f90)
+target_link_libraries(with_module_okl okl::fortran)

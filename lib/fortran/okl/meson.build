@@ -1,0 +1,35 @@
+# Descriptors differ between compilers, so the C side takes their header from the Fortran compiler.
+fc = meson.get_compiler('fortran')
+resources = run_command(fc.cmd_array(), fc.get_id() == 'gcc' ? '-print-file-name=' : '-print-resource-dir', check: true)
+configure_file(
+  input: resources.stdout().strip() / 'include/ISO_Fortran_binding.h',
+  output: 'ISO_Fortran_binding.h',
+  command: ['cp', '@INPUT@', '@OUTPUT@'],
+)
+
+libokl_fortran = shared_library('okl_fortran',
+  'okl.f90', 'actuals.c', 'arrays.c', 'calls.c', 'errors.c', 'handles.c', 'names.c', 'natives.c', 'text.c', 'views.c',
+  c_args: '-fvisibility=hidden',
+  include_directories: root_include,
+  dependencies: [okl_dep, threads],
+  link_language: 'fortran',
+  link_args: '-Wl,-z,nodelete', # Threads hold its destructor.
+  override_options: 'fortran_std=f2018',
+  version: meson.project_version(),
+  install: true,
+  install_rpath: '$ORIGIN',
+)
+custom_target(
+  input: libokl_fortran,
+  output: 'okl.mod',
+  command: ['cp', '@INPUT@.p/okl.mod', '@OUTDIR@'],
+  install: true,
+  install_dir: get_option('includedir') / 'okl/fortran',
+)
+# pkg-config drops -I/usr/include, where Fortran compilers do not look. So the module has a folder of its own.
+pkgconfig.generate(
+  name: 'okl-fortran',
+  description: 'The Fortran module okl',
+  subdirs: 'okl/fortran',
+  libraries: ['-L${libdir}', '-lokl_fortran'],
+)
