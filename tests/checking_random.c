@@ -81,7 +81,8 @@ static void expect_agreement(bool has_barriers) {
                                has_barriers));
   okl_memory *table = filled_ints(device, PLACES, 0, NULL), *y = filled_ints(device, CELLS, 0, NULL),
              *sink = filled_ints(device, PLACES, 0, NULL);
-  int trials = getenv("TRIALS") ? (int)strtol(getenv("TRIALS"), NULL, 10) : 3000, races = 0;
+  const char *wanted = getenv("TRIALS");
+  int trials = wanted ? (int)strtol(wanted, NULL, 10) : 3000, races = 0;
   for (unsigned trial = 0; trial < (unsigned)trials; ++trial) {
     unsigned seed = trial * 2654435761U;
     int accesses[PLACES] = {0};
