@@ -80,7 +80,7 @@ static void compose_leaf(composition *c, okl_amount count, okl_amount step, okl_
   int tuple = okl_open_tuple(algebra, out);
   for (const okl_layout_mode *leaf = okl_leaf_from(c->a.modes); leaf < last; ++leaf) {
     if (okl_amount_is(count, 1) || okl_divides(leaf->size, step)) {
-      step = okl_divide_up(algebra, step, leaf->size);
+      step = okl_ceiling_quotient(algebra, step, leaf->size);
       continue;
     }
     okl_amount taken = steps_within(algebra, leaf, count, step);
@@ -164,7 +164,7 @@ void okl_put_complement(okl_algebra *algebra, const okl_layout_mode *layout, okl
   if (bound.factor < 1) okl_give_up(algebra, "the bound must be at least 1, not %A", bound);
   int tuple = okl_open_tuple(algebra, out);
   okl_amount end = put_gaps(algebra, layout, true, out, tuple);
-  merge_leaf(algebra, out, tuple, okl_divide_up(algebra, bound, end), end);
+  merge_leaf(algebra, out, tuple, okl_ceiling_quotient(algebra, bound, end), end);
   okl_close_briefly(out, tuple);
 }
 
@@ -175,7 +175,7 @@ void okl_put_repetitions(okl_algebra *algebra, const okl_layout_mode *layout, ok
   for (int i = tuple + 1; i < out->count; ++i) in_gaps = okl_times(algebra, in_gaps, out->modes[i].size);
   okl_each_leaf (leaf, layout)
     if (!leaf->stride.factor) count = okl_times(algebra, count, leaf->size);
-  merge_leaf(algebra, out, tuple, okl_divide_up(algebra, count, in_gaps), end);
+  merge_leaf(algebra, out, tuple, okl_ceiling_quotient(algebra, count, in_gaps), end);
   okl_close_briefly(out, tuple);
 }
 

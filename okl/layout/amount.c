@@ -79,7 +79,7 @@ okl_amount okl_calculate(okl_algebra *algebra, okl_amount a, okl_operator op, ok
   return okl_known(value.i);
 }
 
-okl_amount okl_divide_up(okl_algebra *algebra, okl_amount a, okl_amount divisor) {
+okl_amount okl_ceiling_quotient(okl_algebra *algebra, okl_amount a, okl_amount divisor) {
   okl_amount exact;
   if (cancel(a, divisor, &exact)) return exact;
   if (okl_both_known(a, divisor)) return okl_known(a.factor / divisor.factor + (a.factor > 0));

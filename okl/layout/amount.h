@@ -65,7 +65,7 @@ static inline okl_amount okl_times(okl_algebra *algebra, okl_amount a, okl_amoun
 /* These two say whether it is so for every value of the unknowns. A divisor is positive. */
 bool okl_same_amount(okl_amount a, okl_amount b);
 bool okl_divides(okl_amount divisor, okl_amount a);
-okl_amount okl_divide_up(okl_algebra *algebra, okl_amount a, okl_amount divisor);
+okl_amount okl_ceiling_quotient(okl_algebra *algebra, okl_amount a, okl_amount divisor);
 
 /* How often the written-out amount computes `given`. */
 int okl_count_uses(okl_amount amount, const okl_node *given);

@@ -125,7 +125,7 @@ okl_amount okl_cosize(okl_algebra *algebra, const okl_mapping *layout) {
                     okl_times(algebra, okl_add(algebra, leaf->size, okl_known(-1)), leaf->stride));
   if (!layout->swizzle.bits || (!end.unknown && end.factor <= first_moved(layout->swizzle))) return end;
   okl_amount block = okl_known(block_of(layout->swizzle));
-  return okl_times(algebra, okl_divide_up(algebra, end, block), block);
+  return okl_times(algebra, okl_ceiling_quotient(algebra, end, block), block);
 }
 
 okl_index_bounds okl_bounds_of(okl_algebra *algebra, const okl_mapping *layout) {

@@ -75,7 +75,7 @@ static int constant_at(okl_algebra *algebra, int position, const char *what, int
 /* The mode that the arguments after the first lead to. */
 static const okl_layout_mode *follow_path(okl_algebra *algebra, const okl_layout_mode *mode) {
   for (int i = 1; i < algebra->call->count; ++i)
-    mode = okl_mode_at(mode, constant_at(algebra, i, "the mode", 0, okl_rank_of(mode) - 1));
+    mode = okl_submode(mode, constant_at(algebra, i, "the mode", 0, okl_rank_of(mode) - 1));
   return mode;
 }
 

@@ -37,7 +37,7 @@ typedef struct okl_mapping {
 
 /* A leaf has one mode: itself. */
 static inline int okl_rank_of(const okl_layout_mode *mode) { return mode->rank ? mode->rank : 1; }
-const okl_layout_mode *okl_mode_at(const okl_layout_mode *mode, int position);
+const okl_layout_mode *okl_submode(const okl_layout_mode *mode, int position);
 #define okl_each_mode(mode, whole)                                                                           \
   for (const okl_layout_mode *mode = (whole) + ((whole)->rank > 0); mode < (whole) + (whole)->span;          \
        mode += mode->span)

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-const okl_layout_mode *okl_mode_at(const okl_layout_mode *mode, int position) {
+const okl_layout_mode *okl_submode(const okl_layout_mode *mode, int position) {
   if (!mode->rank) return mode;
   for (++mode; position--;) mode += mode->span;
   return mode;

@@ -25,7 +25,7 @@ static void put_by_mode(okl_algebra *algebra, operation *operate, const okl_layo
                   okl_rank_of(layout));
     int tuple = okl_open_tuple(algebra, out), position = 0;
     okl_each_mode (mode, layout) {
-      if (position < tiler->rank) put_by_mode(algebra, operate, mode, okl_mode_at(tiler, position++), out);
+      if (position < tiler->rank) put_by_mode(algebra, operate, mode, okl_submode(tiler, position++), out);
       else okl_put_mode(algebra, out, mode);
     }
     okl_close_tuple(out, tuple, true);
@@ -85,14 +85,14 @@ static void put_halves(okl_algebra *algebra, const okl_layout_mode *pairs, const
     int tuple = okl_open_tuple(algebra, out), position = 0;
     okl_each_mode (mode, pairs) {
       if (position < tiler->rank)
-        put_halves(algebra, mode, okl_mode_at(tiler, position++), half, blank_half, out);
+        put_halves(algebra, mode, okl_submode(tiler, position++), half, blank_half, out);
       else if (half) okl_put_mode(algebra, out, mode);
     }
     okl_close_tuple(out, tuple, true);
   } else if (tiler->is_blank && half != blank_half) {
     okl_put_leaf(algebra, out, okl_known(1), okl_known(0));
   } else {
-    okl_put_mode(algebra, out, tiler->is_blank ? pairs : okl_mode_at(pairs, half));
+    okl_put_mode(algebra, out, tiler->is_blank ? pairs : okl_submode(pairs, half));
   }
 }
 
@@ -116,9 +116,9 @@ static void group(okl_algebra *algebra, operation *operate, const okl_mapping *l
   } else {
     okl_mapping zipped;
     group(algebra, operate, layout, tiler, OKL_ZIPPED, &zipped);
-    const okl_layout_mode *rest = okl_mode_at(zipped.modes, 1);
+    const okl_layout_mode *rest = okl_submode(zipped.modes, 1);
     int tuple = okl_open_tuple(algebra, out);
-    okl_put_mode(algebra, out, okl_mode_at(zipped.modes, 0));
+    okl_put_mode(algebra, out, okl_submode(zipped.modes, 0));
     okl_each_mode (mode, rest) okl_put_mode(algebra, out, mode);
     okl_close_tuple(out, tuple, true);
   }
@@ -138,7 +138,7 @@ void okl_paired_product(okl_algebra *algebra, const okl_mapping *block, const ok
                         bool is_raked, okl_mapping *out) {
   okl_mapping product;
   okl_product(algebra, block, pattern, OKL_LOGICAL, &product);
-  const okl_layout_mode *halves[] = {okl_mode_at(product.modes, 0), okl_mode_at(product.modes, 1)};
+  const okl_layout_mode *halves[] = {okl_submode(product.modes, 0), okl_submode(product.modes, 1)};
   int ranks[] = {okl_rank_of(block->modes), okl_rank_of(pattern)};
   okl_begin_mapping(out, block);
   int tuple = okl_open_tuple(algebra, out);
@@ -148,7 +148,7 @@ void okl_paired_product(okl_algebra *algebra, const okl_mapping *block, const ok
       int half = i ^ is_raked;
       if (position >= ranks[half]) okl_put_leaf(algebra, out, okl_known(1), okl_known(0));
       else
-        okl_put_mode(algebra, out, half && !pattern->rank ? halves[1] : okl_mode_at(halves[half], position));
+        okl_put_mode(algebra, out, half && !pattern->rank ? halves[1] : okl_submode(halves[half], position));
     }
     okl_close_tuple(out, pair, true);
   }
@@ -180,14 +180,14 @@ static void cut(okl_algebra *algebra, const okl_mapping *layout, const okl_layou
 okl_amount okl_count_tiles(okl_algebra *algebra, const okl_mapping *layout, const okl_layout_mode *tiler) {
   okl_mapping tiles;
   cut(algebra, layout, tiler, &tiles);
-  return okl_mode_size(algebra, okl_mode_at(tiles.modes, 1));
+  return okl_mode_size(algebra, okl_submode(tiles.modes, 1));
 }
 
 void okl_tile(okl_algebra *algebra, const okl_mapping *layout, const okl_layout_mode *tiler,
               const okl_layout_mode *coordinate, okl_mapping *out) {
   okl_mapping tiles;
   cut(algebra, layout, tiler, &tiles);
-  const okl_layout_mode *tile = okl_mode_at(tiles.modes, 0), *rest = okl_mode_at(tiles.modes, 1);
+  const okl_layout_mode *tile = okl_submode(tiles.modes, 0), *rest = okl_submode(tiles.modes, 1);
   okl_begin_mapping(out, layout);
   int tuple = okl_open_tuple(algebra, out);
   if (tiler->rank) {
@@ -197,8 +197,8 @@ void okl_tile(okl_algebra *algebra, const okl_mapping *layout, const okl_layout_
   }
   if (is_by_mode(tiler) && is_by_mode(coordinate) && coordinate->rank < rest->rank) {
     for (int i = 0; i < rest->rank; ++i) {
-      if (i < coordinate->rank) okl_put_slice(algebra, okl_mode_at(rest, i), okl_mode_at(coordinate, i), out);
-      else okl_put_mode(algebra, out, okl_mode_at(rest, i));
+      if (i < coordinate->rank) okl_put_slice(algebra, okl_submode(rest, i), okl_submode(coordinate, i), out);
+      else okl_put_mode(algebra, out, okl_submode(rest, i));
     }
   } else {
     okl_put_slice(algebra, rest, coordinate, out);
@@ -240,9 +240,9 @@ void okl_partition(okl_algebra *algebra, const okl_mapping *layout, const okl_ma
     worker = &tuples.modes[place];
   }
   cut(algebra, layout, &tuples.modes[workers->modes->rank ? tiler : tiler + 1], &shares);
-  const okl_layout_mode *share = okl_mode_at(shares.modes, 1);
+  const okl_layout_mode *share = okl_submode(shares.modes, 1);
   okl_begin_mapping(out, layout);
-  okl_put_slice(algebra, okl_mode_at(shares.modes, 0), worker, out);
+  okl_put_slice(algebra, okl_submode(shares.modes, 0), worker, out);
   if (out->count) okl_give_up(algebra, "the worker %M cannot have a blank", worker);
   okl_put_mode(algebra, out, share);
 }
