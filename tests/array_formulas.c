@@ -133,7 +133,7 @@ Test(array_formulas, a_repeated_statement_follows_its_numbers) {
   for (int round = 0; round < 2; ++round)
     for (int i = 1; i < 7; ++i) {
       double value, power = i % 3 + 1;
-      double complex z = i * I, product;
+      double complex z = (double)i * I, product;
       int limit = 50 * i - 1;
       bool is_below;
       assert_ok(okl_compute("value = x[i + 1] ** power", &value, x, i, power));

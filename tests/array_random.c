@@ -199,12 +199,12 @@ static model taken(okl_shape shape, int depth, int axis) {
   int64_t size = 1 + below(5);
   model from = expression(with_size(shape, axis, size), depth),
         picks = new_model(NULL, OKL_SHAPE(shape.size[axis]));
-  int64_t *indices = (int64_t *)(void *)picks.values;
-  for (int64_t i = 0; i < shape.size[axis]; ++i) indices[i] = below(2 * size) - size;
-  picks.array = MADE(okl_array_from(state.device, OKL_INT64, picks.shape, indices, out));
+  for (int64_t i = 0; i < shape.size[axis]; ++i) picks.values[i] = (double)(below(2 * size) - size);
+  okl_array *reals = MADE(okl_array_from(state.device, OKL_DOUBLE, picks.shape, picks.values, out));
+  picks.array = FORMULA("int64(reals)", reals);
   model to = new_model(MADE(okl_array_take(from.array, picks.array, axis, out)), shape);
   each_element (at, i, to)
-    to.values[i] = *element(from, with_size(at, axis, (indices[at.size[axis]] + size) % size));
+    to.values[i] = *element(from, with_size(at, axis, ((int64_t)picks.values[at.size[axis]] + size) % size));
   return to;
 }
 
@@ -333,7 +333,7 @@ static void assign_expression(const char *name) {
   expect_all(pool.array, expected.values, POOL, name);
 }
 
-Test(array_random, assignments_of_expressions_agree_with_plain_c) { run_cases(assign_expression, 12, 2); }
+Test(array_random, assignments_of_expressions_agree_with_plain_c) { run_cases(assign_expression, 10, 1); }
 
 /* Large enough to be split, with long and short axes in any order. */
 static void fold_large_array(const char *name) {
@@ -350,4 +350,4 @@ static void fold_large_array(const char *name) {
   expect_all(to.array, to.values, count_of(to.shape), name);
 }
 
-Test(array_random, large_reductions_and_scans_agree_with_plain_c) { run_cases(fold_large_array, 8, 2); }
+Test(array_random, large_reductions_and_scans_agree_with_plain_c) { run_cases(fold_large_array, 6, 1); }

@@ -70,7 +70,7 @@ Test(arrays, bad_requests_are_refused) {
   expect_bad(okl_array_zeros(NULL, OKL_FLOAT, OKL_SHAPE(1), out), "device is NULL");
   expect_bad(okl_array_zeros(device, okl_tuple(OKL_FLOAT, 3), OKL_SHAPE(1), out), "not float[3]");
   expect_bad(okl_array_zeros(device, OKL_FLOAT, OKL_SHAPE(2, -3), out), "(2, -3) has a negative size");
-  expect_bad(okl_array_zeros(device, OKL_FLOAT, OKL_SHAPE(1l << 40, 0, 1l << 40), out), "over 2^56");
+  expect_bad(okl_array_zeros(device, OKL_FLOAT, OKL_SHAPE(1L << 40, 0, 1L << 40), out), "over 2^56");
   expect_bad(okl_array_zeros(device, OKL_FLOAT, (okl_shape){.rank = 9}, out), "0 to 8 axes, not 9");
   expect_bad(okl_array_from(device, OKL_FLOAT, OKL_SHAPE(1), NULL, out), "NULL");
   expect_bad(okl_array_full(device, OKL_UINT8, OKL_SHAPE(1), okl_term_of(-1), out),
@@ -278,7 +278,7 @@ Test(arrays, statements_need_no_temporaries) {
 }
 
 Test(arrays, sizes_and_indices_have_64_bits) {
-  okl_array *all = MADE(okl_array_iota(serial_device(), 1l << 50, out));
+  okl_array *all = MADE(okl_array_iota(serial_device(), 1L << 50, out));
   expect_elements(FORMULA("reshape(all + 1, (1024, -1))[1::511, -1]", all), 0x1p41, 513 * 0x1p40, 0x1p50);
 }
 

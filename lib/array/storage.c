@@ -139,7 +139,7 @@ static void give_back(okl_heap *heap, okl_store *store) {
   }
   free_store(store);
   size_t spare = spare_bytes(slot);
-  if (spare > MOST_SPARES * bytes) okl_pool_resize(slot->pool, 0);
+  if (slot && spare > MOST_SPARES * bytes) okl_pool_resize(slot->pool, 0);
   else if (spare > ALWAYS_KEPT && spare > heap->used_bytes) trim_all(heap);
 }
 

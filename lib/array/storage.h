@@ -13,7 +13,7 @@ typedef struct okl_store {
   /* Where its bytes are. Stores can overlap only in one `space`, which is a cl_mem or else NULL. */
   const void *space;
   uint64_t address, bytes;
-  bool is_on_host; /* Its device is a CPU. */
+  bool is_on_host;    /* Its device is a CPU. */
   atomic_int sharers; /* Exports that have not ended, and the owner of memory that is not ours. */
   _Atomic(struct okl_reader *) readers; /* The held arrays that read it. See held.c. */
   struct okl_heap *heap;                /* If we allocated it. */

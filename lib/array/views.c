@@ -10,7 +10,7 @@ static okl_status publish_view(const okl_array *array, okl_expr *expr, okl_statu
     return okl_follow(array, window, out);
   }
   status = okl_publish(okl_expr_view(expr, window), out);
-  if (status == OKL_OK) (*out)->read_only = array->read_only;
+  if (out && *out) (*out)->read_only = array->read_only;
   return status;
 }
 
