@@ -2,10 +2,12 @@
 
 Usage: python_speed.py [calls | small | large] [CASE...]
 
-The statements are the first 13 of arrays.c, on about 1,000 and 10 million doubles. NumPy runs the same text.
-numexpr gets `out=`, and Numba a parallel loop, or a serial one for the small size, where that is faster.
+The statements are the first 13 of arrays.c, on about 1,000 and 10 million doubles. NumPy runs the same text,
+and "shared" is okl on NumPy's memory. numexpr gets `out=`. Numba gets fast math, and a loop that is parallel
+at the large size.
 """
 
+import math
 import os
 import statistics
 import sys
@@ -19,7 +21,8 @@ import numpy as np
 
 import okl
 
-ROUNDS, ROUND_SECONDS = 5, 0.003
+ROUND_SECONDS = 0.003
+COLUMNS = ("okl", "shared", "Numba", "NumPy", "numexpr")
 INSIDE = {1: "1:-1", 2: "1:-1, 1:-1", 3: "1:-1, 1:-1, 1:-1"}
 
 
@@ -100,12 +103,17 @@ CASES = {
 FOR_NUMEXPR = {"row-sums": "sum(x, axis=1)", "column-sums": "sum(x, axis=0)", "dot": "sum(x * z)"}
 
 
-def microseconds(statement: str, names: dict[str, Any]) -> float:
-    timer, repeats = timeit.Timer(statement, globals=names), 1
-    timer.timeit(1)
-    while timer.timeit(repeats) < ROUND_SECONDS:
-        repeats *= 2
-    return 1e6 * min(timer.repeat(ROUNDS, repeats)) / repeats
+def microseconds(*runs: tuple[str, dict[str, Any]], rounds: int = 8) -> list[float]:
+    """The least time of each statement. They take turns, so that the machine's moods hit all alike."""
+    timers, repeats = [timeit.Timer(statement, globals=names) for statement, names in runs], []
+    for timer in timers:
+        timer.timeit(1)
+        repeats.append(math.ceil(ROUND_SECONDS / timer.timeit(1)))
+    samples = [
+        [min(timer.repeat(2, count)) / count for timer, count in zip(timers, repeats, strict=True)]
+        for _ in range(rounds)
+    ]
+    return [1e6 * min(times) for times in zip(*samples, strict=True)]
 
 
 def for_numexpr(name: str, statement: str, rank: int) -> str:
@@ -137,31 +145,28 @@ def time_case(name: str, count: int) -> list[float]:
     shapes = {**dict.fromkeys("xyz", (side,) * rank), **dict.fromkeys("uv", (side if rank > 1 else 1,))}
     theirs = {key: np.random.default_rng(0).random(shape) for key, shape in shapes.items()}
     ours = {key: okl.asarray(x, copy=True) for key, x in theirs.items()}
-    names = [
+    shared = {key: okl.asarray(x) for key, x in theirs.items()}
+    own, lent, numpy = (
         {"xp": xp, "a": 0.5, "sin": xp.sin, "cos": xp.cos, "exp": xp.exp, **arrays}
-        for xp, arrays in ((okl, ours), (np, theirs))
-    ]
-    peers = names[1] | {"evaluate": numexpr.evaluate, "run": for_numba(loop, count > 1000)}
-    times = [microseconds(statement, each) for each in names]
+        for xp, arrays in ((okl, ours), (okl, shared), (np, theirs))
+    )
+    peers = numpy | {"evaluate": numexpr.evaluate, "run": for_numba(loop, count > 1000)}
+    close = microseconds((statement, own), (statement, lent), ("run(a, x, y, z, u, v)", peers))
     np.testing.assert_allclose(ours["y"], theirs["y"], atol=1e-12)
-    return [
-        *times,
-        microseconds(for_numexpr(name, statement, rank), peers),
-        microseconds("run(a, x, y, z, u, v)", peers),
-    ]
+    # These have threads of their own, which go on spinning after a call.
+    far = microseconds((statement, numpy), (for_numexpr(name, statement, rank), peers), rounds=2)
+    return close + far
 
 
 def time_statements(count: int, names: list[str]) -> None:
-    print(
-        f"{count:,} elements, in microseconds:\n{'':12}{'okl':>10}{'NumPy':>10}{'numexpr':>10}{'Numba':>10}"
-    )
+    print(f"{count:,} elements, in microseconds:\n{'':12}" + "".join(f"{name:>10}" for name in COLUMNS))
     rows = []
     for name in names:
         rows.append(time_case(name, count))
         print(
             f"{name:12}" + "".join(f"{time:10.{2 if count <= 1000 else 0}f}" for time in rows[-1]), flush=True
         )
-    gains = (statistics.geometric_mean(row[k] / row[0] for row in rows) for k in range(4))
+    gains = (statistics.geometric_mean(row[k] / row[0] for row in rows) for k in range(len(COLUMNS)))
     print(f"{'mean ratio':12}" + "".join(f"{gain:10.2f}" for gain in gains))
 
 
@@ -179,7 +184,7 @@ def time_calls() -> None:
         names = {"built": okl.build(source, "axpy"), "axpy": axpy, "x": xp.zeros(8), "y": xp.zeros(8)}
         for kind, call in (("OKL", "built(8, 0.5, x, y)"), ("Python", "axpy(0.5, x, y)")):
             print(
-                f"A kernel in {kind} on arrays of {xp.__name__}: {microseconds(call, names):.2f} microseconds"
+                f"A kernel in {kind} on arrays of {xp.__name__}: {microseconds((call, names))[0]:.2f} microseconds"
             )
 
 

@@ -12,7 +12,7 @@ enum {
   PART_ROWS = 64          /* So the partials are small beside the input. */
 };
 /* These do not. */
-enum { HOST_BLOCK_ELEMENTS = 32768, HOST_ACROSS_LANES = 1024, DEVICE_ACROSS_LANES = 128 };
+enum { HOST_BLOCK_ELEMENTS = 32768, HOST_ACROSS_LANES = 4096, DEVICE_ACROSS_LANES = 128 };
 
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 static int64_t most(int64_t a, int64_t b) { return a > b ? a : b; }

@@ -3,8 +3,8 @@
 
 #include <structmember.h>
 
-/* A pass over fewer elements costs less than finding out whether it can be put off. */
-enum { LEAST_WORTH_FUSING = 1 << 15 };
+/* A pass over this many elements costs more than a proof that it can be put off, or giving up the GIL. */
+enum { LARGE = 1 << 15 };
 enum { MOST_INDICES = 2 * OKL_MAX_RANK + 1 };
 
 PyTypeObject *okl_py_array_type;
@@ -13,13 +13,9 @@ PyTypeObject *okl_py_array_type;
 
 /* Another library may write what a lazy result reads as soon as it runs. */
 static bool settle_shared(okl_py_array *self) {
-  if (self->count >= LEAST_WORTH_FUSING) {
-    PyObject *answer = okl_py_hook("is_used_at_once", NULL);
-    if (!answer) return false;
-    self->is_temporary = answer == Py_True;
-    Py_DECREF(answer);
-    if (self->is_temporary) return true;
-  }
+  int is_used_at_once = okl_py_is_used_at_once(self->count >= LARGE);
+  self->is_temporary = is_used_at_once > 0;
+  if (is_used_at_once) return self->is_temporary;
   okl_status status =
       okl_py_unlocked(okl_array_evaluate(self->handle) ?: okl_stream_finish(okl_device_stream(self->device)));
   return status == OKL_OK || okl_py_raise(status);
@@ -28,7 +24,7 @@ static bool settle_shared(okl_py_array *self) {
 PyObject *okl_py_publish(okl_status status, okl_array *array) {
   okl_array_info info = okl_array_describe(array);
   if (status == OKL_OK && info.is_lazy) /* This may evaluate it. */
-    status = info.count < LEAST_WORTH_FUSING ? okl_array_hold(array) : okl_py_unlocked(okl_array_hold(array));
+    status = info.count < LARGE ? okl_array_hold(array) : okl_py_unlocked(okl_array_hold(array));
   okl_py_array *self = (okl_py_array *)(status == OKL_OK ? okl_py_array_type->tp_alloc(okl_py_array_type, 0)
                                                          : okl_py_raise(status));
   if (!self) {

@@ -103,6 +103,14 @@ PyObject *okl_py_publish(okl_status status, okl_array *array);
   })
 #define okl_py_compute(call) okl_py_make(okl_py_unlocked((call) ?: okl_array_hold(made)))
 
+/* ---- lookahead.c ---- */
+
+/* That of Array.__array_ufunc__, which only passes an operator on. */
+extern PyObject *okl_py_ufunc_code;
+/* Whether the array that is being made goes straight into another of our operations, and nowhere else; or -1.
+ * Where an earlier proof does not hold, it seeks another only if `is_worth_a_proof`. */
+int okl_py_is_used_at_once(bool is_worth_a_proof);
+
 /* ---- operators.c ---- */
 
 extern PyNumberMethods okl_py_operators;
@@ -148,7 +156,8 @@ bool okl_py_to_argument(PyObject *object, okl_term *room, okl_argument *out);
 /* ---- The module's functions ---- */
 
 extern PyMethodDef okl_py_array_functions[], okl_py_buffer_functions[], okl_py_device_functions[],
-    okl_py_dlpack_functions[], okl_py_graph_functions[], okl_py_kernel_functions[];
+    okl_py_dlpack_functions[], okl_py_graph_functions[], okl_py_kernel_functions[],
+    okl_py_lookahead_functions[];
 /* A dict of the element-wise functions and reductions, which users call directly. */
 PyObject *okl_py_make_math(void);
 

@@ -103,9 +103,10 @@ static PyObject *reset_fork_lock(PyObject *Py_UNUSED(module), PyObject *Py_UNUSE
 /* ---- The module ---- */
 
 OKL_PY_DEFINE(connect) {
-  PyObject *hooks, *array_type;
-  if (!PyArg_ParseTuple(args, "OO!", &hooks, &PyType_Type, &array_type)) return NULL;
+  PyObject *hooks, *array_type, *ufunc_code;
+  if (!PyArg_ParseTuple(args, "OO!O", &hooks, &PyType_Type, &array_type, &ufunc_code)) return NULL;
   okl_py_hooks = Py_NewRef(hooks);
+  okl_py_ufunc_code = Py_NewRef(ufunc_code);
   okl_py_array_type = (PyTypeObject *)Py_NewRef(array_type);
   Py_RETURN_NONE;
 }
@@ -119,8 +120,9 @@ static PyMethodDef functions[] = {
 };
 
 static bool fill(PyObject *module) {
-  PyMethodDef *tables[] = {okl_py_array_functions,  okl_py_buffer_functions, okl_py_device_functions,
-                           okl_py_dlpack_functions, okl_py_graph_functions,  okl_py_kernel_functions};
+  PyMethodDef *tables[] = {okl_py_array_functions,    okl_py_buffer_functions, okl_py_device_functions,
+                           okl_py_dlpack_functions,   okl_py_graph_functions,  okl_py_kernel_functions,
+                           okl_py_lookahead_functions};
   for (size_t i = 0; i < Py_ARRAY_LENGTH(tables); ++i)
     if (PyModule_AddFunctions(module, tables[i])) return false;
   PyObject *math = okl_py_make_math();

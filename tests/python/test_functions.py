@@ -56,10 +56,15 @@ def arithmetic(pairs: Any, out: Any, scale: float) -> None:
         for k in range(7, a, -3):
             total = total * 2 + k
         out[i, 4] = total
+        count = 0
+        for k in range(3):
+            out[i, 9] += k / count if a * k > 0 else k
+            count += 1
+        out[i, 9] += k
         a, b = b, a
         put(
             out[i],
-            -4,
+            -5,
             collatz(abs(a * b), limit=9) + round(x) + math.floor(y) + int(y) + min(a, x, 1) + max(a, b),
         )
         out[i, 6] = WEIGHTS[a % 2][b % 2] + math.atan2(x, y) + np.tanh(x)
@@ -70,7 +75,7 @@ def arithmetic(pairs: Any, out: Any, scale: float) -> None:
 
 def test_operators_and_functions_mean_what_they_do_in_python(device: okl.Device) -> None:
     pairs = np.array(list(itertools.product(range(-7, 8), (-3, -2, -1, 1, 2, 5))), "int8")
-    expect_same(arithmetic, device, pairs, np.zeros((len(pairs), 9)), 0.75)
+    expect_same(arithmetic, device, pairs, np.zeros((len(pairs), 10)), 0.75)
 
 
 def make_loops(radius: int) -> okl.Function:

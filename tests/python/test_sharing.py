@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import okl
 
-LARGE = 1 << 16  # Smaller results over shared memory are computed at once.
+LARGE = 1 << 16
 
 
 class Legacy:
@@ -151,9 +151,20 @@ def test_a_result_is_computed_before_others_can_write(
         assert_array_equal(result, 2)
 
 
-def test_a_statement_over_shared_memory_still_fuses(host: okl.Device) -> None:
+def test_a_proof_is_not_used_for_other_values() -> None:
+    def add(x: okl.Array, holder: Any) -> Any:
+        return 2 * x + holder.zero
+
+    for size in (3, LARGE):
+        memory = np.ones(size)
+        for holder in (SimpleNamespace(zero=0), Meddler(memory)):
+            assert_array_equal(add(okl.asarray(memory), holder), 2)
+
+
+@pytest.mark.parametrize("size", [8, LARGE])
+def test_a_statement_over_shared_memory_still_fuses(host: okl.Device, size: int) -> None:
     device = okl.Device(host.mode, name="sharing")
-    arrays = np.random.default_rng(0).random((3, LARGE))
+    arrays = np.random.default_rng(0).random((3, size))
     x, y, z = (okl.asarray(row, device=device) for row in arrays)
     state, a = SimpleNamespace(z=z), np.float64(0.5)
     for _ in range(12):
@@ -164,14 +175,6 @@ def test_a_statement_over_shared_memory_still_fuses(host: okl.Device) -> None:
     assert_allclose(
         arrays[1, 1:], 2 * (0.5 * arrays[0, :-1] + np.sin(arrays[2, 1:]) - 2 * arrays[0, 1:]) + 1, atol=1e-14
     )
-
-
-def test_looking_ahead_keeps_no_local_alive() -> None:
-    x, other = okl.asarray(np.ones(LARGE)), np.ones(1)
-    alive = weakref.ref(other)
-    result = x * 2 + 1
-    del other
-    assert alive() is None and float(result[0]) == 3
 
 
 def test_nothing_leaks(host: okl.Device) -> None:

@@ -102,6 +102,8 @@ def asarray(
         raise ArgumentError(f"a {type(obj).__name__} cannot become an array without a copy")
     if x is None:
         return _from_nested(obj, wanted_dtype, wanted or default_device())
+    if x is not obj and not hasattr(obj, "__len__") and x.read_only:  # One of NumPy's scalars.
+        x = _okl.clone(x, x._device)
     target = wanted or (default_device() if x is not obj and x.device.is_host else x.device)
     if wanted_dtype in (None, x.dtype):
         return _exchange.place(x, target, copy)

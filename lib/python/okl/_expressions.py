@@ -68,9 +68,9 @@ class Variable:
     """Its facts only grow. The function is translated again until they are the same at the start and end."""
 
     text: str
+    is_single: bool  # It is assigned in one place.
     type: Type | None = None
     is_declared: bool = False  # It has an annotation, so its type is fixed.
-    assignments: frozenset[int] = frozenset()
     is_read: bool = False
     escapes: bool = False  # It is used outside the block of its first assignment.
 

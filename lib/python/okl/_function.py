@@ -74,17 +74,22 @@ def _parse(code: Any, path: str) -> ast.FunctionDef:
     return node
 
 
-def _annotation(function: FunctionType, name: str) -> Any:
-    written = inspect.get_annotations(function).get(name)
-    if not isinstance(written, str):
-        return written
-    try:
-        return eval(written, function.__globals__, dict(inspect.getclosurevars(function).nonlocals))
-    except (NameError, AttributeError) as error:
-        code = function.__code__
-        raise SourceError(
-            report(code.co_filename, code.co_firstlineno, f"error: the annotation of '{name}': {error}")
-        ) from None
+def _read_annotations(function: FunctionType) -> dict[str, Any]:
+    """Those that are strings are evaluated where the function was defined, if that is still running."""
+    found = inspect.get_annotations(function)
+    if not any(isinstance(written, str) for written in found.values()):
+        return found
+    frame = inspect.currentframe()
+    while frame and not any(code is function.__code__ for code in frame.f_code.co_consts):
+        frame = frame.f_back
+    names = dict(frame.f_locals) if frame else {}
+    for name, written in list(found.items()):
+        if isinstance(written, str):
+            try:
+                found[name] = eval(written, function.__globals__, names)
+            except NameError:  # Only a type checker knows it.
+                del found[name]
+    return found
 
 
 def _apply_annotation(annotation: Any, given: ParameterType) -> ParameterType:
@@ -180,9 +185,7 @@ class Instance(StatementTranslator):
             else:
                 value = widen(f"{c_name(name)}given", each.dtype)
                 own = Type(value.type.dtype, each.is_weak)
-                self.assign_name(
-                    name, Scalar(value.text, own, 0 if each.is_natural else value.least), self.node
-                )
+                self.assign_name(name, Scalar(value.text, own, 0 if each.is_natural else value.least))
 
     def translate(self) -> None:
         """Goes over the function until it learns nothing new of its variables, arrays and result."""
@@ -215,9 +218,10 @@ class Instance(StatementTranslator):
         except TypeError as error:
             raise Refusal(f"cannot call '{function.__name__}': {error}") from None
         bound.apply_defaults()
+        annotations = _read_annotations(function)
         given = {name: x if isinstance(x, Value) else capture(x) for name, x in bound.arguments.items()}
         types = tuple(
-            _apply_annotation(_annotation(function, name), _type_of_value(x)) for name, x in given.items()
+            _apply_annotation(annotations.get(name), _type_of_value(x)) for name, x in given.items()
         )
         helper = self.program.instantiate(function, types)
         texts, sizes, is_pure = [], [], not helper.has_effects
@@ -234,7 +238,7 @@ class Instance(StatementTranslator):
         text = f"{helper.name}({', '.join(texts + sizes)})"
         if not helper.result:
             return Effect(text)
-        result, declared = Scalar(text, helper.result, is_pure=is_pure), _annotation(function, "return")
+        result, declared = Scalar(text, helper.result, is_pure=is_pure), annotations.get("return")
         return _calls.cast(declared, result) if _dtypes.find_dtype(declared) else result
 
 
@@ -294,6 +298,7 @@ class Function(_okl.DispatcherBase):
         functools.update_wrapper(self, function)
         self.python_function = function
         self._signature = inspect.signature(function)
+        self._annotations = _read_annotations(function)
         self._count = len(self._signature.parameters)
         if self._count > _MOST_PARAMETERS:
             raise ArgumentError(f"a Python kernel has at most {_MOST_PARAMETERS} parameters")
@@ -319,7 +324,7 @@ class Function(_okl.DispatcherBase):
         types = []
         for name, value in zip(self._signature.parameters, arguments, strict=True):
             try:
-                types.append(_type_of_argument(value, _annotation(self.python_function, name)))
+                types.append(_type_of_argument(value, self._annotations.get(name)))
             except (Refusal, ArgumentError) as error:
                 raise ArgumentError(
                     f"kernel '{self.python_function.__name__}', parameter '{name}': {error}"

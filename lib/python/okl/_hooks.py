@@ -7,7 +7,7 @@ from okl._creation import asarray
 from okl._dtypes import dtype_code  # noqa: F401
 from okl._errors import *
 from okl._indexing import get_item, set_item  # noqa: F401
-from okl._lookahead import is_used_at_once  # noqa: F401
+from okl._lookahead import prove_used_at_once  # noqa: F401
 
 
 def to_operand(obj: object, beside: Array) -> Array | None:

@@ -8,24 +8,34 @@ bytecode on stand-ins, from the start of the expression to that use. Whatever we
 from __future__ import annotations
 
 import dis
+import enum
 import functools
-import inspect
 import numbers
-import sys
-from collections.abc import Mapping
-from types import CodeType, FrameType, ModuleType, SimpleNamespace
+from types import CodeType, FrameType
 from typing import Any
 
 from okl import _okl
 from okl._array import Array
 from okl._dtypes import DType
 
-# The stand-ins. A loaded value stands for itself.
-_UNKNOWN = object()
-_PADDING = object()  # What the interpreter pushes beside a function.
-_PLAIN = object()  # A number, slice or tuple of those.
-_ARRAY = object()
-_RESULT = object()  # The one in question.
+Path = tuple[int | str, ...]  # A scope, a local's slot, a name, and then any attributes.
+_LOCAL, _GLOBAL, _ANY_SCOPE = range(3)
+
+
+class _Kind(enum.Enum):
+    UNKNOWN = enum.auto()
+    PADDING = enum.auto()  # What the interpreter pushes beside a function.
+    PLAIN = enum.auto()  # A number, or a slice or tuple of those.
+    FUNCTION = enum.auto()  # One of the extension's.
+    ARRAY = enum.auto()
+    RESULT = enum.auto()  # The array in question.
+
+
+# A value that was loaded stands as its path, until an operation takes it.
+_Item = _Kind | Path
+_ARRAYS = {_Kind.ARRAY, _Kind.RESULT}
+_OPERANDS = {*_ARRAYS, _Kind.PLAIN}
+_ARRAY_ATTRIBUTES = {"T": _Kind.ARRAY, "ndim": _Kind.PLAIN, "size": _Kind.PLAIN, "shape": _Kind.PLAIN}
 
 _PLAIN_TYPES = {bool, int, float, complex, str, type(None), type(...), DType}
 _FUNCTIONS = {id(function) for function in _okl.math.values()}
@@ -47,10 +57,14 @@ _KNOWN = {"LOAD_GLOBAL", "LOAD_NAME", "PUSH_NULL", "COPY"}.union(
 )
 
 
-@functools.lru_cache(maxsize=1024)
+@functools.lru_cache(maxsize=16)
+def _disassemble(code: CodeType) -> list[dis.Instruction]:
+    return list(dis.get_instructions(code))
+
+
 def _find_run(code: CodeType, offset: int) -> tuple[list[dis.Instruction], int]:
     """The straight run of known instructions around the one at `offset`, and that one's place in it."""
-    instructions = list(dis.get_instructions(code))
+    instructions = _disassemble(code)
     at = max(k for k, instruction in enumerate(instructions) if instruction.offset <= offset)
     while instructions[at].opname in _NO_EFFECT:  # Python 3.11 calls a built-in function from PRECALL.
         at += 1
@@ -64,7 +78,7 @@ def _find_run(code: CodeType, offset: int) -> tuple[list[dis.Instruction], int]:
 
 def _is_plain(value: object) -> bool:
     kind = type(value)
-    if kind in _PLAIN_TYPES or value is _PLAIN:
+    if kind in _PLAIN_TYPES:
         return True
     if kind is tuple or kind is slice:
         parts: Any = value
@@ -72,107 +86,113 @@ def _is_plain(value: object) -> bool:
     return kind.__module__ == "numpy" and issubclass(kind, numbers.Number)
 
 
-def _is_array(value: object) -> bool:
-    return type(value) is Array or value is _ARRAY or value is _RESULT
-
-
-def _attribute(owner: object, name: str) -> object:
-    """Its value, where getting that runs no code."""
-    if _is_array(owner):
-        return _ARRAY if name == "T" else _PLAIN if name in ("ndim", "size", "shape") else _UNKNOWN
-    kind: Any = type(owner)
-    if kind not in (ModuleType, SimpleNamespace) and kind.__getattribute__ is not object.__getattribute__:
-        return _UNKNOWN
-    if any(name in vars(base) for base in kind.__mro__) or not kind.__dictoffset__:
-        return _UNKNOWN
-    return vars(owner).get(name, _UNKNOWN)
-
-
 class _Machine:
-    def __init__(self, frame: FrameType, names: Mapping[str, object]) -> None:
-        self.frame, self.names = frame, names
-        self.stack: list[object] = []
+    def __init__(self, frame: FrameType) -> None:
+        self.frame = frame
+        self.stack: list[_Item] = []
+        self.assumed: dict[Path, object] = {}  # The type, or the very object, to which each leads.
 
-    def pop(self, count: int) -> list[object]:
-        return [self.stack.pop() if self.stack else _UNKNOWN for _ in range(count)][::-1]
+    def pop(self) -> _Item:
+        return self.stack.pop() if self.stack else _Kind.UNKNOWN
 
-    def load(self, step: dis.Instruction) -> list[object]:
-        if step.opname in _LOCALS:
-            names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
-            return [self.names.get(name, _UNKNOWN) for name in names]
-        scopes = [self.names] * (step.opname == "LOAD_NAME") + [self.frame.f_globals, self.frame.f_builtins]
-        for scope in scopes:
-            if type(scope) is not dict:
-                break
-            if step.argval in scope:
-                return [_PADDING] * (dis.stack_effect(step.opcode, step.arg) - 1) + [scope[step.argval]]
-        return [_UNKNOWN]
+    def kind_of(self, item: _Item) -> _Kind:
+        if isinstance(item, _Kind):
+            return item
+        value = _okl.peek(self.frame, item, _Kind.UNKNOWN)
+        is_function = id(value) in _FUNCTIONS
+        self.assumed[item] = value if is_function or type(value) in (tuple, slice) else type(value)
+        if type(value) is Array or is_function:
+            return _Kind.FUNCTION if is_function else _Kind.ARRAY
+        return _Kind.PLAIN if _is_plain(value) else _Kind.UNKNOWN
 
-    def operate(self, step: dis.Instruction) -> tuple[list[object], list[object]]:
-        """What it takes from the stack, and what it gives. That holds _UNKNOWN if it may run others' code."""
-        name, count = step.opname, step.arg or 0
+    def take(self, count: int) -> list[_Kind]:
+        return [self.kind_of(self.pop()) for _ in range(count)][::-1]
+
+    def load(self, step: dis.Instruction) -> list[_Item] | None:
+        """What it pushes, if it is a load."""
+        name, number = step.opname, step.arg or 0
         if name in _CONSTANTS or name == "PUSH_NULL":
-            return [], [step.argval if name in _CONSTANTS else _PADDING]
-        if name in _LOCALS or name in ("LOAD_GLOBAL", "LOAD_NAME"):
-            return [], self.load(step)
+            return [
+                _Kind.PADDING
+                if name == "PUSH_NULL"
+                else _Kind.PLAIN
+                if _is_plain(step.argval)
+                else _Kind.UNKNOWN
+            ]
+        if name in _LOCALS:
+            return [
+                (_LOCAL, number, each)
+                for each in (step.argval if isinstance(step.argval, tuple) else [step.argval])
+            ]
+        if name in ("LOAD_GLOBAL", "LOAD_NAME"):
+            path: _Item = (_GLOBAL if name == "LOAD_GLOBAL" else _ANY_SCOPE, 0, step.argval)
+            return [_Kind.PADDING, path][-dis.stack_effect(step.opcode, number) :]
         if name == "COPY":
-            return [], [self.stack[-count] if count <= len(self.stack) else _UNKNOWN]
-        if name in _ATTRIBUTES:
-            taken = self.pop(1)
-            return taken, [_attribute(taken[0], step.argval)] + [_PADDING] * dis.stack_effect(
-                step.opcode, count
-            )
+            return [self.stack[-number] if number <= len(self.stack) else _Kind.UNKNOWN]
+        return None
+
+    def read_attribute(self, step: dis.Instruction) -> tuple[list[_Kind], list[_Item]]:
+        owner = self.pop()
+        padding: list[_Item] = [_Kind.PADDING] * dis.stack_effect(step.opcode, step.arg)
+        if isinstance(owner, _Kind) or type(_okl.peek(self.frame, owner, None)) is Array:
+            kind = self.kind_of(owner)
+            known = _ARRAY_ATTRIBUTES if kind in _ARRAYS else {}
+            return [kind], [known.get(step.argval, _Kind.UNKNOWN), *padding]
+        path = (*owner, step.argval)
+        return [], [_Kind.UNKNOWN if _okl.peek(self.frame, path, path) is path else path, *padding]
+
+    def compute(self, step: dis.Instruction) -> tuple[list[_Kind], _Kind]:
+        name, count = step.opname, step.arg or 0
         if name in _BUILDERS:
-            taken = self.pop(count)
-            return taken, [_PLAIN if all(map(_is_plain, taken)) else _UNKNOWN]
+            taken = self.take(count)
+            return taken, _Kind.PLAIN if set(taken) <= {_Kind.PLAIN} else _Kind.UNKNOWN
         if name in _CALLS:
-            taken = self.pop(count + _CALLS[name])
-            function, *given = (value for value in taken if value is not _PADDING)
-            is_ours = id(function) in _FUNCTIONS and all(_is_array(x) or _is_plain(x) for x in given)
-            return taken, [_ARRAY if is_ours else _UNKNOWN]
-        if name in _STORES:
-            taken = self.pop(_STORES[name])
-            is_ours = _is_array(taken[0]) and _is_array(taken[1]) and all(map(_is_plain, taken[2:]))
-            return taken, [_ARRAY if is_ours else _UNKNOWN]
-        if name in _SUBSCRIPTS or (name == "BINARY_OP" and step.argrepr == "[]"):
-            taken = self.pop(_SUBSCRIPTS.get(name, 2))
-            return taken, [_ARRAY if _is_array(taken[0]) and all(map(_is_plain, taken[1:])) else _UNKNOWN]
-        taken = self.pop(_OPERATORS.get(name, 0))
-        if not taken or step.argrepr.startswith("@") or not all(_is_array(x) or _is_plain(x) for x in taken):
-            return taken, [_UNKNOWN]
-        return taken, [_ARRAY if any(map(_is_array, taken)) else _PLAIN]
+            taken = self.take(count + _CALLS[name])
+            function, *given = (kind for kind in taken if kind is not _Kind.PADDING)
+            is_ours = function is _Kind.FUNCTION and set(given) <= _OPERANDS
+        elif name in _STORES:
+            taken = self.take(_STORES[name])
+            is_ours = set(taken[:2]) <= _ARRAYS and set(taken[2:]) == {_Kind.PLAIN}
+        elif name in _SUBSCRIPTS or (name == "BINARY_OP" and step.argrepr == "[]"):
+            taken = self.take(_SUBSCRIPTS.get(name, 2))
+            is_ours = taken[0] in _ARRAYS and set(taken[1:]) == {_Kind.PLAIN}
+        else:
+            taken = self.take(_OPERATORS.get(name, 0))
+            if set(taken) == {_Kind.PLAIN}:
+                return taken, _Kind.PLAIN
+            is_ours = bool(taken) and set(taken) <= _OPERANDS and not step.argrepr.startswith("@")
+        return taken, _Kind.ARRAY if is_ours else _Kind.UNKNOWN
+
+    def execute(self, step: dis.Instruction) -> tuple[list[_Kind], list[_Item]]:
+        """What it takes from the stack, and what it gives. That has UNKNOWN if it may run others' code."""
+        if loaded := self.load(step):
+            return [], loaded
+        if step.opname in _ATTRIBUTES:
+            return self.read_attribute(step)
+        taken, result = self.compute(step)
+        return taken, [result]
 
     def reaches_use(self, run: list[dis.Instruction], now: int) -> bool:
         for at, step in enumerate(run):
             if step.opname in _NO_EFFECT:
                 continue
-            taken, given = self.operate(step)
-            if any(value is _UNKNOWN for value in given) or (at == now and given[0] is not _ARRAY):
+            taken, given = self.execute(step)
+            if _Kind.UNKNOWN in given or _Kind.RESULT in given or (at == now and given != [_Kind.ARRAY]):
                 if at >= now:
                     return False
-                self.stack.clear()  # That code may have rebound the names that were loaded before it.
-            elif any(value is _RESULT for value in taken):
+                # That code may have rebound the names that were loaded before it.
+                self.stack.clear()
+                self.assumed.clear()
+            elif _Kind.RESULT in taken:
                 return True
-            elif any(value is _RESULT for value in given):
-                return False
             else:
-                self.stack += [_RESULT] if at == now else given
+                self.stack += [_Kind.RESULT] if at == now else given
         return False
 
 
-def is_used_at_once() -> bool:
-    """Whether the array that is being made goes straight into another of our operations, and nowhere else."""
-    frame = sys._getframe().f_back
-    if frame and frame.f_code is Array.__array_ufunc__.__code__:
-        frame = frame.f_back
-    if not frame or frame.f_trace:  # A debugger can run anything between two lines.
-        return False
-    names = frame.f_locals
-    try:
-        return _Machine(frame, names).reaches_use(*_find_run(frame.f_code, frame.f_lasti))
-    finally:
-        # Before Python 3.13 that is a copy which the frame keeps, and with it arrays that should die.
-        is_copy = type(names) is dict and frame.f_code.co_flags & inspect.CO_OPTIMIZED
-        if is_copy and sys.getrefcount(names) <= 3:
-            for name in (*frame.f_code.co_varnames, *frame.f_code.co_cellvars, *frame.f_code.co_freevars):
-                names.pop(name, None)
+def prove_used_at_once(frame: FrameType) -> tuple[tuple[Path, object], ...] | None:
+    """What the names must hold for the array that `frame` is making to go straight into another of our
+    operations, and nowhere else. lookahead.c checks that each time."""
+    machine = _Machine(frame)
+    is_proved = machine.reaches_use(*_find_run(frame.f_code, frame.f_lasti))
+    return tuple(machine.assumed.items()) if is_proved else None

@@ -64,9 +64,14 @@ class Range(NamedTuple):
         return None if self.step.constant is None or self.stop.least is None else self.stop.least + 1
 
 
-def _assigns(body: Sequence[ast.stmt], name: str) -> bool:
-    names = (node for statement in body for node in ast.walk(statement) if isinstance(node, ast.Name))
-    return any(node.id == name and isinstance(node.ctx, ast.Store) for node in names)
+def _count_assignments(body: Sequence[ast.AST], name: str) -> int:
+    """A parameter counts as one."""
+    return sum(
+        (isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store))
+        or (isinstance(node, ast.arg) and node.arg == name)
+        for root in body
+        for node in ast.walk(root)
+    )
 
 
 class StatementTranslator(ExpressionTranslator):
@@ -137,35 +142,36 @@ class StatementTranslator(ExpressionTranslator):
 
     # ---- Assignment ----
 
-    def _variable(self, name: str, site: ast.AST) -> tuple[Binding, Variable, bool]:
-        """Notes an assignment. The last says whether it is the first."""
+    def _variable(self, name: str) -> tuple[Binding, Variable, bool]:
+        """The target of an assignment. The last says whether this is the first."""
         binding = self.find(name)
         is_first = not binding
         if not binding:
             scope = self.scopes[-1]
-            own = self.variables.setdefault((id(scope.node), name), Variable(c_name(name)))
-            binding = scope.names[name] = Binding(self.blocks[-1], None, own)
+            key = (id(scope.node), name)
+            if key not in self.variables:
+                self.variables[key] = Variable(c_name(name), _count_assignments([scope.node], name) == 1)
+            binding = scope.names[name] = Binding(self.blocks[-1], None, self.variables[key])
         if not binding.variable:
             raise Refusal(
                 f"'{name}' cannot be assigned again: only numbers can, apart from a parallel loop's index"
             )
-        binding.variable.assignments |= {id(site)}
         return binding, binding.variable, is_first
 
-    def assign_name(self, name: str, value: Value, site: ast.AST, declared: Type | None = None) -> None:
+    def assign_name(self, name: str, value: Value, declared: Type | None = None) -> None:
         if not isinstance(value, Scalar):
             if self.find(name) or isinstance(value, Effect):
                 raise Refusal(f"'{name}' cannot be assigned {describe(value)} here")
             self.scopes[-1].names[name] = Binding(self.blocks[-1], self.keep(value))
             return
-        binding, variable, is_first = self._variable(name, site)
+        binding, variable, is_first = self._variable(name)
         if declared:
             variable.type, variable.is_declared = declared, True
         elif not variable.is_declared:
             variable.type = (variable.type or value.type) | value.type
         assert variable.type
         stored = convert(value, variable.type)
-        is_single = len(variable.assignments) == 1
+        is_single = variable.is_single
         binding.value = Scalar(variable.text, variable.type, stored.least) if is_single else None
         if is_single and stored.constant is not None:
             binding.value = stored
@@ -181,7 +187,7 @@ class StatementTranslator(ExpressionTranslator):
 
     def assign(self, target: ast.expr, value: Value) -> None:
         if isinstance(target, ast.Name):
-            self.assign_name(target.id, value, target)
+            self.assign_name(target.id, value)
         elif isinstance(target, ast.Subscript):
             place = self._element(target)
             self.emit(f"{_values.element(place)} = {_values.narrow(as_scalar(value), place.dtype)};")
@@ -232,7 +238,7 @@ class StatementTranslator(ExpressionTranslator):
             self.run_Assign(ast.Assign([node.target], node.value))
             return
         value = _calls.cast(to, self.scalar(node.value))
-        self.assign_name(node.target.id, value, node.target, value.type)
+        self.assign_name(node.target.id, value, value.type)
 
     def _check_for_race(self, target: ast.expr) -> None:
         """Refuses an update that every iteration of a parallel loop makes to one place."""
@@ -280,7 +286,7 @@ class StatementTranslator(ExpressionTranslator):
         value, old = self.scalar(operand), _values.repeatable(self.scalar(target))
         combined = operate(symbol if symbol in _UPDATES else "+", old, value).type
         if isinstance(target, ast.Name):
-            _, variable, _ = self._variable(target.id, target)
+            _, variable, _ = self._variable(target.id)
             variable.type = old.type if variable.is_declared or symbol in "&|^" else combined
             text, dtype = variable.text, variable.type.dtype
         else:
@@ -380,7 +386,7 @@ class StatementTranslator(ExpressionTranslator):
         kept = Range(*(as_scalar(self.keep(bound)) for bound in bounds))
         with self._loop(node, name, kept, "", None) as index:
             names = self.scopes[-1].names
-            binding, variable, is_first = self._variable(name, node)
+            binding, variable, is_first = self._variable(name)
             variable.type = variable.type or INT
             if variable.is_read:
                 self.emit(
@@ -391,7 +397,7 @@ class StatementTranslator(ExpressionTranslator):
                 self.bounds,
                 {key: bound for key, bound in self.bounds.items() if key != name},
             )
-            if not _assigns(node.body, name):
+            if not _count_assignments(node.body, name):
                 names[name] = Binding(self.blocks[-1], index)
             self.statements(node.body)
             self.bounds = outside
