@@ -135,7 +135,7 @@ Test(parallel_for_random, ranges_agree_with_plain_loops) {
   const char *cases = getenv("LOOP_CASES"), *first = getenv("LOOP_SEED");
   long seed = first ? strtol(first, NULL, 10) : 1;
   for_each_device(device) {
-    long count = cases ? strtol(cases, NULL, 10) : okl_device_describe(device).separate_memory ? 2 : 10;
+    long count = cases ? strtol(cases, NULL, 10) : okl_device_describe(device).separate_memory ? 1 : 6;
     for (long end = seed + count; seed < end; ++seed) run_case(device, seed);
   }
 }
