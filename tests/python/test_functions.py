@@ -101,6 +101,7 @@ def test_parallel_loops_cover_their_ranges(device: okl.Device) -> None:
 
 @okl.kernel
 def statistics(x: okl.Array, totals: okl.Array, bins: okl.Array, mirrored: okl.Array) -> None:
+    totals[0] = x[1]
     for i in okl.parallel(len(x), tile=64):
         with okl.reduce:
             totals[0] += x[i]
@@ -109,17 +110,19 @@ def statistics(x: okl.Array, totals: okl.Array, bins: okl.Array, mirrored: okl.A
             bins[int(x[i]) % 3] += 1
     for block in okl.outer(len(x) // 32):
         tile = okl.shared((4, 8), x.dtype)
+        own = okl.exclusive(1)
         for t in okl.inner(32):
             tile[t // 8, t % 8] = x[32 * block + t]
+            own += t / 2
         for t in okl.inner(32):
-            mirrored[32 * block + t] = tile[-1 - t // 8, 7 - t % 8]
+            mirrored[32 * block + t] = tile[-1 - t // 8, 7 - t % 8] + own
 
 
 def test_reductions_atomics_and_shared_arrays_on_numpy_arrays(device: okl.Device) -> None:
     x, totals, bins, mirrored = np.arange(320.0), np.zeros(2), np.zeros(3, "int32"), np.zeros(640)[::2]
     okl.kernel(device=device)(statistics.python_function)(x, totals, bins, mirrored=mirrored)
-    assert (totals.tolist(), bins.tolist()) == ([x.sum(), 319], [107, 107, 106])
-    assert mirrored.tolist() == x.reshape(10, 32)[:, ::-1].ravel().tolist()
+    assert (totals.tolist(), bins.tolist()) == ([x.sum() + 1, 319], [107, 107, 106])
+    assert mirrored.tolist() == (x.reshape(10, 32)[:, ::-1] + 1 + x[:32] / 2).ravel().tolist()
 
 
 def test_each_type_of_argument_gets_its_own_kernel() -> None:

@@ -71,8 +71,13 @@ class Variable:
     is_single: bool  # It is assigned in one place.
     type: Type | None = None
     is_declared: bool = False  # It has an annotation, so its type is fixed.
+    is_exclusive: bool = False
     is_read: bool = False
     escapes: bool = False  # It is used outside the block of its first assignment.
+
+    @property
+    def declared_type(self) -> str:
+        return f"{'@exclusive ' * self.is_exclusive}{self.type}"
 
 
 @dataclasses.dataclass

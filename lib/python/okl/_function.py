@@ -187,16 +187,14 @@ class Instance(StatementTranslator):
                 own = Type(value.type.dtype, each.is_weak)
                 self.assign_name(name, Scalar(value.text, own, 0 if each.is_natural else value.least))
 
+    def _facts(self) -> object:
+        variables = [copy.copy(each) for each in self.variables.values()]
+        return set(self.written), self.result, self.has_nests, variables
+
     def translate(self) -> None:
         """Goes over the function until it learns nothing new of its variables, arrays and result."""
         before = None
-        while before != (
-            facts := (
-                copy.copy(self.written),
-                self.result,
-                [copy.copy(each) for each in self.variables.values()],
-            )
-        ):
+        while before != (facts := self._facts()):
             before = facts
             self.start_over()
             self.line_number = self.node.lineno
@@ -280,7 +278,10 @@ def _type_of_argument(value: Any, annotation: Any) -> ParameterType:
 
 
 def _at_python_lines(message: str) -> str:
-    """OKL's errors have the right lines, but quote the translation."""
+    """OKL's errors have the right lines, but speak of the translation."""
+    message = re.sub(
+        r"'(\w+)_'", r"'\1'", re.sub(r"@(?=outer|inner|exclusive|shared|atomic|reduce)", "okl.", message)
+    )
     found = re.findall(r"^(.+?):(\d+):\d+: ((?:error|note): .*)$", message, re.MULTILINE)
     return (
         "\n".join(report(path, int(line), problem) for path, line, problem in dict.fromkeys(found)) or message

@@ -10,7 +10,18 @@ from typing import Any
 from okl._dtypes import DType
 from okl._errors import UnsupportedError
 
-__all__ = ["atomic", "barrier", "grid", "inner", "local", "outer", "parallel", "reduce", "shared"]
+__all__ = [
+    "atomic",
+    "barrier",
+    "exclusive",
+    "grid",
+    "inner",
+    "local",
+    "outer",
+    "parallel",
+    "reduce",
+    "shared",
+]
 
 
 def parallel(*bounds: int, tile: int = 256) -> range:
@@ -41,6 +52,11 @@ def shared(shape: int | tuple[int, ...], dtype: DType) -> Any:
 def local(shape: int | tuple[int, ...], dtype: DType) -> Any:
     """A private array of constant shape. It is not initialised."""
     raise UnsupportedError("okl.local works only inside a kernel")
+
+
+def exclusive(value: Any) -> Any:
+    """The first value of a block's variable of which each lane has its own, through all `inner` loops."""
+    raise UnsupportedError("okl.exclusive works only inside a kernel")
 
 
 def barrier() -> None:

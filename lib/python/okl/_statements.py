@@ -82,7 +82,7 @@ class StatementTranslator(ExpressionTranslator):
         self.variables: dict[tuple[int, str], Variable] = {}
         self.written: set[str] = set()  # Pointers.
         self.result: Type | None = None
-        self.has_effects = False
+        self.has_effects = self.has_nests = False
         self.start_over()
 
     def start_over(self) -> None:
@@ -126,7 +126,7 @@ class StatementTranslator(ExpressionTranslator):
         number = self.lines[scope.start - 1].number
         variables = (binding.variable for binding in scope.names.values())
         self.lines[scope.start : scope.start] = [
-            Line(number, scope.depth, f"{each.type} {each.text} = 0;")
+            Line(number, scope.depth, f"{each.declared_type} {each.text} = 0;")
             for each in variables
             if each and each.escapes
         ]
@@ -175,7 +175,7 @@ class StatementTranslator(ExpressionTranslator):
         binding.value = Scalar(variable.text, variable.type, stored.least) if is_single else None
         if is_single and stored.constant is not None:
             binding.value = stored
-        start = f"{'const ' * is_single}{variable.type} " if is_first and not variable.escapes else ""
+        start = f"{variable.declared_type} " if is_first and not variable.escapes else ""
         self.emit(f"{start}{variable.text} = {stored.text};")
 
     def _element(self, target: ast.Subscript) -> Storage:
@@ -190,7 +190,11 @@ class StatementTranslator(ExpressionTranslator):
             self.assign_name(target.id, value)
         elif isinstance(target, ast.Subscript):
             place = self._element(target)
-            self.emit(f"{_values.element(place)} = {_values.narrow(as_scalar(value), place.dtype)};")
+            # The host cannot reach an element, so a store between parallel loops is a launch of its own.
+            launch = "for (int once = 0; once < 1; ++once; @outer) " * (
+                self.has_nests and len(self.scopes) == 1
+            )
+            self.emit(f"{launch}{_values.element(place)} = {_values.narrow(as_scalar(value), place.dtype)};")
         elif (
             isinstance(target, ast.Tuple)
             and isinstance(value, Group)
@@ -220,10 +224,20 @@ class StatementTranslator(ExpressionTranslator):
         )
         self.assign(target, Storage(name, dtype, sizes, constant(0)))
 
+    def _declare_exclusive(self, target: ast.expr, call: ast.Call) -> None:
+        is_in_block = self.scopes[-1].kind == "outer"
+        if not is_in_block or not isinstance(target, ast.Name) or self.find(target.id) or len(call.args) != 1:
+            raise Refusal("write NAME = okl.exclusive(VALUE) with a new name, in an okl.outer loop")
+        self.assign_name(target.id, self.scalar(call.args[0]))
+        self.variables[id(self.scopes[-1].node), target.id].is_exclusive = True
+
     def run_Assign(self, node: ast.Assign) -> None:
         callee = self.callee(node.value)
         if isinstance(node.value, ast.Call) and (callee is _language.shared or callee is _language.local):
             self._declare_array(node.targets[0], node.value, callee is _language.shared)
+            return
+        if isinstance(node.value, ast.Call) and callee is _language.exclusive:
+            self._declare_exclusive(node.targets[0], node.value)
             return
         value = self.value(node.value)
         value = self.keep(value) if len(node.targets) > 1 else value
@@ -241,9 +255,8 @@ class StatementTranslator(ExpressionTranslator):
         self.assign_name(node.target.id, value, value.type)
 
     def _check_for_race(self, target: ast.expr) -> None:
-        """Refuses an update that every iteration of a parallel loop makes to one place."""
-        scope = self.scopes[-1]
-        if scope.kind != "inner" or len(self.blocks) != scope.depth:
+        """Refuses an update that the iterations of a parallel loop would make to one place."""
+        if len(self.scopes) == 1:
             return
         if isinstance(target, ast.Name):
             is_common = not any(target.id in each.names for each in self.scopes[1:])
@@ -255,7 +268,7 @@ class StatementTranslator(ExpressionTranslator):
             )
         if is_common:
             raise Refusal(
-                "every iteration would update this at once; use `with okl.reduce:` on an array's element"
+                "iterations would update this at once; use `with okl.reduce:` on an array's element"
             )
 
     def run_AugAssign(self, node: ast.AugAssign) -> None:
@@ -416,6 +429,7 @@ class StatementTranslator(ExpressionTranslator):
         """Each loop is a name, a range and an attribute."""
         if not self.is_kernel:
             raise Refusal("parallel loops belong in the kernel, not in a function that it calls")
+        self.has_nests = True
         with contextlib.ExitStack() as nest:
             indices = {
                 name: nest.enter_context(
