@@ -7,6 +7,11 @@ executable('startup-time', 'startup.c', dependencies: [occa_dep, math])
 executable('cycles', 'cycles.c', include_directories: root_include, dependencies: okl_dep)
 executable('reductions', 'reductions.c', include_directories: root_include, dependencies: okl_dep)
 executable('collectives-speed', 'collectives.c', include_directories: root_include, dependencies: okl_dep)
+executable('gemm-speed', 'gemm.c',
+  c_args: '-DKERNEL_DIR="@0@"'.format(source_dir / 'examples'),
+  include_directories: root_include,
+  dependencies: [okl_dep, dl],
+)
 executable('graph', 'graph.c', include_directories: root_include, dependencies: okl_dep)
 executable('types', 'types.c', include_directories: root_include, dependencies: okl_dep)
 executable('array-speed', 'arrays.c', include_directories: root_include, dependencies: [okl_dep, math])

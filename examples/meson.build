@@ -4,6 +4,7 @@ example_sources = {
   'axpy_dot': ['axpy_dot.c'],
   'compaction': ['compaction.c'],
   'faults': ['faults.c'],
+  'gemm': ['gemm.c'],
   'heat': ['heat.c'],
   'interference': ['interference.c'],
   'poisson': ['poisson.c', 'hex_mesh.c'],

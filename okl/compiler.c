@@ -79,8 +79,9 @@ static const pass passes[] = {
     {.on_function = okl_lower_loops},      {.on_kernel = okl_find_nests},
     {.on_nest = okl_lower_collectives},    {.on_function = okl_refuse_stray_collectives},
     {.on_nest = okl_split_at_barriers},    {.on_nest = okl_place_variables},
-    {.on_kernel = okl_lower_reductions},   {.on_nest = okl_size_shared_arrays},
-    {.on_nest = okl_choose_gpu_lanes},     {.on_kernel = okl_plan_launches},
+    {.on_nest = okl_lower_matrix_loops},   {.on_kernel = okl_lower_reductions},
+    {.on_nest = okl_size_shared_arrays},   {.on_nest = okl_choose_gpu_lanes},
+    {.on_kernel = okl_plan_launches},
 };
 
 static void run_pass(okl_unit *unit, const pass *step, okl_program *program) {

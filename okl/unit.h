@@ -33,7 +33,7 @@ typedef struct okl_unit {
   okl_arena *kept; /* Outlives the compilation: signatures and plans go here. */
   const okl_request *request;
   bool large_stack; /* False on the caller's own stack; see okl_need_depth. */
-  bool calls_unknown_code, has_collectives;
+  bool calls_unknown_code, has_collectives, has_matrix_statements;
   unsigned unfit_modes; /* As in okl_translation. */
 
   struct okl_names *names;     /* Made on first use. */

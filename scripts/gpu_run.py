@@ -203,6 +203,15 @@ def step_launch(trial: Trial) -> Outcome:
     return trial.run([PREFIX / "bench/cuda-launch"])
 
 
+def step_gemm(trial: Trial) -> Outcome:
+    """the values and speed of @mma beside cuBLAS"""
+    if trial.options.mode != "CUDA":
+        raise Skipped("this needs CUDA")
+    toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+    command: Command = [PREFIX / "bench/gemm-speed", "CUDA", "1100", "4096"]
+    return trial.run(command, [PREFIX / "lib", toolkit / "lib64"])
+
+
 def step_bench(trial: Trial) -> Outcome:
     """the shared benchmark beside OCCA, with shares of the memory roofline"""
     return benchmark(trial, SHARED / "bench/kernels")
@@ -221,7 +230,7 @@ def step_more(trial: Trial) -> Outcome:
 Step = Callable[[Trial], Outcome]
 # Checks share the GPU. Each timing then has it to itself.
 CHECKS: list[Step] = [step_info, step_tests, step_cases, step_random, step_memcheck, step_racecheck]
-TIMINGS: list[Step] = [step_launch, step_bench, step_build, step_more]
+TIMINGS: list[Step] = [step_launch, step_gemm, step_bench, step_build, step_more]
 
 
 def name_of(step: Step) -> str:

@@ -47,6 +47,8 @@ Test(examples, heat_is_the_same_launched_and_replayed) { expect_example_passes("
 
 Test(examples, compaction_keeps_the_order) { expect_example_passes("compaction", "of 2000003 elements"); }
 
+Test(examples, gemm_is_exact_in_ragged_tiles) { expect_example_passes("gemm", "result:  0 of "); }
+
 Test(examples, faults_are_found_by_check_mode) { expect_example_passes("faults", "found 3 of 3 faults"); }
 
 Test(examples, poisson_finds_the_manufactured_solution) {

@@ -64,6 +64,7 @@ topics = [
   'json',
   'launch',
   'limits',
+  'matrix_units',
   'meanings',
   'memo',
   'memory',

@@ -44,6 +44,7 @@
 (defconst okl-attributes
   '("atomic" "barrier" "broadcast" "dim" "dimOrder" "exclusive" "exclusive_scan"
     "globalPtr" "inclusive_scan" "inner" "kernel" "max_inner_dims" "nobarrier" "outer"
+    "accumulator" "elements" "mma"
     "reduce" "restrict" "shared" "shuffle" "simd_length" "specialize" "tile")
   "The names that may follow an @.")
 

@@ -315,6 +315,8 @@ static void add_printf_argument(okl_printer *printer, okl_node *argument, bool i
 static void add_builtin(okl_printer *printer, okl_node *node) {
   const okl_type *type = node->first_child ? node->first_child->type : node->type;
   if (type->kind == OKL_TYPE_POINTER) type = type->base;
+  if (node->flags & OKL_SUPPLIED && okl_first_use(printer, node->builtin->name))
+    okl_text_put(&printer->prelude, ((const okl_supplied_builtin *)node->builtin)->definition);
   okl_add(printer, printer->hooks->builtin_name(printer, node->builtin, type->scalar));
   if (node->flags & OKL_BARE_NAME) return;
   okl_add(printer, "(");

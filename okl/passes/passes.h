@@ -107,6 +107,9 @@ void okl_split_at_barriers(okl_unit *unit, okl_nest *nest);
  * A SHARED may now be a scalar and have an initialiser, which is a block-level store where it stands; lanes
  * may store the same value in it at once. Code between @inner levels runs once per iteration of its level. */
 void okl_place_variables(okl_unit *unit, okl_nest *nest);
+/* Turns each @mma and @elements into INNERs and supplied built-ins. An @accumulator becomes an EXCLUSIVE of
+ * the lane's own elements, or an ordinary SHARED. */
+void okl_lower_matrix_loops(okl_unit *unit, okl_nest *nest);
 /* Replaces each REDUCE with accumulators and FOLDs. A nest with a target for the whole launch gets a grid of
  * runs of its blocks, and is followed by a new nest that combines their partials. */
 void okl_lower_reductions(okl_unit *unit, okl_lowered_kernel *kernel);

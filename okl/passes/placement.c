@@ -1,5 +1,6 @@
 /* Checks where parallel loops, barriers and block-level variables stand, as the user wrote them. */
 #include "okl/passes/placement.h"
+#include "okl/tree/matrix.h"
 
 /* What lies around a statement. Each parallel half of a tile counts as a loop. */
 typedef struct place {
@@ -22,8 +23,9 @@ bool okl_report_invalid(okl_unit *unit, okl_location where, const char *problem)
   return true;
 }
 
-/* "@shared", "@exclusive", or NULL for any other variable. */
+/* NULL for a plain variable. */
 static const char *block_attribute_of(const okl_symbol *variable) {
+  if (variable->is_accumulator) return "@accumulator";
   if (variable->storage == OKL_STORAGE_SHARED) return "@shared";
   return variable->storage == OKL_STORAGE_EXCLUSIVE ? "@exclusive" : NULL;
 }
@@ -38,7 +40,7 @@ static void check_declaration(okl_unit *unit, const okl_node *node, place at) {
 static bool check_block_level_use(okl_node *node, void *context) {
   okl_unit *unit = context;
   const char *attribute = node->kind == OKL_NODE_VARIABLE ? block_attribute_of(node->symbol) : NULL;
-  if (attribute)
+  if (attribute && !node->symbol->is_accumulator)
     okl_report_invalid(unit, node->location,
                        okl_format(&unit->arena, "the %s variable '%s' cannot be used outside an @inner loop",
                                   attribute, node->symbol->name->text));
@@ -105,9 +107,49 @@ static void check_reduction(const checker *state, const okl_node *node, place at
       okl_error(unit, expressions[i]->location, "the %s of @reduce must have no side effects", parts[i]);
 }
 
+/* What keeps `node` out of an @mma or @elements, whose lanes are not the user's; or NULL. */
+static const char *name_if_foreign(const okl_node *node) {
+  if (okl_matrix_loops_of(node)) return okl_matrix_loops_of(node)->name;
+  if (okl_is_marked_parallel(node)) return "a parallel loop";
+  switch (node->kind) {
+  case OKL_NODE_BARRIER: return "a @barrier";
+  case OKL_NODE_REDUCE: return "@reduce";
+  case OKL_NODE_RETURN: return "a 'return'";
+  case OKL_NODE_GOTO:
+  case OKL_NODE_LABEL: return "a 'goto' or a label";
+  case OKL_NODE_DECLARE: return block_attribute_of(node->symbol) ? "a variable of the whole block" : NULL;
+  case OKL_NODE_VARIABLE:
+    return node->symbol->storage == OKL_STORAGE_EXCLUSIVE ? "an @exclusive variable" : NULL;
+  default: return NULL;
+  }
+}
+
+static bool is_foreign(const okl_node *node, const void *outermost) {
+  return node != outermost && name_if_foreign(node);
+}
+
+static void check_matrix_loops(checker *state, const okl_node *loop, place at) {
+  const char *name = okl_matrix_loops_of(loop)->name;
+  const okl_node *foreign = okl_search(loop, is_foreign, loop);
+  ++state->loops;
+  if (!state->function->is_kernel)
+    okl_error(state->unit, loop->location, "%s must be in a @kernel, not in the helper '%s'", name,
+              state->function->name->text);
+  else if (!at.outer || at.inner || at.is_atomic)
+    okl_error(state->unit, loop->location,
+              "all lanes share the work of %s, so it must be inside @outer, and outside @inner and @atomic",
+              name);
+  else if (foreign)
+    okl_error(state->unit, foreign->location, "%s cannot hold %s", name, name_if_foreign(foreign));
+}
+
 static void check_node(checker *state, okl_node *node, place at) {
   if (node->type) {
     if (at.outer && !at.inner) okl_walk(node, check_block_level_use, state->unit);
+    return;
+  }
+  if (okl_matrix_loops_of(node)) {
+    check_matrix_loops(state, node, at);
     return;
   }
   bool is_parallel = okl_is_marked_parallel(node);

@@ -32,6 +32,13 @@ typedef struct okl_builtin {
   const char *signature; /* The checker's; see builtin.c. */
 } okl_builtin;
 
+/* A function in the target's own language that a pass supplies. The printer defines it on first use. */
+typedef struct okl_supplied_builtin {
+  okl_builtin builtin; /* First, so that a node leads here. Of the kind OKL_BUILTIN_VENDOR. */
+  const char *definition;
+  double instructions; /* A guess at those of one call on a CPU. */
+} okl_supplied_builtin;
+
 /* What 16-bit floats are made from. Each takes a float and gives an unsigned, or the other way round. A half
  * is rounded to nearest even, and every NaN becomes 0x7e00, since processors differ in what they keep of one.
  */

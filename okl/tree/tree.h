@@ -34,6 +34,7 @@ typedef struct okl_symbol {
   bool is_kernel;
   bool is_specialized; /* A @specialize parameter. */
   bool is_made_shared; /* SHARED by our choice, so the user's own barriers need not cover it. */
+  bool is_accumulator; /* An @accumulator: SHARED until okl_lower_matrix_loops. */
   bool is_pure; /* A function that changes nothing but its own variables; see okl_find_pure_functions. */
   const struct okl_helper_effects *effects; /* Of a helper; kept here by okl/passes/effects.c. */
 } okl_symbol;
@@ -111,6 +112,7 @@ enum {
   OKL_PARENTHESIZED = 16,
   OKL_AFTER_BLANK_LINE = 32,
   OKL_DEFERRED = 2048, /* An @atomic UPDATE that a CPU thread may hold back. */
+  OKL_SUPPLIED = 4096, /* A BUILTIN that is an okl_supplied_builtin. */
   OKL_BARE_NAME = 1024 /* A vendor BUILTIN that is named, not called. */
 };
 
@@ -135,7 +137,8 @@ typedef struct okl_loop_attributes {
   bool is_ours;       /* An INNER that the user did not write, and is not told about. */
   bool runs_blocks;   /* A plain loop of ours, whose trips are the user's blocks. */
   int likely_trips;   /* Of a plain loop of ours, for guessing a launch's time; or 0. */
-  const okl_symbol *index; /* The user's, once okl_lower_loops has made the loop parallel. */
+  const okl_symbol *index;               /* The user's, once okl_lower_loops has made the loop parallel. */
+  const struct okl_matrix_loops *matrix; /* On the outermost loop of an @mma or @elements. */
 } okl_loop_attributes;
 
 enum { OKL_UNROLL_FULLY = -1 };

@@ -6,6 +6,7 @@ runtime! syntax/cpp.vim
 
 let s:attributes = ['atomic', 'barrier', 'broadcast', 'dim', 'dimOrder', 'exclusive', 'exclusive_scan']
 let s:attributes += ['globalPtr', 'inclusive_scan', 'inner', 'kernel', 'max_inner_dims', 'nobarrier', 'outer']
+let s:attributes += ['accumulator', 'elements', 'mma']
 let s:attributes += ['reduce', 'restrict', 'shared', 'shuffle', 'simd_length', 'specialize', 'tile']
 
 syntax match oklUnknownAttribute /@\s*\h\w*/

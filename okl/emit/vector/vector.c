@@ -133,6 +133,9 @@ static void plan_statement(okl_vectorizer *vectorizer, okl_node *node, ir_settin
      */
     if (node->attributes && unit->request->vector.bytes && okl_holds_statement(node, OKL_NODE_INNER))
       node->attributes->unroll = 1;
+  } else if (node->kind == OKL_NODE_EXPRESSION && node->first_child->flags & OKL_SUPPLIED) {
+    vectorizer->instructions +=
+        where.runs * ((const okl_supplied_builtin *)node->first_child->builtin)->instructions;
   }
   okl_each_child (child, node) {
     where.repeats |= child->kind == OKL_NODE_LABEL;

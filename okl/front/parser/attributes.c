@@ -198,6 +198,11 @@ static void parse_attribute(okl_parser *parser, okl_attributes *attributes) {
                      name->name->text);
     return;
   }
+  if (okl_is_matrix_name(name)) {
+    okl_syntax_error(parser, sign->location, "@%s must begin a statement, with no other attribute or pragma",
+                     name->name->text);
+    return;
+  }
   okl_attribute which = 0;
   while (which < OKL_ATTRIBUTE_COUNT && !okl_is_word(name, forms[which].name)) ++which;
   if (which == OKL_ATTRIBUTE_COUNT) {

@@ -559,6 +559,13 @@ bool okl_is_collective_name(const okl_token *name);
 /* Parses an expression that begins with `@`. */
 okl_node *okl_parse_collective(okl_parser *parser);
 
+/* matrix.c */
+
+/* Whether it is `mma`, `elements` or `accumulator`. */
+bool okl_is_matrix_name(const okl_token *name);
+/* Adds the statement that begins with `@` and such a name to `block`. */
+void okl_parse_matrix_statement(okl_parser *parser, okl_children *block);
+
 /* standard_forms.c */
 
 /* Parses the rest of a form that begins with `name`; returns NULL if there is none. */
@@ -571,6 +578,8 @@ void okl_check_format(okl_parser *parser, okl_node_list arguments);
 
 /* statements.c */
 
+/* A block, or one statement that is given a block of its own. */
+okl_node *okl_parse_body(okl_parser *parser);
 /* Parses `{ ... }` into `block`, in the current scope. */
 void okl_parse_braced_statements(okl_parser *parser, okl_children *block);
 /* The comments between a token and the one before it. */

@@ -23,8 +23,7 @@ void okl_parse_braced_statements(okl_parser *parser, okl_children *block) {
     okl_syntax_error(parser, opening->location, "this '{' has no matching '}' before the end of the file");
 }
 
-/* A block, or one statement that is given a block of its own. */
-static okl_node *parse_body(okl_parser *parser) {
+okl_node *okl_parse_body(okl_parser *parser) {
   okl_children block = begin_block(parser);
   okl_enter_scope(parser);
   if (okl_at(parser, '{')) okl_parse_braced_statements(parser, &block);
@@ -36,7 +35,7 @@ static okl_node *parse_body(okl_parser *parser) {
 
 static okl_node *parse_loop_body(okl_parser *parser) {
   ++parser->jumps->open_loops;
-  okl_node *body = parse_body(parser);
+  okl_node *body = okl_parse_body(parser);
   --parser->jumps->open_loops;
   return body;
 }
@@ -79,7 +78,7 @@ static okl_node *after(okl_children before, okl_node *statement) {
 
 /* The branch that `if constexpr` rejects need not make sense, so it is never parsed. */
 static okl_node *parse_branch(okl_parser *parser, bool is_rejected) {
-  if (!is_rejected) return parse_body(parser);
+  if (!is_rejected) return okl_parse_body(parser);
   okl_node *empty = begin_block(parser).parent;
   okl_skip_statement(parser);
   return empty;
@@ -130,7 +129,7 @@ static okl_node *parse_switch(okl_parser *parser) {
   okl_node *subject = okl_require_integer(parser, parse_header(parser, &before), "a switch's value");
   okl_switch cases = {.type = subject->type, .guard = jumps->guard}, *outer = jumps->open_switch;
   jumps->open_switch = &cases;
-  okl_node *body = parse_body(parser);
+  okl_node *body = okl_parse_body(parser);
   jumps->open_switch = outer;
   okl_leave_scope(parser);
   return after(before, okl_node_new(parser->unit, OKL_NODE_SWITCH, NULL, where, subject, body));
@@ -258,7 +257,7 @@ static okl_node *parse_action(okl_parser *parser, okl_attributes *attributes) {
                                                                         : 0;
   okl_allow_attributes(parser, attributes, allowed);
   switch (keyword) {
-  case OKL_NO_KEYWORD: return parse_body(parser);
+  case OKL_NO_KEYWORD: return okl_parse_body(parser);
   case OKL_KEYWORD_IF: return parse_if(parser);
   case OKL_KEYWORD_SWITCH: return parse_switch(parser);
   case OKL_KEYWORD_FOR: return parse_for(parser, attributes);
@@ -339,6 +338,10 @@ static void make_atomic(okl_parser *parser, okl_node *statement, okl_location wh
 }
 
 static void parse_unlabelled(okl_parser *parser, okl_children *block) {
+  if (okl_at(parser, '@') && okl_is_matrix_name(okl_after(parser->token))) {
+    okl_parse_matrix_statement(parser, block);
+    return;
+  }
   okl_attributes attributes = {0};
   parse_prefixes(parser, &attributes);
   if (okl_at(parser, '}') && !attributes.written[OKL_AT_BARRIER]) {

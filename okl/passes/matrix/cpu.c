@@ -1,0 +1,188 @@
+/* An @mma in the vector form. Loops of lanes copy the right factor into panels that are a few vectors wide.
+ * A function of ours then keeps a few rows of one panel's sums in registers through all of the depth. */
+#include "okl/passes/matrix/writer.h"
+
+typedef okl_matrix_writer writer;
+
+/* With a row of the panel and a broadcast element, this many rows of sums fill the registers. */
+enum { MOST_ROWS = 6, REGISTERS_PER_VECTOR = 8, CACHE_LINE = 64 };
+
+/* A matrix in memory whose rows are `step` elements apart. */
+typedef struct rows {
+  okl_node *first; /* An lvalue. */
+  int64_t step;
+  okl_symbol *copy; /* The array of ours that it is, or NULL. */
+} rows;
+
+typedef struct blocking {
+  const okl_type *real;
+  int rows, columns; /* Of the sums in registers. */
+  int panel;         /* Its elements. One spare row keeps panels out of each other's cache sets. */
+} blocking;
+
+static blocking choose_blocking(const writer *w) {
+  const okl_vector_unit *cpu = &w->unit->request->vector;
+  const okl_type *real = okl_scalar_type(w->target->type->scalar);
+  int lanes = cpu->bytes / (int)okl_size_of(real), height = w->ranges[OKL_ROW].most;
+  int columns = lanes * (cpu->registers / REGISTERS_PER_VECTOR);
+  while (columns > 2 && columns / 2 >= w->ranges[OKL_COLUMN].most) columns /= 2;
+  return (blocking){real, okl_parts_for(height, okl_parts_for(height, MOST_ROWS)), columns,
+                    (w->ranges[OKL_DEPTH].most + 1) * columns};
+}
+
+/* ---- The function ---- */
+
+/* Rows past the last repeat it, and so store the same sums again. */
+static const char definition[] =
+    "static inline __attribute__((always_inline)) void %s(%s *c, long c_step, const %s *a, long a_step,\n"
+    "    const %s *b, long panel, int rows, int columns, int depth, int overwrites) {\n"
+    "  typedef %s real;\n"
+    "  enum { height = %d, width = %d };\n"
+    "  typedef real row __attribute__((ext_vector_type(width), aligned(sizeof(real)), may_alias));\n"
+    "  typedef _Bool mask __attribute__((ext_vector_type(width)));\n"
+    "#pragma nounroll\n"
+    "  for (long i = 0; i < rows; i += height) {\n"
+    "    long at[height];\n"
+    "#pragma unroll\n"
+    "    for (int r = 0; r < height; ++r) at[r] = i + r < rows ? i + r : rows - 1;\n"
+    "#pragma nounroll\n"
+    "    for (long j = 0; j < columns; j += width) {\n"
+    "      const row *right = (const row *)(b + j / width * panel);\n"
+    "      const bool is_whole = j + width <= columns;\n"
+    "      const mask inside = __builtin_convertvector((row){%s} < (real)(columns - j), mask);\n"
+    "      row sums[height];\n"
+    "#pragma unroll\n"
+    "      for (int r = 0; r < height; ++r) {\n"
+    "        real *sum = c + at[r] * c_step + j;\n"
+    "        sums[r] = overwrites ? (row)0 : is_whole ? *(row *)sum : __builtin_masked_load(inside, sum, "
+    "(row)0);\n"
+    "      }\n"
+    "#pragma unroll 4\n"
+    "      for (long k = 0; k < depth; ++k)\n"
+    "#pragma unroll\n"
+    "        for (int r = 0; r < height; ++r)\n"
+    "          sums[r] = __builtin_elementwise_fma((row)a[at[r] * a_step + k], right[k], sums[r]);\n"
+    "#pragma unroll\n"
+    "      for (int r = 0; r < height; ++r) {\n"
+    "        real *sum = c + at[r] * c_step + j;\n"
+    "        if (is_whole) *(row *)sum = sums[r];\n"
+    "        else __builtin_masked_store(inside, sums[r], sum);\n"
+    "      }\n"
+    "    }\n"
+    "  }\n"
+    "}\n";
+
+static okl_supplied_builtin multiplier(const writer *w, blocking block) {
+  okl_arena *arena = &w->unit->arena;
+  const char *real = okl_scalar_name(block.real->scalar);
+  const char *name = okl_format(arena, "okl_multiply_%s_%dx%d", real, block.rows, block.columns);
+  okl_text numbers = {.arena = arena};
+  for (int lane = 0; lane < block.columns; ++lane) okl_text_format(&numbers, "%s%d", lane ? ", " : "", lane);
+  double products = (double)w->ranges[OKL_ROW].most * w->ranges[OKL_COLUMN].most * w->ranges[OKL_DEPTH].most;
+  return (okl_supplied_builtin){
+      .builtin.name = name,
+      .definition = okl_format(arena, definition, name, real, real, real, real, block.rows, block.columns,
+                               okl_text_string(&numbers)),
+      .instructions = products * (double)okl_size_of(block.real) / w->unit->request->vector.bytes};
+}
+
+/* ---- Its operands ---- */
+
+static okl_symbol *declare_copy(const writer *w, const char *name, int length) {
+  okl_symbol *copy = okl_matrix_array(w, name, w->target->type, length);
+  copy->storage = OKL_STORAGE_SHARED;
+  copy->is_made_shared = true;
+  return copy;
+}
+
+/* Finds a part that depends on the row and on `axis`: where it is, or else in a new array. */
+static rows find_rows(const writer *w, const okl_node *part, okl_matrix_axis axis, const char *name) {
+  okl_node *array = okl_matrix_subscripted(w, part, OKL_ROW, axis);
+  if (array && !(part->type->qualifiers & OKL_VOLATILE)) {
+    okl_node *row = okl_make_index(w->unit, okl_clone(w->unit, array), okl_matrix_number(w, 0));
+    return (rows){okl_make_index(w->unit, row, okl_matrix_number(w, 0)), row->type->length, NULL};
+  }
+  int line = CACHE_LINE / (int)okl_size_of(part->type), step = w->ranges[axis].most;
+  if (step > line)
+    step = (okl_parts_for(step, line) | 1) * line; /* Rows then fall in different cache sets. */
+  okl_symbol *copy = declare_copy(w, name, w->ranges[OKL_ROW].most * step);
+  return (rows){okl_matrix_element(w, copy, okl_matrix_number(w, 0)), step, copy};
+}
+
+static void copy_rows(const writer *w, rows matrix, const okl_node *part, okl_matrix_axis axis,
+                      bool is_back) {
+  okl_matrix_place place = {0};
+  okl_symbol *row = place.at[OKL_ROW] = okl_matrix_index(w, OKL_ROW);
+  okl_symbol *along = place.at[axis] = okl_matrix_index(w, axis);
+  writer all = okl_matrix_inner(w, row, okl_matrix_count(w, OKL_ROW), w->ranges[OKL_ROW].most, 1);
+  writer lane = okl_matrix_inner(&all, along, okl_matrix_count(w, axis), w->ranges[axis].most, 0);
+  okl_node *theirs = okl_matrix_part(w, part, place);
+  okl_node *ours = okl_matrix_element(
+      w, matrix.copy, okl_matrix_join(w, okl_matrix_use(w, row), (int)matrix.step, okl_matrix_use(w, along)));
+  okl_matrix_assign(&lane, is_back ? theirs : ours, is_back ? ours : theirs);
+}
+
+/* Fills row `k` of a panel. A ragged one ends in zeros. */
+static void fill_panel(const writer *w, blocking block, okl_symbol *panels, okl_symbol *panel, okl_symbol *k,
+                       bool is_ragged) {
+  okl_symbol *x = okl_matrix_counter(w, "x");
+  writer lane = okl_matrix_inner(w, x, okl_matrix_number(w, block.columns), block.columns, 0);
+  okl_symbol *column = okl_matrix_let(
+      &lane, "column", okl_matrix_join(w, okl_matrix_use(w, panel), block.columns, okl_matrix_use(w, x)));
+  okl_node *value = okl_matrix_part(w, w->factors[OKL_COLUMN], (okl_matrix_place){{NULL, column, k}});
+  okl_node *within = okl_matrix_join(w, okl_matrix_use(w, k), block.columns, okl_matrix_use(w, x));
+  okl_matrix_assign(
+      &lane, okl_matrix_element(w, panels, okl_matrix_join(w, okl_matrix_use(w, panel), block.panel, within)),
+      okl_matrix_choice(w, is_ragged ? okl_matrix_in_range(w, OKL_COLUMN, column) : NULL, value,
+                        okl_make_integer(w->unit, block.real->scalar, 0, w->at)));
+}
+
+static okl_node *split_columns(const writer *w, okl_operator op, blocking block) {
+  return okl_arithmetic(w->unit, okl_matrix_count(w, OKL_COLUMN), op, okl_matrix_number(w, block.columns));
+}
+
+static okl_symbol *make_panels(const writer *w, blocking block) {
+  okl_symbol *panels =
+      declare_copy(w, "panels", okl_parts_for(w->ranges[OKL_COLUMN].most, block.columns) * block.panel);
+  okl_symbol *k = okl_matrix_index(w, OKL_DEPTH), *panel = okl_matrix_counter(w, "panel");
+  writer row = okl_matrix_for(w, k, okl_matrix_count(w, OKL_DEPTH), 0);
+  if (w->ranges[OKL_COLUMN].most >= block.columns) {
+    writer whole = okl_matrix_for(&row, panel, split_columns(w, OKL_DIVIDE, block), 0);
+    fill_panel(&whole, block, panels, panel, k, false);
+  }
+  okl_node *rest = split_columns(w, OKL_REMAINDER, block);
+  if (okl_is_integer(rest, 0)) return panels;
+  writer ragged = okl_matrix_if(&row, w->ranges[OKL_COLUMN].count ? rest : NULL, NULL);
+  fill_panel(&ragged, block, panels, okl_matrix_let(&ragged, "last", split_columns(w, OKL_DIVIDE, block)), k,
+             true);
+  return panels;
+}
+
+static okl_node *address_to_read(const writer *w, okl_node *element) {
+  const okl_type *pointer = okl_pointer_to(w->unit, okl_qualified(w->unit, element->type, OKL_CONST));
+  return okl_make_cast(w->unit, pointer, okl_make_address(w->unit, element));
+}
+
+void okl_write_vector_product(const writer *w) {
+  okl_unit *unit = w->unit;
+  blocking block = choose_blocking(w);
+  rows sums = find_rows(w, w->target, OKL_COLUMN, "sums");
+  rows left = find_rows(w, w->factors[OKL_ROW], OKL_DEPTH, "left");
+  if (sums.copy && !w->loops->overwrites) copy_rows(w, sums, w->target, OKL_COLUMN, false);
+  if (left.copy) copy_rows(w, left, w->factors[OKL_ROW], OKL_DEPTH, false);
+  okl_node *arguments[] = {
+      okl_make_address(unit, sums.first),
+      okl_make_integer(unit, OKL_I64, sums.step, w->at),
+      address_to_read(w, left.first),
+      okl_make_integer(unit, OKL_I64, left.step, w->at),
+      address_to_read(w, okl_matrix_element(w, make_panels(w, block), okl_matrix_number(w, 0))),
+      okl_matrix_number(w, block.panel),
+      okl_matrix_count(w, OKL_ROW),
+      okl_matrix_count(w, OKL_COLUMN),
+      okl_matrix_count(w, OKL_DEPTH),
+      okl_matrix_number(w, w->loops->overwrites)};
+  okl_node *call = okl_matrix_call(w, multiplier(w, block), okl_void_type(), arguments,
+                                   sizeof arguments / sizeof(okl_node *));
+  okl_matrix_add(w, okl_node_new(unit, OKL_NODE_EXPRESSION, NULL, w->at, call));
+  if (sums.copy) copy_rows(w, sums, w->target, OKL_COLUMN, true);
+}

@@ -1,0 +1,247 @@
+/* Lowers @mma and @elements: checks each against its arrays and accumulators, and picks its form. */
+#include "okl/passes/effects.h"
+#include "okl/passes/matrix/writer.h"
+
+#include <inttypes.h>
+
+typedef okl_matrix_writer writer;
+
+enum { MOST_COUNT = 1024, MOST_SUBSTITUTIONS = 16 };
+/* A GPU's block with no @inner loop gets a power of two in this range, for about so many elements a lane. */
+enum { FEWEST_LANES = 64, MOST_LANES = 256, ELEMENTS_PER_LANE = 16 };
+
+typedef struct statement {
+  okl_node *node; /* The outermost loop, or what takes the place of an accumulator's initialiser. */
+  writer code;
+} statement;
+
+typedef struct lowering {
+  okl_unit *unit;
+  okl_nest *nest;
+  okl_effects *effects;
+  OKL_LIST(statement) statements;
+  okl_symbols accumulators;
+} lowering;
+
+/* ---- Counts ---- */
+
+/* The constant that `count` is, or the least that a `min` holds it under; INT64_MAX if there is none. */
+static int64_t bound_of(const lowering *state, const okl_node *count, int substitutions) {
+  int64_t bound = INT64_MAX;
+  if (!count || !okl_is_integer_type(count->type) || okl_integer_value(count, &bound)) return bound;
+  if (count->kind == OKL_NODE_VARIABLE && substitutions)
+    return bound_of(state, okl_only_value_of(state->effects, count->symbol), substitutions - 1);
+  if (count->kind == OKL_NODE_CAST || okl_calls_builtin(count, OKL_BUILTIN_MIN))
+    okl_each_child (operand, count) {
+      int64_t other = bound_of(state, operand, substitutions / 2);
+      if (other < bound) bound = other;
+    }
+  return bound;
+}
+
+static void read_range(const lowering *state, writer *w, int axis, const okl_node *loop) {
+  okl_unit *unit = state->unit;
+  okl_node *count = okl_detach(unit, okl_child(okl_child(loop, 1), 1));
+  int64_t most = bound_of(state, count, MOST_SUBSTITUTIONS);
+  okl_matrix_range *range = &w->ranges[axis];
+  *range = (okl_matrix_range){.index = loop->first_child->symbol, .most = (int)most};
+  if (most == INT64_MAX)
+    okl_error(unit, count->location, "the bound of '%s' must be a constant, or 'min(constant, ...)'",
+              range->index->name->text);
+  else if (most < 1 || most > MOST_COUNT)
+    okl_error(unit, count->location, "the bound of '%s' must be from 1 to %d, not %" PRId64,
+              range->index->name->text, MOST_COUNT, most);
+  else if (!okl_is_integer(count, most))
+    range->count = okl_matrix_let(w, okl_format(&unit->arena, "%s_count", range->index->name->text),
+                                  okl_lesser(unit, okl_matrix_number(w, range->most),
+                                             okl_greater(unit, count, okl_matrix_number(w, 0))));
+}
+
+/* ---- Checks ---- */
+
+static bool is_accumulator(const okl_node *node) {
+  return node->kind == OKL_NODE_VARIABLE && node->symbol->is_accumulator;
+}
+
+static void report_stray(okl_unit *unit, const okl_node *use) {
+  const char *name = use->symbol->name->text;
+  okl_error(unit, use->location,
+            "the @accumulator '%s' can only be the target of @mma or stand in @elements, as '%s[i][j]' with "
+            "their first two indices",
+            name, name);
+}
+
+static void check_accumulator(writer *w, const okl_node *use) {
+  const okl_type *type = use->symbol->type;
+  if (type->length != w->ranges[OKL_ROW].most || type->base->length != w->ranges[OKL_COLUMN].most)
+    okl_error(w->unit, use->location, "'%s' has %" PRId64 " x %" PRId64 " elements, but this %s has %d x %d",
+              use->symbol->name->text, type->length, type->base->length, w->loops->name,
+              w->ranges[OKL_ROW].most, w->ranges[OKL_COLUMN].most);
+  else if (w->accumulator && !okl_same_type(type, w->accumulator->type))
+    okl_error(w->unit, use->location, "one @elements cannot use accumulators of both float and double");
+  w->accumulator = use->symbol;
+}
+
+/* A subscript that is just an index must fit its array. */
+static void check_subscript(const writer *w, const okl_node *node) {
+  if (node->kind != OKL_NODE_INDEX || !okl_is_array_decay(node->first_child)) return;
+  int64_t length = node->first_child->first_child->type->length;
+  for (int axis = 0; axis < w->loops->axes; ++axis) {
+    const okl_matrix_range *range = &w->ranges[axis];
+    if (okl_is_variable(okl_child(node, 1), range->index) && !range->count && length > 0 &&
+        length < range->most)
+      okl_error(w->unit, okl_child(node, 1)->location,
+                "'%s' takes %d values, but this dimension of the array has only %" PRId64,
+                range->index->name->text, range->most, length);
+  }
+}
+
+static bool check_part(okl_node *node, void *context) {
+  writer *w = context;
+  const okl_node *array = okl_matrix_subscripted(w, node, OKL_ROW, OKL_COLUMN);
+  if (array && is_accumulator(array)) {
+    check_accumulator(w, array);
+    return false;
+  }
+  if (is_accumulator(node)) report_stray(w->unit, node);
+  if (okl_is_product(w)) check_subscript(w, node);
+  return true;
+}
+
+typedef struct store_check {
+  const writer *code;
+  okl_effects *own; /* Of the statement alone. */
+} store_check;
+
+static void check_store(const okl_access *access, void *context) {
+  const store_check *check = context;
+  if (access->variable && access->how & OKL_WRITES && !okl_use_of(check->own, access->variable)->declaration)
+    okl_error(check->code->unit, access->node->location,
+              "%s cannot change '%s', of which each lane has its own; make it @shared",
+              check->code->loops->name, access->variable->name->text);
+}
+
+static bool names(const okl_node *node, const void *variable) { return okl_is_variable(node, variable); }
+
+static void read_product(writer *w) {
+  w->target = w->statement->first_child->first_child;
+  w->factors[OKL_ROW] = w->target->next->first_child;
+  w->factors[OKL_COLUMN] = w->factors[OKL_ROW]->next;
+  okl_node *const parts[] = {w->target, w->factors[OKL_ROW], w->factors[OKL_COLUMN]};
+  for (int i = 0; i < 3; ++i) {
+    okl_walk(parts[i], check_part, w);
+    if (okl_has_side_effects(parts[i]))
+      okl_error(w->unit, parts[i]->location, "the target and factors of @mma must have no side effects");
+  }
+  if (w->accumulator && okl_variable_of(w->target) != w->accumulator)
+    report_stray(w->unit, okl_search(w->target, names, w->accumulator));
+}
+
+static void read_statement(lowering *state, okl_node *node) {
+  okl_unit *unit = state->unit;
+  writer w = {unit, state->nest, node->location, okl_matrix_loops_of(node),
+              .block = okl_make_simple(unit, OKL_NODE_BLOCK, node->location)};
+  int errors = unit->error_count;
+  w.statement = node;
+  for (int axis = 0; axis < w.loops->axes; ++axis) {
+    read_range(state, &w, axis, w.statement);
+    w.statement = okl_loop_body(w.statement)->first_child;
+  }
+  if (unit->error_count > errors) return;
+  if (okl_is_product(&w)) read_product(&w);
+  else okl_walk(w.statement, check_part, &w);
+  okl_visit_accesses(state->effects, w.statement, check_store,
+                     &(store_check){&w, okl_effects_of(unit, w.statement)});
+  okl_push(&unit->arena, &state->statements, (statement){node, w});
+}
+
+/* Adds an @elements that clears it. */
+static void read_accumulator(lowering *state, okl_node *declaration) {
+  static const okl_matrix_loops clearing = {.name = "@accumulator", .axes = 2};
+  okl_unit *unit = state->unit;
+  okl_symbol *accumulator = declaration->symbol;
+  okl_location at = declaration->location;
+  writer w = {unit,
+              state->nest,
+              at,
+              &clearing,
+              .accumulator = accumulator,
+              .block = okl_make_simple(unit, OKL_NODE_BLOCK, at)};
+  okl_node *element = okl_matrix_use(&w, accumulator);
+  for (int axis = 0; axis < 2; ++axis) {
+    if (element->type->length > MOST_COUNT)
+      okl_error(unit, at, "an @accumulator has at most %d rows and as many columns", MOST_COUNT);
+    w.ranges[axis] =
+        (okl_matrix_range){okl_matrix_counter(&w, axis ? "j" : "i"), NULL, (int)element->type->length};
+    element = okl_make_index(unit, element, okl_matrix_use(&w, w.ranges[axis].index));
+  }
+  w.statement = okl_make_assignment(unit, element, okl_make_integer(unit, element->type->scalar, 0, at));
+  okl_node *place = okl_make_simple(unit, OKL_NODE_EMPTY, at);
+  place->next = declaration->next;
+  declaration->next = place;
+  okl_push(&unit->arena, &state->accumulators, accumulator);
+  okl_push(&unit->arena, &state->statements, (statement){place, w});
+}
+
+static bool read_code(okl_node *node, void *context) {
+  lowering *state = context;
+  if (okl_matrix_loops_of(node)) read_statement(state, node);
+  else if (node->kind == OKL_NODE_DECLARE && node->symbol->is_accumulator) read_accumulator(state, node);
+  else if (is_accumulator(node)) report_stray(state->unit, node);
+  return !okl_matrix_loops_of(node);
+}
+
+/* ---- The pass ---- */
+
+static void choose_lanes(const lowering *state) {
+  int lanes = FEWEST_LANES;
+  okl_each (found, &state->statements) {
+    const okl_matrix_range *ranges = found->code.ranges;
+    while (lanes < MOST_LANES && lanes * ELEMENTS_PER_LANE < ranges[OKL_ROW].most * ranges[OKL_COLUMN].most)
+      lanes *= 2;
+  }
+  state->nest->lanes[0] = okl_make_integer(state->unit, OKL_I32, lanes, state->nest->root->location);
+}
+
+/* The size of a GPU's block, or 0 if only a launch knows it or no GPU has room for it. */
+static int constant_lanes(const okl_nest *nest) {
+  int64_t all = 1, lanes;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!nest->lanes[axis] || !okl_integer_value(nest->lanes[axis], &lanes) || lanes > INT16_MAX / all)
+      return 0;
+    if (lanes > 1) all *= lanes;
+  }
+  return (int)all;
+}
+
+static void place_accumulator(okl_unit *unit, okl_symbol *accumulator, int lanes) {
+  if (!lanes) return;
+  accumulator->storage = OKL_STORAGE_EXCLUSIVE;
+  accumulator->type = okl_array_of(unit, okl_element_type(accumulator->type),
+                                   okl_fragment_length(unit, accumulator->type, lanes));
+}
+
+static void write_statement(const writer *w, int lanes) {
+  const okl_request *request = w->unit->request;
+  if (lanes && (okl_is_product(w) || w->accumulator)) okl_write_fragments(w, lanes);
+  else if (!okl_is_cpu_mode(request->mode)) okl_write_strided_elements(w);
+  else if (okl_is_product(w) && request->vector.bytes) okl_write_vector_product(w);
+  else okl_write_lane_per_element(w);
+}
+
+void okl_lower_matrix_loops(okl_unit *unit, okl_nest *nest) {
+  if (!unit->has_matrix_statements) return;
+  lowering state = {.unit = unit, .nest = nest, .effects = okl_effects_of(unit, nest->block)};
+  int errors = unit->error_count, lanes = 0;
+  okl_walk(nest->block, read_code, &state);
+  if (!state.statements.count || unit->error_count > errors) return;
+  if (!okl_is_cpu_mode(unit->request->mode)) {
+    if (!okl_holds_statement(nest->block, OKL_NODE_INNER)) choose_lanes(&state);
+    lanes = constant_lanes(nest);
+  }
+  okl_each (accumulator, &state.accumulators) place_accumulator(unit, *accumulator, lanes);
+  okl_each (found, &state.statements) {
+    write_statement(&found->code, lanes);
+    okl_replace_statement(found->node, found->code.block);
+  }
+}
