@@ -7,10 +7,10 @@ program speed
   character(*), parameter :: cases(*) = [character(36) :: "Fortran's own y = a * x + y", "kernel_launch, okl_arrays", &
     "kernel_launch, native arrays", "compute, okl_arrays", "compute, native arrays", "compute, native sections", &
     "compute, a stencil with bounds", "compute, dot_product", "parallel_for, okl_arrays", &
-    "parallel_for, native arrays", "parallel_reduce, okl_arrays"]
+    "parallel_for, native arrays", "parallel_reduce, okl_arrays", "kernel_launch of a dot product"]
   type(okl_device) :: device
-  type(okl_kernel) :: axpy
-  type(okl_array) :: x, y
+  type(okl_kernel) :: axpy, inner
+  type(okl_array) :: x, y, cell
   real(real64), allocatable, save :: host_x(:), host_y(:)
   real(real64) :: a = 1d-9, dot
   character(200) :: word
@@ -26,12 +26,18 @@ program speed
   call device_allocate(y, source=host_y)
   call kernel_build(axpy, "axpy", source="@kernel void axpy(int n, double a, const double *x, double *y) {" // &
     "for (int i = 0; i < n; ++i; @tile(1024, @outer, @inner)) y[i] += a * x[i]; }")
+  call kernel_build(inner, "inner", source="@kernel void inner(int n, const double *x, const double *y, double *dot) {" // &
+    "for (int b = 0; b < 1; ++b; @outer) for (int i = 0; i < 1; ++i; @inner) *dot = 0;" // &
+    "for (int i = 0; i < n; ++i; @tile(1024, @outer, @inner)) @reduce dot[0] += x[i] * y[i]; }")
+  call device_allocate(cell, mold=dot)
 
   print '(a, ", ", i0, " elements: nanoseconds a call")', device_mode(), n
   do which = 1, size(cases)
     print '(a, f12.0)', cases(which), best_time()
   end do
   call kernel_free(axpy)
+  call kernel_free(inner)
+  call device_deallocate(cell)
   call device_deallocate(x)
   call device_deallocate(y)
   call device_close(device)
@@ -41,9 +47,9 @@ contains
   real(real64) function best_time()
     integer(int64) :: start, finish, rate
     integer :: round, repeats, i
-    repeats = max(1, min(10000, 10000000 / max(n, 1)))
+    repeats = max(1, min(2000, 10000000 / max(n, 1)))
     best_time = huge(best_time)
-    do round = 1, 9
+    do round = 1, merge(40, 5, n < 1000)
       call system_clock(start, rate)
       do i = 1, repeats
         call run()
@@ -78,6 +84,8 @@ contains
       call parallel_for(over("i", 1, n), "y(i) += a * x(i);", "y, a, x", host_y, a, host_x)
     case (11)
       call parallel_reduce(over("i", 1, n), "sum(dot)", "dot += x(i) * y(i);", "dot, x, y", dot, x, y)
+    case (12)
+      call kernel_launch(inner, n, x, y, cell)
     end select
   end subroutine
 end program

@@ -1,4 +1,4 @@
-! Fills two vectors, adds one to the other, takes their dot product and reads one back, on the best device present.
+! Fills two vectors, adds one to the other, takes their dot product and mirrors one, on the best device present.
 program axpy_dot
   use okl
   implicit none

@@ -23,8 +23,10 @@ program jacobi
     call device_allocate(u(i), lower=lbound(plate), source=plate)
   end do
 
-  do i = 1, sweeps
-    if (i == 2) call system_clock(start, rate) ! The first sweep compiles.
+  call compute(sweep, "v, u, n", u(1), u(0), n) ! The first sweep compiles.
+  call device_fence()
+  call system_clock(start, rate)
+  do i = 2, sweeps
     call compute(sweep, "v, u, n", u(mod(i, 2)), u(mod(i - 1, 2)), n)
   end do
   call device_fence()

@@ -57,7 +57,7 @@ contains
     real(real64), pointer :: seen(:, :), again(:, :)
     complex(real32), pointer :: z(:, :, :)
     logical, pointer :: flags(:)
-    integer(int8), pointer :: byte => null()
+    integer(int8), pointer :: byte
     type(particle) :: sent(4), returned(2)
     integer :: i
 
@@ -313,7 +313,7 @@ contains
     call refuse("y = a(n)", "y, a, n", "'a' has rank 2")
     call refuse("y(::n - 2) = 1", "y, a, n", "stride is 0")
     call refuse("y(:n / 0) = 1", "y, a, n", "expected an integer")
-    call refuse("y = y(int(y) - 1)", "y, a, n", "out of range")
+    call refuse("y = y(int(y) - 1)", "y, a, n", "a vector subscript is outside the bounds")
     call refuse("y = sum(a, 3)", "y, a, n", "dim is 3, but the rank is 2")
     call refuse("y = y + b", "y, a, n", "'b' is not among the captured names (y, a, n)" // new_line("") // &
       "  y = y + b" // new_line("") // "          ^")
@@ -347,6 +347,7 @@ contains
     call expect_error(okl_error_argument, "cannot copy float64(3) to float64(4)")
     call host_mirror(x, seen, stat, message)
     call expect_error(okl_error_argument, "the array is float64(3), but the pointer is float32 of rank 1")
+    call expect(.not. associated(seen), "a failed mirror")
 
     call parallel_for(over("i", 1, 2.5), "x(i) = 1;", "x", x, stat=stat, errmsg=message)
     call expect_error(okl_error_argument, "range 1 must be")

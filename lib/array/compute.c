@@ -66,7 +66,9 @@ static __attribute__((noinline)) okl_status compute(okl_stream *stream, const ch
   reader.lower_bounds = key->lower_bounds;
   okl_statement_facts facts = {.target = syntax_of(&reader)->peek_capture(&reader)};
   okl_term_kind kind = facts.target < 0 ? OKL_TERM_NUMBER : captures.terms[facts.target].kind;
-  okl_evaluation evaluation = {.stream = stream, .recording = okl_start_recording(key, captures)};
+  okl_evaluation evaluation = {.stream = stream,
+                               .recording = okl_start_recording(key, captures),
+                               .has_bounds = key->lower_bounds != NULL};
   bool locks = has_pending(captures);
   if (locks) okl_lock_held();
   if (kind == OKL_TERM_ARRAY) status = compute_array(&reader, evaluation, &facts);

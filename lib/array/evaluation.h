@@ -9,7 +9,8 @@ typedef struct okl_evaluation {
   okl_device *device; /* For what has none of its own. */
   okl_stream *stream;
   struct okl_recording *recording;
-  void *settled; /* For evaluation.c: a tree of the shared phases that have been run. */
+  void *settled;   /* For evaluation.c: a tree of the shared phases that have been run. */
+  bool has_bounds; /* The user's subscripts do not count from 0, so no message may quote an index. */
 } okl_evaluation;
 
 /* ---- evaluation.c. These take over `source`, and pass on a NULL one as builders do. ---- */

@@ -26,6 +26,10 @@ static okl_status check_range(okl_evaluation evaluation, const okl_expr *index, 
       find_extreme(evaluation, OKL_REDUCE_MAX,
                    okl_expr_apply(OKL_OP_MAXIMUM, okl_expr_retain(index), from_end), &farthest);
   if (status != OKL_OK || farthest < shape->size[axis]) return status;
+  if (evaluation.has_bounds)
+    return okl_fail(OKL_ERROR_ARGUMENT,
+                    "a vector subscript is outside the bounds of an array with the shape %s",
+                    okl_spell_shape(shape).text);
   if ((status = find_extreme(evaluation, OKL_REDUCE_MAX, okl_expr_retain(index), &most)) != OKL_OK)
     return status;
   return okl_fail(OKL_ERROR_ARGUMENT, "index %" PRId64 " is out of range for axis %d of the shape %s",

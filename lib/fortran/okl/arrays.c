@@ -182,15 +182,6 @@ static okl_status mirror(okl_bounded_array *array, okl_actual *mold, int rank, v
   return okl_read_view(view, *out = array->mirror);
 }
 
-/* NULL on failure. */
-OKL_API void *okl_fortran_mirror(const okl_array_variable *variable, okl_actual *mold, int rank,
-                                 OKL_OUTCOME) {
-  void *address = NULL;
-  okl_status status = check_allocated(variable);
-  if (status == OKL_OK) status = mirror(variable->array, mold, rank, &address);
-  return okl_conclude("host_mirror", status, stat, errmsg) ? address : NULL;
-}
-
 /* Returns the rank. */
 OKL_API int okl_fortran_bounds(const okl_array_variable *variable, int64_t *lower, int64_t *extents) {
   okl_conclude("an inquiry", check_allocated(variable), NULL, NULL);
@@ -198,4 +189,14 @@ OKL_API int okl_fortran_bounds(const okl_array_variable *variable, int64_t *lowe
   memcpy(lower, variable->array->lower, sizeof variable->array->lower);
   memcpy(extents, shape->size, sizeof shape->size);
   return shape->rank;
+}
+
+/* NULL on failure. */
+OKL_API void *okl_fortran_mirror(const okl_array_variable *variable, okl_actual *mold, int rank,
+                                 int64_t *lower, int64_t *extents, OKL_OUTCOME) {
+  void *address = NULL;
+  okl_status status = check_allocated(variable);
+  if (status == OKL_OK) status = mirror(variable->array, mold, rank, &address);
+  if (status == OKL_OK) okl_fortran_bounds(variable, lower, extents);
+  return okl_conclude("host_mirror", status, stat, errmsg) ? address : NULL;
 }

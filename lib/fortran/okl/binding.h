@@ -28,6 +28,14 @@ static inline bool okl_is_text(okl_actual *actual) {
   return actual->type == CFI_type_char && !actual->rank && actual->base_addr;
 }
 
+static inline size_t okl_trimmed_length(okl_actual *text) {
+  const char *chars = text->base_addr;
+  size_t length = text->elem_len;
+  while (length >= 8 && memcmp(chars + length - 8, "        ", 8) == 0) length -= 8;
+  while (length && chars[length - 1] == ' ') --length;
+  return length;
+}
+
 /* A string with no trailing blanks, and a NUL. */
 typedef struct okl_text {
   char *chars; /* NULL if it was absent. */
@@ -171,8 +179,8 @@ typedef struct okl_names {
   okl_name names[OKL_MOST_VALUES];
   int bound_counts[OKL_MOST_VALUES];
   int64_t bounds[OKL_MOST_VALUES][OKL_MAX_RANK];
-  char
-      for_c[OKL_MOST_VALUES * (sizeof "OKL_STRUCT(,), " + 2 * OKL_MOST_NAME)]; /* As okl_captures has them. */
+  const char *for_c; /* As okl_captures has them: the list itself, or else `room`. */
+  char room[OKL_MOST_VALUES * (sizeof "OKL_STRUCT(,), " + 2 * (size_t)OKL_MOST_NAME)];
 } okl_names;
 
 /* Fails unless each name has a value and each value a name. */

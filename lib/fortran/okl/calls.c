@@ -184,20 +184,29 @@ typedef struct loop_range {
   bool is_valid; /* A function has no stat=, so the loop reports it. */
 } loop_range;
 
+static bool take_index(okl_actual *index, char out[OKL_MOST_NAME + 1]) {
+  size_t length = okl_is_text(index) ? okl_trimmed_length(index) : SIZE_MAX;
+  if (length > OKL_MOST_NAME) return false;
+  for (size_t i = 0; i < length; ++i) out[i] = ((const char *)index->base_addr)[i];
+  out[length] = '\0';
+  return true;
+}
+
 OKL_API loop_range okl_fortran_over(okl_actual *index, okl_actual *first, okl_actual *last, okl_actual *step,
                                     const int *tile) {
-  loop_range range = {.step = 1, .tile = tile ? *tile : 0};
-  const char *name = index->base_addr;
-  size_t length = index->elem_len;
-  while (length && name[length - 1] == ' ') --length;
-  if (length > OKL_MOST_NAME) return range;
-  for (size_t i = 0; i < length; ++i) range.index[i] = name[i];
   const okl_array_variable *indices = okl_as_array_variable(first);
-  if (indices) range.is_valid = (range.indices = indices->array) && !last && !step;
-  else
-    range.is_valid = okl_integer_of(first, &range.start) && last && okl_integer_of(last, &range.stop) &&
-                     (!step || okl_integer_of(step, &range.step)) &&
-                     !__builtin_add_overflow(range.stop, range.step < 0 ? -1 : 1, &range.stop);
+  int64_t start = 0, stop = 0, stride = 1;
+  bool is_valid = indices ? indices->array && !last && !step
+                          : okl_integer_of(first, &start) && last && okl_integer_of(last, &stop) &&
+                                (!step || okl_integer_of(step, &stride)) &&
+                                !__builtin_add_overflow(stop, stride < 0 ? -1 : 1, &stop);
+  loop_range range; /* Its name is too long to be zeroed each time. */
+  range.is_valid = take_index(index, range.index) && is_valid;
+  range.start = start;
+  range.stop = stop;
+  range.step = stride;
+  range.indices = indices ? indices->array : NULL;
+  range.tile = tile ? *tile : 0;
   return range;
 }
 

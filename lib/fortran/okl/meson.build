@@ -7,6 +7,15 @@ configure_file(
   command: ['cp', '@INPUT@', '@OUTPUT@'],
 )
 
+foreach part : ['names', 'procedures']
+  configure_file(
+    input: 'mirrors.py',
+    output: 'mirror_@0@.inc'.format(part),
+    command: [import('python').find_installation(), '@INPUT@', part],
+    capture: true,
+  )
+endforeach
+
 libokl_fortran = shared_library('okl_fortran',
   'okl.f90', 'actuals.c', 'arrays.c', 'calls.c', 'errors.c', 'handles.c', 'names.c', 'natives.c', 'text.c', 'views.c',
   c_args: '-fvisibility=hidden',

@@ -57,8 +57,8 @@ static bool read_bound(const char **at, const okl_names *names, okl_actual *cons
 static okl_status read_bounds(const char *at, okl_actual *const *values, int index, okl_names *out) {
   int *count = &out->bound_counts[index];
   bool is_read;
-  do is_read = *count < OKL_MAX_RANK && read_bound(&at, out, values, &out->bounds[index][(*count)++]);
-  while (is_read && accept(&at, ','));
+  do is_read = read_bound(&at, out, values, &out->bounds[index][(*count)++]);
+  while (is_read && *count < OKL_MAX_RANK && accept(&at, ','));
   okl_name name = out->names[index];
   return is_read && *at == ')'
              ? OKL_OK
@@ -68,27 +68,31 @@ static okl_status read_bounds(const char *at, okl_actual *const *values, int ind
 
 /* ---- The list ---- */
 
-static char *append(char *end, okl_name name) {
-  for (int i = 0; i < name.length; ++i) *end++ = name.chars[i];
-  return end;
-}
-
-/* Reads [type(TYPE)] [PARENT%]NAME, and writes it for C. Returns false if it is none. */
-static bool read_entity(const char **at, char **end, okl_name *name) {
-  okl_name type = {0};
+/* Reads [type(TYPE)] [PARENT%]NAME. Returns false if it is none. */
+static bool read_entity(const char **at, okl_name *type, okl_name *name) {
+  *type = (okl_name){0};
   *name = read_name(at);
   if (**at == '(' && same_name(*name, (okl_name){4, "type"}, true)) {
     accept(at, '(');
-    type = read_name(at);
-    if (!type.length || !accept(at, ')')) return false;
+    *type = read_name(at);
+    if (!type->length || type->length > OKL_MOST_NAME || !accept(at, ')')) return false;
     *name = read_name(at);
   }
   while (accept(at, '%')) *name = read_name(at);
-  if (!name->length || name->length > OKL_MOST_NAME || type.length > OKL_MOST_NAME) return false;
-  if (type.length) *end = stpcpy(append(stpcpy(*end, "OKL_STRUCT("), type), ",");
-  *end = append(*end, *name);
-  if (type.length) *(*end)++ = ')';
-  return true;
+  return name->length && name->length <= OKL_MOST_NAME;
+}
+
+static char *append(char *end, okl_name name) { return mempcpy(end, name.chars, (size_t)name.length); }
+
+/* The library reads any other list as it is. */
+static void spell_types_for_c(const okl_name *types, okl_names *names) {
+  char *end = names->room;
+  for (int i = 0; i < names->count; ++i) {
+    if (i) end = stpcpy(end, ", ");
+    if (types[i].length) end = stpcpy(append(stpcpy(end, "OKL_STRUCT("), types[i]), ",");
+    end = stpcpy(append(end, names->names[i]), types[i].length ? ")" : "");
+  }
+  names->for_c = names->room;
 }
 
 static okl_status check_values(const char *list, okl_actual *const *values, const okl_names *names) {
@@ -103,25 +107,26 @@ static okl_status check_values(const char *list, okl_actual *const *values, cons
 
 okl_status okl_read_names(const char *list, okl_actual *const *values, okl_names *out) {
   const char *at = list, *bounds[OKL_MOST_VALUES];
-  char *end = out->for_c;
+  okl_name types[OKL_MOST_VALUES];
   uint32_t bounded = 0;
-  bool is_read;
+  bool is_read, has_types = false;
   out->count = 0;
   do {
     int index = out->count++;
-    if (index) end = stpcpy(end, ", ");
     out->bound_counts[index] = 0;
-    if ((is_read = read_entity(&at, &end, &out->names[index])) && accept(&at, '(')) {
+    if ((is_read = read_entity(&at, &types[index], &out->names[index])) && accept(&at, '(')) {
       bounded |= 1u << index;
       at += strcspn(bounds[index] = at, ")");
       is_read = accept(&at, ')');
     }
+    has_types |= types[index].length > 0;
   } while (is_read && out->count < OKL_MOST_VALUES && accept(&at, ','));
-  *end = '\0';
   if (!is_read || *at)
     return okl_refuse(
         "expected up to %d names such as x, u(0:, :) or type(box) b, but found \"%s\" in \"%s\"",
         OKL_MOST_VALUES, at, list);
+  out->for_c = list;
+  if (has_types) spell_types_for_c(types, out);
   okl_status status = check_values(list, values, out);
   for (; bounded && status == OKL_OK; bounded &= bounded - 1)
     status = read_bounds(bounds[__builtin_ctz(bounded)], values, __builtin_ctz(bounded), out);

@@ -52,8 +52,7 @@ module okl
   end type
 
   interface host_mirror
-    module procedure mirror_int8, mirror_int16, mirror_int32, mirror_int64, mirror_float, mirror_double
-    module procedure mirror_complex_float, mirror_complex_double, mirror_bool, mirror_logical
+    include 'mirror_names.inc'
   end interface
 
   ! Devices and streams
@@ -235,11 +234,12 @@ module okl
       integer(c_int) :: get_bounds
     end function
 
-    function mirror_address(array, mold, rank, stat, errmsg) bind(c, name='okl_fortran_mirror')
+    function mirror_address(array, mold, rank, first, extents, stat, errmsg) bind(c, name='okl_fortran_mirror')
       import
       type(okl_array), intent(in) :: array
       type(*), dimension(..), intent(in) :: mold
       integer(c_int), value :: rank
+      integer(c_int64_t), intent(out) :: first(most_rank), extents(most_rank)
       type(c_ptr) :: mirror_address
       include 'outcome.inc'
     end function
@@ -306,63 +306,5 @@ contains
     device_size = product(device_shape(array))
   end function
 
-  subroutine mirror_int8(array, pointer, stat, errmsg)
-    integer(c_int8_t), pointer, intent(out) :: pointer(..)
-    integer(c_int8_t), parameter :: mold = 0
-    include 'mirror.inc'
-  end subroutine
-
-  subroutine mirror_int16(array, pointer, stat, errmsg)
-    integer(c_int16_t), pointer, intent(out) :: pointer(..)
-    integer(c_int16_t), parameter :: mold = 0
-    include 'mirror.inc'
-  end subroutine
-
-  subroutine mirror_int32(array, pointer, stat, errmsg)
-    integer(c_int32_t), pointer, intent(out) :: pointer(..)
-    integer(c_int32_t), parameter :: mold = 0
-    include 'mirror.inc'
-  end subroutine
-
-  subroutine mirror_int64(array, pointer, stat, errmsg)
-    integer(c_int64_t), pointer, intent(out) :: pointer(..)
-    integer(c_int64_t), parameter :: mold = 0
-    include 'mirror.inc'
-  end subroutine
-
-  subroutine mirror_float(array, pointer, stat, errmsg)
-    real(c_float), pointer, intent(out) :: pointer(..)
-    real(c_float), parameter :: mold = 0
-    include 'mirror.inc'
-  end subroutine
-
-  subroutine mirror_double(array, pointer, stat, errmsg)
-    real(c_double), pointer, intent(out) :: pointer(..)
-    real(c_double), parameter :: mold = 0
-    include 'mirror.inc'
-  end subroutine
-
-  subroutine mirror_complex_float(array, pointer, stat, errmsg)
-    complex(c_float), pointer, intent(out) :: pointer(..)
-    complex(c_float), parameter :: mold = 0
-    include 'mirror.inc'
-  end subroutine
-
-  subroutine mirror_complex_double(array, pointer, stat, errmsg)
-    complex(c_double), pointer, intent(out) :: pointer(..)
-    complex(c_double), parameter :: mold = 0
-    include 'mirror.inc'
-  end subroutine
-
-  subroutine mirror_bool(array, pointer, stat, errmsg)
-    logical(c_bool), pointer, intent(out) :: pointer(..)
-    logical(c_bool), parameter :: mold = .false.
-    include 'mirror.inc'
-  end subroutine
-
-  subroutine mirror_logical(array, pointer, stat, errmsg)
-    logical, pointer, intent(out) :: pointer(..)
-    logical, parameter :: mold = .false.
-    include 'mirror.inc'
-  end subroutine
+  include 'mirror_procedures.inc'
 end module

@@ -5,12 +5,9 @@
 
 static okl_status take_text(okl_actual *actual, okl_text *out) {
   if (!okl_is_text(actual)) return okl_refuse("an argument that takes a string was given something else");
-  const char *chars = actual->base_addr;
-  size_t length = actual->elem_len;
-  while (length >= 8 && memcmp(chars + length - 8, "        ", 8) == 0) length -= 8;
-  while (length && chars[length - 1] == ' ') --length;
+  size_t length = okl_trimmed_length(actual);
   if (!(out->chars = length < sizeof out->room ? out->room : malloc(length + 1))) return okl_no_memory();
-  if (length) memmove(out->chars, chars, length); /* GCC would expand a bounded memcpy into a slow `rep`. */
+  memcpy(out->chars, actual->base_addr, length);
   out->chars[length] = '\0';
   return OKL_OK;
 }
