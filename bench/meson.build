@@ -22,3 +22,11 @@ endif
 if have_fortran
   executable('fortran-speed', 'fortran.f90', link_with: libokl_fortran)
 endif
+openblas = dependency('openblas', required: false)
+fftw = dependency('fftw3', required: false)
+if openblas.found() and fftw.found() and links_openmp
+  executable('linalg-speed', 'linalg.c',
+    include_directories: root_include,
+    dependencies: [okl_dep, openblas, fftw, cc.find_library('fftw3_omp'), openmp, math],
+  )
+endif

@@ -7,6 +7,7 @@ runtime_sources = files(
   'backends/cpu/check/turns.c',
   'backends/cpu/crew.c',
   'backends/cpu/external.c',
+  'backends/cpu/foreign.c',
   'backends/cpu/host.c',
   'backends/cpu/in_process.c',
   'backends/cpu/liberties.c',
@@ -106,6 +107,7 @@ runtime_sources = files(
 )
 
 subdir('array')
+subdir('linalg')
 
 dl = cc.find_library('dl')
 

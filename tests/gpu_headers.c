@@ -31,3 +31,16 @@ Test(gpu_headers, agree_with_hip_and_hiprtc) {
 Test(gpu_headers, agree_with_opencl) {
   expect_agreement("opencl", "CL/cl.h", "CUDA_HOME", "/usr/local/cuda");
 }
+
+Test(gpu_headers, agree_with_cublas_and_cufft) {
+  expect_agreement("cuda_math", "cufft.h", "CUDA_HOME", "/usr/local/cuda");
+}
+Test(gpu_headers, agree_with_hipblas_and_hipfft) {
+  expect_agreement("hip_math", "hipfft/hipfft.h", "ROCM_PATH", "/opt/rocm");
+}
+Test(gpu_headers, agree_with_clblast_and_clfft) {
+  expect_agreement("opencl_math", "clFFT.h", "CONDA_PREFIX", "/usr/local");
+}
+Test(gpu_headers, agree_with_openblas_and_fftw) {
+  expect_agreement("cpu_math", "fftw3.h", "CONDA_PREFIX", "/usr/local");
+}

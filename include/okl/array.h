@@ -123,6 +123,8 @@ typedef struct okl_array_info {
   bool is_c_contiguous, is_fortran_contiguous;
 } okl_array_info;
 OKL_API okl_array_info okl_array_describe(const okl_array *array);
+/* Whether both are stored, and share an element. Where that is hard to tell it says that they do. */
+OKL_API bool okl_array_overlaps(const okl_array *a, const okl_array *b);
 
 /* ---- Views ----
  * A view of a stored array shares its memory, and is read-only if that is. A view of a lazy one is lazy. */

@@ -1,6 +1,7 @@
 /* Tells whether two strided sets of elements meet. Halves, columns and alternate elements of one array do
  * not, although their ranges do. */
 #include "lib/array/fusion.h"
+#include "lib/array/handle.h"
 
 enum { MOST_TRIES = 1000 }; /* The problem is NP-complete; past this we take it that they meet. */
 
@@ -65,4 +66,18 @@ bool okl_reads_from(const okl_fusion *fusion, const okl_expr *target) {
   for (int i = 1; i < fusion->form.accesses; ++i)
     if (meets(&fusion->accesses[i], &fusion->shape, target)) return true;
   return false;
+}
+
+bool okl_array_overlaps(const okl_array *a, const okl_array *b) {
+  okl_expr *left = a ? okl_expr_of(a) : NULL, *right = b ? okl_expr_of(b) : NULL;
+  bool overlaps = left && right && left->kind == OKL_EXPR_STORED && right->kind == OKL_EXPR_STORED &&
+                  okl_shape_count(&left->shape) && okl_shape_count(&right->shape);
+  if (overlaps) {
+    okl_access access = {.store = left->store, .dtype = left->dtype, .offset = left->offset};
+    memcpy(access.strides, left->strides, sizeof access.strides);
+    overlaps = meets(&access, &left->shape, right);
+  }
+  okl_expr_free(right);
+  okl_expr_free(left);
+  return overlaps;
 }

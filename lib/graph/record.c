@@ -215,6 +215,11 @@ okl_status okl_refuse_recorded(okl_graph *graph, const char *what) {
                   what);
 }
 
+okl_status okl_stream_admit_foreign(okl_stream *stream, const char *what) {
+  if (!stream || !what) return okl_fail_null("stream or what");
+  return stream->recording ? okl_refuse_recorded(stream->recording, what) : OKL_OK;
+}
+
 okl_status okl_refuse_graph(const okl_graph *graph, const char *verb) {
   if (graph && graph->refused)
     return okl_fail(OKL_ERROR_UNSUPPORTED, "cannot %s a graph during whose recording a call tried to %s",

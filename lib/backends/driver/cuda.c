@@ -15,8 +15,6 @@ static struct {
 #define IMPORT_RTC(name, cuda, hip, parameters) {#cuda, &nvrtc.api.name},
 #define IMPORT_OWN(result, name, parameters) {#name, &own.name},
 
-static const okl_toolkit toolkit = {{"CUDA_HOME", "CUDA_PATH"}, "/usr/local/cuda"};
-
 /* ---- NVRTC ---- */
 
 /* NVRTC asks the loader for this file by name, which fails unless its folder is on the loader's path. */
@@ -65,7 +63,7 @@ static const okl_option understood[] = {
 };
 
 static const okl_rtc rtc = {
-    .library = {"NVRTC", {"libnvrtc.so.13", "libnvrtc.so.12"}, &toolkit},
+    .library = {"NVRTC", {"libnvrtc.so.13", "libnvrtc.so.12"}, &okl_cuda_toolkit},
     .imports = (const okl_import[]){OKL_RTC_FUNCTIONS(IMPORT_RTC){0}},
     .state = &nvrtc,
     .source_name = "kernel.cu",

@@ -14,8 +14,6 @@ static struct {
 #define IMPORT_RTC(name, cuda, hip, parameters) {#hip, &hiprtc.api.name},
 #define IMPORT_OWN(result, name, parameters) {#name, &own.name},
 
-static const okl_toolkit toolkit = {{"ROCM_PATH", "HIP_PATH"}, "/opt/rocm"};
-
 /* ---- hiprtc ---- */
 
 static const okl_option understood[] = {
@@ -33,7 +31,7 @@ static const okl_option understood[] = {
 };
 
 static const okl_rtc rtc = {
-    .library = {"hiprtc", {"libhiprtc.so.7", "libhiprtc.so.6"}, &toolkit},
+    .library = {"hiprtc", {"libhiprtc.so.7", "libhiprtc.so.6"}, &okl_rocm_toolkit},
     .imports = (const okl_import[]){OKL_RTC_FUNCTIONS(IMPORT_RTC){0}},
     .state = &hiprtc,
     .source_name = "kernel.hip",
@@ -118,7 +116,7 @@ static int set_node(OKL_OLD_NODE, const okl_work *work, void *context) {
 
 static const okl_vendor hip = {
     .name = "HIP",
-    .library = {"the HIP runtime", {"libamdhip64.so.7", "libamdhip64.so.6"}, &toolkit},
+    .library = {"the HIP runtime", {"libamdhip64.so.7", "libamdhip64.so.6"}, &okl_rocm_toolkit},
     .imports = (const okl_import[]){OKL_DRIVER_FUNCTIONS(IMPORT_DRIVER) OKL_HIP_FUNCTIONS(IMPORT_OWN)
                                         OKL_HIP_6_FUNCTIONS(IMPORT_OWN){0}},
     .state = &driver,

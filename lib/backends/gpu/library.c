@@ -12,6 +12,9 @@
 /* Local, since several of them hold an LLVM of their own. */
 enum { OPEN_FLAGS = RTLD_LAZY | RTLD_LOCAL };
 
+const okl_toolkit okl_cuda_toolkit = {{"CUDA_HOME", "CUDA_PATH"}, "/usr/local/cuda"};
+const okl_toolkit okl_rocm_toolkit = {{"ROCM_PATH", "HIP_PATH"}, "/opt/rocm"};
+
 static bool find_in_folder(const okl_library *library, const char *folder, char path[PATH_MAX]) {
   for (const char *const *soname = library->sonames; *soname; ++soname)
     if (okl_join_path(folder, *soname, path) && access(path, R_OK) == 0) return true;

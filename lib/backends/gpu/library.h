@@ -11,6 +11,7 @@ typedef struct okl_toolkit {
   const char *variables[3]; /* Each list in this file ends with NULL. */
   const char *usual_root;
 } okl_toolkit;
+extern const okl_toolkit okl_cuda_toolkit, okl_rocm_toolkit;
 
 typedef struct okl_library {
   const char *title;          /* "the CUDA driver" */
