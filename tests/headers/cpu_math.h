@@ -8,8 +8,8 @@
 
 #define LAPACK(name, symbol, parameters)                                                                     \
   SAME_CALL(int, s##symbol, parameters)                                                                      \
-  SAME_CALL(int, d##symbol, parameters) SAME_CALL(int, c##symbol, parameters)                                \
-      SAME_CALL(int, z##symbol, parameters)
+  SAME_CALL(int, d##symbol, parameters)                                                                      \
+  SAME_CALL(int, c##symbol, parameters) SAME_CALL(int, z##symbol, parameters)
 #define FFTW(result, name, parameters)                                                                       \
   SAME_CALL(result, fftwf_##name, parameters) SAME_CALL(result, fftw_##name, parameters)
 

@@ -87,8 +87,8 @@ static int multiply(okl_dtype dtype, void *handle, int count, int m, int n, int 
   }
 #define PRODUCTS(letter, dtype)                                                                              \
   GEMV(cublas##letter##gemv_v2, dtype, 0)                                                                    \
-  GEMM(cublas##letter##gemmStridedBatched, dtype, 0) GEMV(hipblas##letter##gemv, dtype, 111)                 \
-      GEMM(hipblas##letter##gemmStridedBatched, dtype, 111)
+  GEMM(cublas##letter##gemmStridedBatched, dtype, 0)                                                         \
+  GEMV(hipblas##letter##gemv, dtype, 111) GEMM(hipblas##letter##gemmStridedBatched, dtype, 111)
 PRODUCTS(S, OKL_FLOAT)
 PRODUCTS(D, OKL_DOUBLE)
 PRODUCTS(C, OKL_COMPLEX_FLOAT)
