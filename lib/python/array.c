@@ -151,9 +151,9 @@ static PyObject *describe(okl_py_array *self, PyObject *Py_UNUSED(args)) {
   okl_array_info info = okl_array_describe(self->handle);
   size_t start = 0;
   void *base = info.memory ? okl_memory_unwrap(info.memory, &start) : NULL;
-  return Py_BuildValue("NNNNKN", PyBool_FromLong(info.is_lazy), PyBool_FromLong(info.read_only),
+  return Py_BuildValue("NNNNkN", PyBool_FromLong(info.is_lazy), PyBool_FromLong(info.read_only),
                        PyBool_FromLong(info.is_c_contiguous), PyLong_FromVoidPtr(base),
-                       (unsigned long long)(start + (size_t)info.offset * okl_dtype_bytes(info.dtype)),
+                       start + (size_t)info.offset * okl_dtype_bytes(info.dtype),
                        okl_py_from_integers(info.shape.rank, info.strides));
 }
 

@@ -49,7 +49,7 @@ typedef struct okl_py_loan {
   void (*repay)(struct okl_py_loan *loan);
   struct okl_py_loan *next;
 } okl_py_loan;
-void okl_py_end_loan(void *loan);
+void okl_py_end_loan(void *context);
 void okl_py_repay_loans(void);
 
 /* ---- convert.c: the `to` functions are converters for PyArg_ParseTuple's O&. ---- */
@@ -146,6 +146,7 @@ typedef struct okl_py_dispatcher {
   int count;
 } okl_py_dispatcher;
 
+extern PyObject *okl_py_named_type; /* okl.Named */
 extern PyTypeObject okl_py_kernel_base, okl_py_dispatcher_base;
 PyObject *okl_py_call_kernel(PyObject *kernel, PyObject *args, PyObject *keywords);
 PyObject *okl_py_call_dispatcher(PyObject *dispatcher, PyObject *args, PyObject *keywords);

@@ -9,8 +9,10 @@ static const char *const formats[] = {
 
 /* ---- Others' buffers ---- */
 
+static const char *format_of(const Py_buffer *view) { return view->format ? view->format : "B"; }
+
 okl_dtype okl_py_buffer_dtype(const Py_buffer *view) {
-  const char *format = view->format ? view->format : "B";
+  const char *format = format_of(view);
   format += *format == '@' || *format == '=' || *format == '<';
   if (*format && !format[1] && strchr("lLqQnN", *format)) /* Their width depends on that prefix. */
     return (view->itemsize == 8 ? OKL_INT64 : OKL_INT32) + (*format < 'a');
@@ -35,11 +37,12 @@ static void repay(okl_py_loan *loan) {
 
 /* Records become a last axis of `member`, unless that is OKL_BYTE. */
 static bool find_format(const Py_buffer *view, okl_dtype member, int64_t *strides, okl_array_format *out) {
-  bool has_records = member && view->format && *view->format == 'T';
+  const char *format = format_of(view);
+  bool has_records = member && *format == 'T';
   okl_dtype dtype = has_records ? member : okl_py_buffer_dtype(view);
   if (!dtype)
-    return okl_py_raise_as("ArgumentError", "an array cannot have elements of the format '%s'%s",
-                           view->format, *view->format == '>' ? ", which are big-endian" : "");
+    return okl_py_raise_as("ArgumentError", "an array cannot have elements of the format '%s'%s", format,
+                           *format == '>' ? ", which are big-endian" : "");
   if (view->ndim + has_records > OKL_MAX_RANK)
     return okl_py_raise_as("ArgumentError", "an array has at most %d axes, not %d", OKL_MAX_RANK,
                            view->ndim + has_records);

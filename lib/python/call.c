@@ -4,6 +4,8 @@
 
 #include "okl/graph.h"
 
+PyObject *okl_py_named_type;
+
 typedef enum operand_kind { NUMBER, ARRAY, BUFFER, NOTHING, OTHER } operand_kind;
 
 typedef struct operand {
@@ -50,8 +52,7 @@ static bool inspect(PyObject *object, operand *out) {
     out->dtype = out->number.dtype;
   } else if (PyObject_CheckBuffer(object)) {
     inspect_buffer(object, out);
-  } else if (PyTuple_Check(object) && !strcmp(Py_TYPE(object)->tp_name, "Named") &&
-             PyTuple_GET_SIZE(object) == 2) {
+  } else if ((PyObject *)Py_TYPE(object) == okl_py_named_type) {
     return inspect(PyTuple_GET_ITEM(object, 1), out) &&
            (out->named.name = PyUnicode_AsUTF8(PyTuple_GET_ITEM(object, 0)));
   }

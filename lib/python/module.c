@@ -103,11 +103,10 @@ static PyObject *reset_fork_lock(PyObject *Py_UNUSED(module), PyObject *Py_UNUSE
 /* ---- The module ---- */
 
 OKL_PY_DEFINE(connect) {
-  PyObject *hooks, *array_type, *ufunc_code;
-  if (!PyArg_ParseTuple(args, "OO!O", &hooks, &PyType_Type, &array_type, &ufunc_code)) return NULL;
-  okl_py_hooks = Py_NewRef(hooks);
-  okl_py_ufunc_code = Py_NewRef(ufunc_code);
-  okl_py_array_type = (PyTypeObject *)Py_NewRef(array_type);
+  if (!PyArg_ParseTuple(args, "OO!OO", &okl_py_hooks, &PyType_Type, &okl_py_array_type, &okl_py_named_type,
+                        &okl_py_ufunc_code))
+    return NULL;
+  Py_INCREF(args); /* It keeps them for good. */
   Py_RETURN_NONE;
 }
 

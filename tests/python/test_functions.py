@@ -59,7 +59,7 @@ def arithmetic(pairs: Any, out: Any, scale: float) -> None:
         count = 0
         for k in range(3):
             out[i, 9] += k / count if a * k > 0 else k
-            count += 1
+            count += k + 1
         out[i, 9] += k
         a, b = b, a
         put(

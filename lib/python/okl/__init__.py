@@ -3,7 +3,7 @@
 import math as _python_math
 import os as _os
 
-from okl import _array, _hooks, _info, _okl
+from okl import _array, _hooks, _info, _kernels, _okl
 from okl import _exchange as _exchange
 from okl._array import *
 from okl._creation import *
@@ -29,7 +29,7 @@ __array_namespace_info__ = _info.Info
 e, inf, nan, pi = _python_math.e, _python_math.inf, _python_math.nan, _python_math.pi
 newaxis = None
 
-_okl.connect(_hooks, _array.Array, _array.Array.__array_ufunc__.__code__)
+_okl.connect(_hooks, _array.Array, _kernels.Named, _array.Array.__array_ufunc__.__code__)
 _os.register_at_fork(
     before=_okl.before_fork,
     after_in_parent=_okl.after_fork_in_parent,

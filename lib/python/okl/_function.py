@@ -259,7 +259,6 @@ def _type_of_value(value: Value) -> ParameterType:
 
 def _type_of_argument(value: Any, annotation: Any) -> ParameterType:
     """The extension's key for a kernel must tell apart whatever this does."""
-    value = value.value if isinstance(value, Named) else value
     own = _dtypes.find_dtype(type(value))
     if own or isinstance(value, int | float | complex):
         dtype = own or _dtypes.DEFAULTS[_dtypes.kind_of(value)]
@@ -346,6 +345,7 @@ class Function(_okl.DispatcherBase):
 
     def _specialize(self, arguments: Sequence[Any]) -> Kernel:
         """The extension calls this for types of arguments that it has not met."""
+        arguments = [x.value if isinstance(x, Named) else x for x in arguments]
         device = next((x.device for x in arguments if isinstance(x, Array)), None) or as_device(self._device)
         key = (device, self._types(arguments))
         if key not in self._built:
