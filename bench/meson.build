@@ -15,6 +15,7 @@ executable('gemm-speed', 'gemm.c',
 executable('graph', 'graph.c', include_directories: root_include, dependencies: okl_dep)
 executable('types', 'types.c', include_directories: root_include, dependencies: okl_dep)
 executable('array-speed', 'arrays.c', include_directories: root_include, dependencies: [okl_dep, math])
+executable('layout-speed', 'layouts.c', include_directories: root_include, dependencies: okl_dep)
 executable('loop-speed', 'loops.c', include_directories: root_include, dependencies: okl_dep)
 if add_languages('cpp', native: false, required: false)
   executable('occa-loop-speed', 'occa_loops.cpp', dependencies: occa_dep, build_by_default: false)

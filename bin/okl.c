@@ -2,6 +2,7 @@
 #include "bin/bundle.h"
 #include "bin/cache.h"
 #include "bin/check.h"
+#include "bin/layout.h"
 #include "bin/options.h"
 #include "bin/run/run.h"
 #include "bin/translate.h"
@@ -229,6 +230,8 @@ static const command commands[] = {
      .options = check_options, .main = run_check},
     {"run", .summary = "Launches a kernel on .npy files or generated data; times, compares and tunes it.",
      .options = run_options, .main = run_kernel},
+    {"layout", .summary = "Evaluates an expression of the layout algebra, and prints or draws it.",
+     .options = layout_options, .main = run_layout},
     {"compile", " FILE KERNEL...", "Compiles kernels into the cache, and prints their binaries' paths.", 2,
      INT32_MAX, compile, KERNEL_LETTERS "m:d:h", compile_help, .options = compile_options},
     {"bundle", " ACTION FILE...", "Builds, lists or verifies a bundle of compiled kernels.", 2, INT32_MAX,

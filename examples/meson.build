@@ -10,6 +10,7 @@ example_sources = {
   'poisson': ['poisson.c', 'hex_mesh.c'],
   'reduction': ['reduction.c'],
   'statistics': ['statistics.c'],
+  'tiles': ['tiles.c'],
   'transpose': ['transpose.c'],
   'vector_add': ['vector_add.c'],
   'wave': ['wave.c'],

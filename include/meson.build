@@ -1,5 +1,5 @@
 install_headers('okl.h')
-install_headers('okl/compare.h', 'okl/tune.h', subdir: 'okl')
+install_headers('okl/compare.h', 'okl/layout.h', 'okl/tune.h', subdir: 'okl')
 install_headers('okl/bundle.h', 'okl/graph.h', 'okl/launch.h', 'okl/mpi.h', 'okl/team.h', subdir: 'okl')
 install_headers('okl/array.h', 'okl/fortran.h', 'okl/keep.h', 'okl/parallel.h', 'okl/terms.h', subdir: 'okl')
 install_headers('okl/foreign.h', 'okl/linalg.h', subdir: 'okl')

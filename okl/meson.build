@@ -103,6 +103,7 @@ compiler_sources = files(
   'front/parser/initializers.c',
   'front/parser/jumps.c',
   'front/parser/keywords.c',
+  'front/parser/layouts.c',
   'front/parser/library.c',
   'front/parser/matrix.c',
   'front/parser/namespaces.c',

@@ -55,6 +55,8 @@ Test(examples, poisson_finds_the_manufactured_solution) {
   expect_example_passes("poisson", "the L2 error is");
 }
 
+Test(examples, tiles_are_transposed_through_layouts) { expect_example_passes("tiles", "((32,32),(32,24)):"); }
+
 Test(examples, transpose_tunes_its_tiles) { expect_example_passes("transpose", "result:  TILE="); }
 
 Test(examples, wave_conserves_energy_and_writes_a_whole_picture) {

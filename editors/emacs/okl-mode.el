@@ -42,10 +42,11 @@
 ;;;; Highlighting
 
 (defconst okl-attributes
-  '("atomic" "barrier" "broadcast" "dim" "dimOrder" "exclusive" "exclusive_scan"
+  '("atomic" "barrier" "broadcast" "cosize" "dim" "dimOrder" "exclusive" "exclusive_scan"
     "globalPtr" "inclusive_scan" "inner" "kernel" "max_inner_dims" "nobarrier" "outer"
     "accumulator" "elements" "mma"
-    "reduce" "restrict" "shared" "shuffle" "simd_length" "specialize" "tile")
+    "reduce" "restrict" "shared" "shuffle" "simd_length" "size" "specialize" "tile"
+    "layout" "tile_count")
   "The names that may follow an @.")
 
 (defface okl-attribute '((t :inherit font-lock-builtin-face))

@@ -16,6 +16,7 @@ if get_option('python').require(has_python, error_message: 'Python 3.11 or later
     'functions.c',
     'graph.c',
     'kernel.c',
+    'layout.c',
     'lookahead.c',
     'math.c',
     'module.c',

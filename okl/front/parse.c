@@ -8,7 +8,7 @@ static bool at_linkage_block(const okl_parser *parser) {
 }
 
 static void parse_external_declaration(okl_parser *parser) {
-  if (okl_accept(parser, ';')) return;
+  if (okl_accept(parser, ';') || okl_accept_layout_definition(parser, NULL)) return;
   if (okl_at(parser, OKL_TOKEN_UNROLL) || okl_at(parser, OKL_TOKEN_NOUNROLL)) {
     okl_parse_unroll_pragma(parser);
   } else if (okl_at(parser, '}')) {

@@ -3,7 +3,9 @@
 #ifndef OKL_LAYOUT_AMOUNT_H
 #define OKL_LAYOUT_AMOUNT_H
 
-#include "okl/tree/tree.h"
+#include "okl/unit.h"
+
+typedef struct okl_node okl_node;
 
 typedef struct okl_amount {
   int64_t factor;

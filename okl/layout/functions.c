@@ -1,6 +1,9 @@
 /* The algebra's functions by name: what each takes, and which operation it is. */
 #include "okl/layout/language.h"
 
+#include "okl/base/nearest.h"
+
+#include <stdio.h>
 #include <string.h>
 
 enum { MOST_SWIZZLED_BITS = 62 };
@@ -51,6 +54,17 @@ okl_layout_function okl_find_layout_function(const char *name, size_t length) {
          (strncmp(functions[function].name, name, length) != 0 || functions[function].name[length]))
     ++function;
   return function;
+}
+
+void okl_refuse_layout_function(okl_algebra *algebra, const char *start, size_t length) {
+  char name[40];
+  (void)snprintf(name, sizeof name, "%.*s", length < sizeof name ? (int)length : (int)sizeof name, start);
+  okl_nearest nearest = {.written = name};
+  for (okl_layout_function function = 0; function < OKL_FN_COUNT; ++function)
+    okl_consider(&nearest, okl_layout_function_name(function));
+  if (!strcmp(name, "compose")) nearest.best = okl_layout_function_name(OKL_FN_COMPOSITION);
+  if (nearest.best) okl_give_up(algebra, "unknown function '%s'; did you mean '%s'?", name, nearest.best);
+  okl_give_up(algebra, "unknown function '%s'", name);
 }
 
 /* ---- Arguments of the call in progress ---- */

@@ -35,6 +35,8 @@ typedef struct okl_layout_call {
 const char *okl_layout_function_name(okl_layout_function function);
 /* OKL_FN_COUNT if there is none. */
 okl_layout_function okl_find_layout_function(const char *name, size_t length);
+/* Fails, and offers the nearest name. */
+_Noreturn void okl_refuse_layout_function(okl_algebra *algebra, const char *start, size_t length);
 /* Checks the arguments and computes the result. A failure's message begins with the call. */
 void okl_call_layout_function(okl_algebra *algebra, const okl_layout_call *call, okl_mapping *out);
 
@@ -51,6 +53,8 @@ typedef struct okl_layout_reader {
 } okl_layout_reader;
 
 void okl_read_value(okl_layout_reader *reader, okl_mapping *out);
+/* Reads what follows an opening parenthesis. */
+void okl_read_tuple(okl_layout_reader *reader, okl_mapping *out);
 /* Reads the parentheses after a function's name, which was at `start`. */
 void okl_read_call(okl_layout_reader *reader, okl_layout_function function, const void *start,
                    okl_mapping *out);

@@ -54,6 +54,7 @@ static inline bool okl_is_number(const okl_layout_mode *mode) {
 static inline okl_layout_mode okl_number_mode(okl_amount value) {
   return (okl_layout_mode){.size = value, .span = 1};
 }
+static inline okl_layout_mode okl_blank_mode(void) { return (okl_layout_mode){.span = 1, .is_blank = true}; }
 static inline okl_layout_mode okl_leaf_mode(okl_amount size, okl_amount stride) {
   return (okl_layout_mode){.size = size, .stride = stride, .span = 1, .is_strided = true};
 }
@@ -62,6 +63,10 @@ int okl_depth_of(const okl_layout_mode *mode);
 okl_amount okl_mode_size(okl_algebra *algebra, const okl_layout_mode *mode);
 bool okl_same_mapping(const okl_mapping *a, const okl_mapping *b);
 
+/* Only these first bytes are ever read. */
+static inline size_t okl_bytes_of_mapping(const okl_mapping *value) {
+  return offsetof(okl_mapping, modes) + (size_t)value->count * sizeof *value->modes;
+}
 /* Empties `out`, and gives it the offset, swizzle and array of `like` unless that is NULL. */
 void okl_begin_mapping(okl_mapping *out, const okl_mapping *like);
 void okl_copy_mapping(okl_mapping *out, const okl_mapping *from);

@@ -47,7 +47,7 @@ void okl_begin_mapping(okl_mapping *out, const okl_mapping *like) {
 }
 
 void okl_copy_mapping(okl_mapping *out, const okl_mapping *from) {
-  memcpy(out, from, offsetof(okl_mapping, modes) + (size_t)from->count * sizeof *from->modes);
+  memcpy(out, from, okl_bytes_of_mapping(from));
 }
 
 static okl_layout_mode *extend(okl_algebra *algebra, okl_mapping *out, int count) {
@@ -148,6 +148,7 @@ const okl_mapping *okl_as_layout(okl_algebra *algebra, const okl_mapping *value,
       okl_give_up(algebra, "%M is neither a layout nor a shape", value->modes);
   if (!has_strides) {
     okl_pack_shape(algebra, value->modes, false, room);
+    room->array = value->array;
     return room;
   }
   okl_copy_mapping(room, value);

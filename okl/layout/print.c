@@ -1,6 +1,8 @@
 /* Prints the algebra's values, and the messages of its failures. */
 #include "okl/layout/language.h"
 
+#include "okl/tree/tree.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>

@@ -1,8 +1,6 @@
 /* The grammar of layout expressions, and its reader of plain text. */
 #include "okl/layout/language.h"
 
-#include "okl/base/nearest.h"
-
 #include <stdio.h>
 #include <string.h>
 
@@ -11,8 +9,7 @@ _Noreturn static void expected(okl_layout_reader *reader, const char *what) {
   okl_give_up(reader->algebra, "expected %s", what);
 }
 
-/* Reads what follows the opening parenthesis. */
-static void read_tuple(okl_layout_reader *reader, okl_mapping *out) {
+void okl_read_tuple(okl_layout_reader *reader, okl_mapping *out) {
   okl_read_value(reader, out);
   if (reader->accept(reader, ')')) return;
   okl_mapping item;
@@ -55,10 +52,10 @@ static void read_term(okl_layout_reader *reader, okl_mapping *out) {
   if (function != OKL_FN_COUNT) {
     okl_read_call(reader, function, start, out);
   } else if (reader->accept(reader, '_')) {
-    okl_put_mode(reader->algebra, out, &(okl_layout_mode){.span = 1, .is_blank = true});
+    out->modes[out->count++] = okl_blank_mode();
   } else if (!reader->accept_operand(reader, out)) {
     if (!reader->accept(reader, '(')) expected(reader, "a number, '(', '_' or a function");
-    read_tuple(reader, out);
+    okl_read_tuple(reader, out);
   }
   --reader->depth;
 }
@@ -96,23 +93,12 @@ static bool text_accept(okl_layout_reader *reader, char punctuator) {
   return true;
 }
 
-_Noreturn static void refuse_name(okl_algebra *algebra, const char *start, size_t length) {
-  char name[40];
-  (void)snprintf(name, sizeof name, "%.*s", length < sizeof name ? (int)length : (int)sizeof name, start);
-  okl_nearest nearest = {.written = name};
-  for (okl_layout_function function = 0; function < OKL_FN_COUNT; ++function)
-    okl_consider(&nearest, okl_layout_function_name(function));
-  if (!strcmp(name, "compose")) nearest.best = okl_layout_function_name(OKL_FN_COMPOSITION);
-  if (nearest.best) okl_give_up(algebra, "unknown function '%s'; did you mean '%s'?", name, nearest.best);
-  okl_give_up(algebra, "unknown function '%s'", name);
-}
-
 static okl_layout_function text_accept_function(okl_layout_reader *reader) {
   const char *at = text_here(reader);
   if ((*at | 32) < 'a' || (*at | 32) > 'z') return OKL_FN_COUNT;
   size_t length = strspn(at, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
   okl_layout_function function = okl_find_layout_function(at, length);
-  if (function == OKL_FN_COUNT) refuse_name(reader->algebra, at, length);
+  if (function == OKL_FN_COUNT) okl_refuse_layout_function(reader->algebra, at, length);
   ((text_reader *)reader)->next = at + length;
   return function;
 }

@@ -4,10 +4,11 @@ if exists('b:current_syntax')
 endif
 runtime! syntax/cpp.vim
 
-let s:attributes = ['atomic', 'barrier', 'broadcast', 'dim', 'dimOrder', 'exclusive', 'exclusive_scan']
+let s:attributes = ['atomic', 'barrier', 'broadcast', 'cosize', 'dim', 'dimOrder', 'exclusive', 'exclusive_scan']
 let s:attributes += ['globalPtr', 'inclusive_scan', 'inner', 'kernel', 'max_inner_dims', 'nobarrier', 'outer']
 let s:attributes += ['accumulator', 'elements', 'mma']
-let s:attributes += ['reduce', 'restrict', 'shared', 'shuffle', 'simd_length', 'specialize', 'tile']
+let s:attributes += ['reduce', 'restrict', 'shared', 'shuffle', 'simd_length', 'size', 'specialize', 'tile']
+let s:attributes += ['layout', 'tile_count']
 
 syntax match oklUnknownAttribute /@\s*\h\w*/
 execute 'syntax match oklAttribute /@\s*\%(' . join(s:attributes, '\|') . '\)\>/'

@@ -5,6 +5,7 @@ import os as _os
 
 from okl import _array, _hooks, _info, _kernels, _okl
 from okl import _exchange as _exchange
+from okl import layout as layout
 from okl._array import *
 from okl._creation import *
 from okl._devices import *

@@ -36,6 +36,7 @@ package_files = [
   '_statements.py',
   '_statistics.py',
   '_values.py',
+  'layout.py',
   'py.typed',
 ]
 if is_wheel

@@ -99,12 +99,22 @@ static void parse_dim_order(okl_parser *parser, okl_attributes *attributes) {
   } while (okl_accept(parser, ','));
 }
 
-static void parse_identity(okl_parser *parser, okl_attributes *attributes) {
-  attributes->identity = parser->token;
+/* Moves past an argument that is parsed later, and returns its start. */
+static const okl_token *skip_argument(okl_parser *parser) {
+  const okl_token *start = parser->token;
   while (!okl_at(parser, ')') && !okl_at(parser, ';') && !okl_at(parser, OKL_TOKEN_END)) {
     if (okl_at(parser, '(')) okl_skip_brackets(parser);
     else okl_take(parser);
   }
+  return start;
+}
+
+static void parse_identity(okl_parser *parser, okl_attributes *attributes) {
+  attributes->identity = skip_argument(parser);
+}
+
+static void parse_layout(okl_parser *parser, okl_attributes *attributes) {
+  attributes->dim.layout_text = skip_argument(parser);
 }
 
 static const struct {
@@ -125,6 +135,7 @@ static const struct {
     [OKL_AT_GLOBAL_PTR] = {"globalPtr", "on a pointer", NULL, false},
     [OKL_AT_DIM] = {"dim", "on a variable, parameter, member or typedef", parse_dim, true},
     [OKL_AT_DIM_ORDER] = {"dimOrder", "beside @dim", parse_dim_order, true},
+    [OKL_AT_LAYOUT] = {"layout", "on a variable, parameter, member or typedef", parse_layout, true},
     [OKL_AT_SPECIALIZE] = {"specialize", "on a kernel's integer, bool, float or double parameter", NULL,
                            false},
     [OKL_AT_BARRIER] = {"barrier", "in a statement of its own: '@barrier();'", parse_barrier_name, false},
@@ -152,6 +163,7 @@ static okl_attribute find_rival(const okl_attributes *attributes, okl_attribute 
   unsigned self = 1U << which, rivals = forms[which].needs_arguments ? self : 0;
   if (self & loop_marks) rivals = loop_marks;
   if (self & OKL_STORAGE_ATTRIBUTES) rivals = OKL_STORAGE_ATTRIBUTES & ~self;
+  if (self & OKL_DIM_ATTRIBUTES) rivals |= which == OKL_AT_LAYOUT ? OKL_DIM_ATTRIBUTES : 1 << OKL_AT_LAYOUT;
   if (self & updates) rivals = updates & ~(1U << OKL_AT_ATOMIC & self);
   okl_attribute rival = 0;
   while (rival < OKL_ATTRIBUTE_COUNT && !(rivals >> rival & 1 && attributes->written[rival])) ++rival;
@@ -219,8 +231,12 @@ static void parse_attribute(okl_parser *parser, okl_attributes *attributes) {
   parse_arguments(parser, attributes, which);
 }
 
+bool okl_at_attribute(const okl_parser *parser) {
+  return okl_at(parser, '@') && !okl_is_layout_measure(parser->token + 1);
+}
+
 void okl_parse_attributes(okl_parser *parser, okl_attributes *attributes) {
-  while (okl_at(parser, '@')) parse_attribute(parser, attributes);
+  while (okl_at_attribute(parser)) parse_attribute(parser, attributes);
 }
 
 void okl_allow_attributes(okl_parser *parser, okl_attributes *attributes, unsigned allowed) {
@@ -309,23 +325,31 @@ static bool has_valid_order(okl_parser *parser, const okl_dim *dim) {
   return true;
 }
 
-const okl_dim *okl_finish_dim(okl_parser *parser, const okl_attributes *attributes, const okl_type *type) {
-  const okl_token *extents = attributes->written[OKL_AT_DIM], *order = attributes->written[OKL_AT_DIM_ORDER];
+const okl_dim *okl_finish_parameter_dim(okl_parser *parser, const okl_attributes *attributes,
+                                        const okl_type *type) {
+  okl_attribute which = attributes->written[OKL_AT_LAYOUT] ? OKL_AT_LAYOUT : OKL_AT_DIM;
+  const okl_token *extents = attributes->written[which], *order = attributes->written[OKL_AT_DIM_ORDER];
   const okl_dim *inherited = type->alias ? type->alias->dim : NULL;
   if (!extents && !order) return inherited;
   okl_dim *dim = okl_arena_new(parser->arena, okl_dim);
   *dim = attributes->dim;
   if (!extents && inherited) dim->extents = inherited->extents;
-  if (!dim->extents.count) {
-    report_misplaced(parser, attributes, order ? OKL_AT_DIM_ORDER : OKL_AT_DIM);
+  if (!dim->extents.count && !dim->layout_text) {
+    report_misplaced(parser, attributes, order ? OKL_AT_DIM_ORDER : which);
     return NULL;
   }
   if (extents && !is_indexable(type))
-    okl_reject(parser, extents->location, "@dim needs a pointer or an array, not '%s'",
+    okl_reject(parser, extents->location, "@%s needs a pointer or an array, not '%s'", forms[which].name,
                okl_type_name(parser->unit, type));
   if (order && !has_valid_order(parser, dim)) {
     okl_reject(parser, order->location, "@dimOrder must list each of 0 to %d once", dim->extents.count - 1);
     dim->order.count = 0;
   }
+  return dim;
+}
+
+const okl_dim *okl_finish_dim(okl_parser *parser, const okl_attributes *attributes, const okl_type *type) {
+  const okl_dim *dim = okl_finish_parameter_dim(parser, attributes, type);
+  okl_settle_layout(parser, dim, type);
   return dim;
 }

@@ -31,8 +31,7 @@ okl_node *okl_construct_vector(okl_parser *parser, const okl_type *type, okl_nod
   return okl_node_new(parser->unit, OKL_NODE_LITERAL, members.parent->type, where, members.parent);
 }
 
-/* Parses an extent of @dim in the scope of its use. */
-static okl_node *parse_extent(okl_parser *parser, const okl_token *extent, okl_location use) {
+okl_node *okl_parse_extent(okl_parser *parser, const okl_token *extent, okl_location use) {
   const okl_token *token = parser->token, *previous = parser->previous;
   int errors_before = parser->unit->error_count;
   parser->token = extent;
@@ -61,7 +60,7 @@ static okl_node *expand_dim(okl_parser *parser, okl_node *array, const okl_dim *
     okl_node *index = okl_require_integer(parser, indices.items[axis], "an index");
     if (offset) {
       okl_node *skipped = okl_check_binary(
-          parser, OKL_MULTIPLY, parse_extent(parser, dim->extents.items[axis], where), offset, where);
+          parser, OKL_MULTIPLY, okl_parse_extent(parser, dim->extents.items[axis], where), offset, where);
       index = okl_check_height(parser, okl_check_binary(parser, OKL_ADD, index, skipped, where));
     }
     offset = index;
@@ -69,7 +68,7 @@ static okl_node *expand_dim(okl_parser *parser, okl_node *array, const okl_dim *
   return okl_check_index(parser, array, offset, where);
 }
 
-static const okl_dim *dim_of(const okl_node *node) {
+const okl_dim *okl_dim_of(const okl_node *node) {
   if (node->kind == OKL_NODE_VARIABLE && node->symbol->dim) return node->symbol->dim;
   if (node->kind == OKL_NODE_MEMBER && node->member->dim) return node->member->dim;
   return node->type->alias ? node->type->alias->dim : NULL;
@@ -105,7 +104,7 @@ static okl_node *call_function(okl_parser *parser, okl_node *callee, const okl_t
 
 okl_node *okl_check_call(okl_parser *parser, okl_node *callee, okl_node_list arguments) {
   if (okl_is_wrong(callee) || parser->stuck_at) return okl_wrong_expression(parser, callee->location);
-  if (dim_of(callee)) return expand_dim(parser, callee, dim_of(callee), arguments);
+  if (okl_dim_of(callee)) return expand_dim(parser, callee, okl_dim_of(callee), arguments);
   if (callee->kind != OKL_NODE_VARIABLE && callee->type->kind == OKL_TYPE_FUNCTION)
     callee = okl_value_of(parser, callee);
   const okl_type *type = callee->type, *function = type->kind == OKL_TYPE_POINTER ? type->base : type;

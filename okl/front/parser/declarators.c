@@ -47,7 +47,7 @@ const okl_type *okl_reference_to(okl_parser *parser, const okl_type *type) {
 static unsigned parse_qualifiers(okl_parser *parser, okl_attributes *attributes) {
   for (unsigned qualifiers = 0;;) {
     okl_skip_decorations(parser);
-    if (okl_at(parser, '@')) okl_parse_attributes(parser, attributes);
+    if (okl_at_attribute(parser)) okl_parse_attributes(parser, attributes);
     else if (okl_accept_keyword(parser, OKL_KEYWORD_CONST)) qualifiers |= OKL_CONST;
     else if (okl_accept_keyword(parser, OKL_KEYWORD_VOLATILE)) qualifiers |= OKL_VOLATILE;
     else if (okl_accept_keyword(parser, OKL_KEYWORD_RESTRICT))
@@ -118,7 +118,7 @@ static okl_symbol *parse_parameter(okl_parser *parser) {
       declarator.type->kind == OKL_TYPE_REFERENCE ? declarator.type->base : declarator.type;
   if (value->kind == OKL_TYPE_SCALAR || value->kind == OKL_TYPE_ERROR) allowed |= 1 << OKL_AT_SPECIALIZE;
   okl_allow_attributes(parser, &declarator.attributes, allowed);
-  const okl_dim *dim = okl_finish_dim(parser, &declarator.attributes, declarator.type);
+  const okl_dim *dim = okl_finish_parameter_dim(parser, &declarator.attributes, declarator.type);
   const okl_type *type = declarator.type;
   if (type->kind == OKL_TYPE_ARRAY)
     type = okl_qualified(parser->unit, okl_pointer_to(parser->unit, type->base), declarator.in_brackets);

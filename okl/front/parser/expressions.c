@@ -98,6 +98,7 @@ static okl_node *parse_named_cast(okl_parser *parser) {
 static okl_node *use_binding(okl_parser *parser, const okl_token *token, const okl_binding *binding) {
   if (binding->kind == OKL_BINDING_ENUMERATOR)
     return okl_make_integer(parser->unit, binding->scalar, binding->value, token->location);
+  if (binding->layout) return okl_parse_layout_access(parser, binding->layout, NULL, token->location);
   if (binding->kind == OKL_BINDING_NAMESPACE)
     return okl_reject(parser, token->location, "'%s' is a namespace, not a value", token->name->text);
   if (binding->kind == OKL_BINDING_AMBIGUOUS)
@@ -119,7 +120,7 @@ static okl_node *use_binding(okl_parser *parser, const okl_token *token, const o
  * built-in usable. */
 static bool is_callable(const okl_binding *binding) {
   const okl_symbol *symbol = binding ? binding->symbol : NULL;
-  if (!symbol || symbol->is_kernel) return false;
+  if (!symbol || symbol->is_kernel) return binding && binding->layout;
   const okl_type *type = symbol->type->kind == OKL_TYPE_POINTER ? symbol->type->base : symbol->type;
   return symbol->dim || type->kind == OKL_TYPE_FUNCTION;
 }
@@ -188,6 +189,7 @@ static okl_node *parse_primary(okl_parser *parser) {
   if (token->kind == OKL_TOKEN_NUMBER || token->kind == OKL_TOKEN_CHARACTER) return parse_number(parser);
   if (token->kind == OKL_TOKEN_STRING) return okl_parse_string(parser);
   if (token->kind == '(') return parse_parenthesized(parser);
+  if (token->kind == '@' && okl_is_layout_measure(token + 1)) return okl_parse_layout_measure(parser);
   if (token->kind == '@') return okl_parse_collective(parser);
   if (keyword == OKL_KEYWORD_NAMED_CAST) return parse_named_cast(parser);
   if (!keyword && (token->kind == OKL_TOKEN_NAME || token->kind == OKL_TOKEN_SCOPE)) {
@@ -208,7 +210,9 @@ static okl_node *parse_postfix(okl_parser *parser, okl_node *node) {
       okl_expect(parser, ']');
       node = okl_check_index(parser, node, index, sign->location);
     } else if (okl_at(parser, '(')) {
-      node = okl_check_call(parser, node, okl_parse_arguments(parser));
+      const okl_dim *dim = okl_dim_of(node);
+      node = dim && dim->layout_text ? okl_parse_layout_access(parser, dim->layout, node, node->location)
+                                     : okl_check_call(parser, node, okl_parse_arguments(parser));
     } else if (okl_accept(parser, '.') || okl_accept(parser, OKL_TOKEN_ARROW)) {
       const okl_token *name = okl_expect_identifier(parser, "a member's name");
       if (name) node = okl_check_member(parser, node, sign, name);

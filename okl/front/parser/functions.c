@@ -63,6 +63,8 @@ void okl_parse_function_body(okl_parser *parser, okl_symbol *function, const okl
   parser->jumps = &jumps;
   okl_enter_scope(parser);
   for (int i = 0; i < type->parameter_count; ++i) declare_parameter(parser, declarator->parameters[i], &body);
+  for (int i = 0; i < type->parameter_count; ++i)
+    okl_settle_layout(parser, declarator->parameters[i]->dim, declarator->parameters[i]->type);
   okl_parse_braced_statements(parser, &body);
   okl_leave_scope(parser);
   okl_check_gotos(parser);

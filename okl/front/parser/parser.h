@@ -175,6 +175,7 @@ typedef enum okl_binding_kind {
   OKL_BINDING_ENUMERATOR,
   OKL_BINDING_TYPEDEF,
   OKL_BINDING_NAMESPACE,
+  OKL_BINDING_LAYOUT,
   OKL_BINDING_BARE_TAG,  /* A tag used without its keyword. Any declaration may replace this or the next two.
                           */
   OKL_BINDING_AMBIGUOUS, /* A name that `using` gave two meanings. */
@@ -194,6 +195,7 @@ typedef struct okl_binding {
   okl_scalar scalar;
   okl_namespace *space;                 /* Of a namespace or an enumeration. */
   const struct okl_overload *overloads; /* Of a function's name. */
+  const struct okl_mapping *layout;
   bool is_imported; /* By `using`. Then it competes with the names of the scope at the next depth. */
   int imported_depth;
 } okl_binding;
@@ -264,6 +266,7 @@ typedef enum okl_attribute {
   OKL_AT_GLOBAL_PTR,
   OKL_AT_DIM,
   OKL_AT_DIM_ORDER,
+  OKL_AT_LAYOUT,
   OKL_AT_SPECIALIZE,
   OKL_AT_BARRIER,
   OKL_AT_ATOMIC,
@@ -276,12 +279,14 @@ enum {
   OKL_LOOP_ATTRIBUTES = (1 << OKL_AT_SHARED) - (1 << OKL_AT_OUTER),
   OKL_STORAGE_ATTRIBUTES = 1 << OKL_AT_SHARED | 1 << OKL_AT_EXCLUSIVE,
   OKL_POINTER_ATTRIBUTES = 1 << OKL_AT_RESTRICT | 1 << OKL_AT_GLOBAL_PTR,
-  OKL_DIM_ATTRIBUTES = 1 << OKL_AT_DIM | 1 << OKL_AT_DIM_ORDER
+  OKL_DIM_ATTRIBUTES = 1 << OKL_AT_DIM | 1 << OKL_AT_DIM_ORDER | 1 << OKL_AT_LAYOUT
 };
 
 typedef struct okl_dim {
   OKL_LIST(const okl_token *) extents; /* Where each begins: it is parsed again at every use. */
   OKL_LIST(int64_t) order;             /* Fastest first; empty without @dimOrder. */
+  const okl_token *layout_text;        /* Where the argument of @layout begins. Then there are no extents. */
+  const struct okl_mapping *layout;    /* Its value, once okl_settle_layout has read it. */
 } okl_dim;
 
 /* All zeros is none. */
@@ -292,6 +297,7 @@ typedef struct okl_attributes {
   const okl_token *identity; /* Where that of @reduce begins. It is parsed once its type is known. */
 } okl_attributes;
 
+bool okl_at_attribute(const okl_parser *parser);
 /* Adds the attributes at the cursor, if any. */
 void okl_parse_attributes(okl_parser *parser, okl_attributes *attributes);
 /* Reports and removes those outside the set `allowed`. */
@@ -303,6 +309,9 @@ okl_loop_attributes *okl_finish_loop_attributes(okl_parser *parser, const okl_at
 const okl_type *okl_apply_pointer_attributes(okl_parser *parser, const okl_attributes *attributes,
                                              const okl_type *type);
 const okl_dim *okl_finish_dim(okl_parser *parser, const okl_attributes *attributes, const okl_type *type);
+/* The same, but it leaves a layout unread, since that may name later parameters. */
+const okl_dim *okl_finish_parameter_dim(okl_parser *parser, const okl_attributes *attributes,
+                                        const okl_type *type);
 
 /* specifiers.c */
 
@@ -533,6 +542,10 @@ okl_node *okl_check_member(okl_parser *parser, okl_node *operand, const okl_toke
 /* calls.c */
 
 okl_node *okl_check_call(okl_parser *parser, okl_node *callee, okl_node_list arguments);
+/* The @dim or @layout of an array or pointer, or NULL. */
+const okl_dim *okl_dim_of(const okl_node *node);
+/* Parses an extent of @dim in the scope of its use. */
+okl_node *okl_parse_extent(okl_parser *parser, const okl_token *extent, okl_location use);
 /* Returns false after reporting a wrong number of arguments. */
 bool okl_check_argument_count(okl_parser *parser, const char *name, int wanted, int given,
                               okl_location where);
@@ -565,6 +578,22 @@ okl_node *okl_parse_collective(okl_parser *parser);
 bool okl_is_matrix_name(const okl_token *name);
 /* Adds the statement that begins with `@` and such a name to `block`. */
 void okl_parse_matrix_statement(okl_parser *parser, okl_children *block);
+
+/* layouts.c */
+
+/* Parses `@layout name = ...;` if that comes next. `block` is NULL at file scope. */
+bool okl_accept_layout_definition(okl_parser *parser, okl_children *block);
+/* Reads the argument of @layout, if `dim` has one, in the current scope; and checks it against `type`. */
+void okl_settle_layout(okl_parser *parser, const okl_dim *dim, const okl_type *type);
+/* Parses a coordinate in parentheses. Gives the element of `array`, or else of the array that the layout
+ * views, or else the index. */
+okl_node *okl_parse_layout_access(okl_parser *parser, const struct okl_mapping *value, okl_node *array,
+                                  okl_location where);
+/* Parses a layout or a view. Returns NULL after an error. */
+const struct okl_mapping *okl_parse_layout(okl_parser *parser);
+/* @size, @cosize and @tile_count. */
+bool okl_is_layout_measure(const okl_token *name);
+okl_node *okl_parse_layout_measure(okl_parser *parser);
 
 /* standard_forms.c */
 

@@ -121,6 +121,7 @@ void okl_end_detour(okl_parser *parser, const okl_detour *detour) {
 
 static bool suits(const okl_binding *binding, okl_name_use use) {
   if (binding->type) return use == OKL_USED_AS_TYPE;
+  if (binding->layout) return use != OKL_USED_AS_TYPE;
   const okl_symbol *symbol = binding->symbol;
   if (symbol && symbol->storage == OKL_STORAGE_FUNCTION)
     return use == OKL_USED_AS_FUNCTION && !symbol->is_kernel;

@@ -342,6 +342,7 @@ static void parse_unlabelled(okl_parser *parser, okl_children *block) {
     okl_parse_matrix_statement(parser, block);
     return;
   }
+  if (okl_accept_layout_definition(parser, block)) return;
   okl_attributes attributes = {0};
   parse_prefixes(parser, &attributes);
   if (okl_at(parser, '}') && !attributes.written[OKL_AT_BARRIER]) {
