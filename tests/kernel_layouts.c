@@ -98,6 +98,8 @@ Test(kernel_layouts, each_fault_is_reported_once_at_its_line) {
       {"a(1, 2, 3) = 0;", "has rank 3, but (6,8):(1,ld) has rank 2"},
       {"a(_, 1) = 0;", "names a slice"},
       {"a(n++) = 0;", "put it in a variable first"},
+      {"@layout s = swizzle((2, 2, 2):(4, 2, 1), 1, 0, 1); n = s(s(s(s(s(s(s(s(n))))))));",
+       "more than 20000 operations"},
       {"a(1, 2;", "expected ',' or ')'"},
       {"n = @size(a, 2);", "the mode must be a constant from 0 to 1, not 2"},
       {"int s[15] @layout((4, 4));", "reaches the index 15, but the array has 15 elements"},

@@ -45,6 +45,7 @@ Test(layouts, expressions_have_their_known_values) {
       {"tile(swizzle((8,8):(8,1),3,0,3),(4,4),(1,1))", "swizzle(offset((4,4):(8,1),36),3,0,3)"},
       {"tile((6,8),(3,4),(1,_))", "offset((3,4,2):(1,6,24),3)"},
       {"tile((6,8),(_,2),3)", "offset((6,2):(1,6),36)"},
+      {"partition((2,4):(1,10),4,3)", "offset(2:20,11)"},
       {"partition((4,6),(2,3):(3,1),5)", "offset((2,2):(2,12),9)"},
   };
   for (size_t i = 0; i < COUNT_OF(cases); ++i) {

@@ -157,8 +157,8 @@ bool okl_py_to_argument(PyObject *object, okl_term *room, okl_argument *out);
 /* ---- The module's functions ---- */
 
 extern PyMethodDef okl_py_array_functions[], okl_py_buffer_functions[], okl_py_device_functions[],
-    okl_py_dlpack_functions[], okl_py_graph_functions[], okl_py_kernel_functions[],
-    okl_py_layout_functions[], okl_py_lookahead_functions[];
+    okl_py_dlpack_functions[], okl_py_graph_functions[], okl_py_kernel_functions[], okl_py_layout_functions[],
+    okl_py_lookahead_functions[];
 /* A dict of the element-wise functions and reductions, which users call directly. */
 PyObject *okl_py_make_math(void);
 

@@ -3,16 +3,23 @@
 
 #include "okl/tree/build.h"
 
-enum { MOST_WEIGHT = 2000 };
+enum { MOST_WEIGHT = 20000 };
 
 static okl_amount unknown_amount(okl_algebra *algebra, okl_unknown unknown) {
   return (okl_amount){1, (const okl_unknown *)okl_arena_copy(algebra->arena, &unknown, sizeof unknown)};
 }
 
+static bool count_node(okl_node *node, void *count) {
+  (void)node;
+  return ++*(int *)count <= MOST_WEIGHT;
+}
+
 okl_amount okl_given(okl_algebra *algebra, const okl_node *expression) {
   okl_value value;
   if (okl_fold(expression, &value)) return okl_known(value.i);
-  return unknown_amount(algebra, (okl_unknown){.given = expression});
+  okl_unknown given = {.given = expression};
+  okl_walk((okl_node *)expression, count_node, &given.weight);
+  return unknown_amount(algebra, given);
 }
 
 static int weight_of(okl_amount a) { return a.unknown ? a.unknown->weight + (a.factor != 1) : 0; }

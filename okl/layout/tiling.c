@@ -237,7 +237,7 @@ void okl_partition(okl_algebra *algebra, const okl_mapping *layout, const okl_ma
     int place = okl_open_tuple(algebra, &tuples);
     put_worker(algebra, workers, worker->size, &tuples);
     okl_close_tuple(&tuples, place, false);
-    worker = &tuples.modes[place];
+    worker = &tuples.modes[workers->modes->rank ? place : place + 1];
   }
   cut(algebra, layout, &tuples.modes[workers->modes->rank ? tiler : tiler + 1], &shares);
   const okl_layout_mode *share = okl_submode(shares.modes, 1);
