@@ -119,3 +119,11 @@ Test(kernel_layouts, each_fault_is_reported_once_at_its_line) {
     cr_expect(place && place < error && !strstr(error + 1, "error: "), "%s", okl_error_message());
   }
 }
+
+Test(kernel_layouts, a_layout_cannot_be_used_where_its_numbers_are_unknown) {
+  expect_refused(one_lane("template <class T> double f(T p) { return p(1, 2); }",
+                          "typedef double *square @layout((n, n)); square s = y; y[0] = f(s);"),
+                 "1", "depends on variables of 'run'");
+  expect_refused(one_lane("int f(int *a @layout(b), int *b @layout(4)) { return a(0); }", ""), "1",
+                 "not known yet");
+}

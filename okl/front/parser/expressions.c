@@ -211,8 +211,10 @@ static okl_node *parse_postfix(okl_parser *parser, okl_node *node) {
       node = okl_check_index(parser, node, index, sign->location);
     } else if (okl_at(parser, '(')) {
       const okl_dim *dim = okl_dim_of(node);
-      node = dim && dim->layout_text ? okl_parse_layout_access(parser, dim->layout, node, node->location)
-                                     : okl_check_call(parser, node, okl_parse_arguments(parser));
+      node = dim && dim->layout_text
+                 ? okl_parse_layout_access(parser, okl_layout_of_dim(parser, dim, node->location), node,
+                                           node->location)
+                 : okl_check_call(parser, node, okl_parse_arguments(parser));
     } else if (okl_accept(parser, '.') || okl_accept(parser, OKL_TOKEN_ARROW)) {
       const okl_token *name = okl_expect_identifier(parser, "a member's name");
       if (name) node = okl_check_member(parser, node, sign, name);

@@ -110,8 +110,22 @@ static void put_dim(token_reader *r, const okl_dim *dim, okl_location use, okl_m
   }
 }
 
+static bool has_unknowns(const okl_mapping *layout) {
+  okl_each_leaf (leaf, layout->modes)
+    if (!okl_both_known(leaf->size, leaf->stride)) return true;
+  return layout->offset.unknown;
+}
+
+const okl_mapping *okl_layout_of_dim(okl_parser *parser, const okl_dim *dim, okl_location use) {
+  if (!dim->layout) okl_reject(parser, use, "this parameter's layout is not known yet; declare it first");
+  else if (dim->function && dim->function != parser->function && dim->layout != &wrong_layout &&
+           has_unknowns(dim->layout))
+    okl_reject(parser, use, "this layout depends on variables of '%s'", dim->function->name->text);
+  else return dim->layout;
+  return &wrong_layout;
+}
+
 static void put_known_layout(token_reader *r, const okl_mapping *layout, okl_mapping *out) {
-  if (!layout) okl_give_up(&r->algebra, "this parameter's layout is not known yet; declare it first");
   if (layout == &wrong_layout) stop_quietly(r);
   okl_copy_mapping(out, layout);
 }
@@ -135,7 +149,7 @@ static bool token_accept_operand(okl_layout_reader *reader, okl_mapping *out) {
     return true;
   }
   if (okl_has_side_effects(node)) okl_push(parser->arena, &r->effects, node);
-  if (dim->layout_text) put_known_layout(r, dim->layout, out);
+  if (dim->layout_text) put_known_layout(r, okl_layout_of_dim(parser, dim, node->location), out);
   else put_dim(r, dim, node->location, out);
   out->array = node;
   return true;
@@ -218,13 +232,6 @@ static const okl_mapping *as_layout(okl_parser *parser, const okl_mapping *value
   return layout;
 }
 
-const okl_mapping *okl_parse_layout(okl_parser *parser) {
-  okl_location where = parser->token->location;
-  okl_index_bounds bounds;
-  return as_layout(parser, parse_layout(parser, NULL), where, okl_arena_new(parser->arena, okl_mapping),
-                   &bounds);
-}
-
 /* ---- Declarations ---- */
 
 void okl_settle_layout(okl_parser *parser, const okl_dim *dim, const okl_type *type) {
@@ -233,6 +240,7 @@ void okl_settle_layout(okl_parser *parser, const okl_dim *dim, const okl_type *t
   const okl_mapping **layout = &((okl_dim *)dim)->layout;
   if (!*layout) {
     const okl_token *token = parser->token, *previous = parser->previous;
+    ((okl_dim *)dim)->function = parser->function;
     parser->token = dim->layout_text;
     *layout = parse_layout(parser, NULL);
     if (*layout != &wrong_layout && !okl_at(parser, ')'))
@@ -281,11 +289,10 @@ okl_node *okl_parse_layout_access(okl_parser *parser, const okl_mapping *value, 
                                   okl_location where) {
   okl_mapping room, index;
   okl_index_bounds bounds;
-  if (!value) okl_reject(parser, where, "this parameter's layout is not known yet; declare it first");
-  else if (value != &wrong_layout && !okl_at(parser, '('))
+  if (value != &wrong_layout && !okl_at(parser, '('))
     return okl_reject(parser, where,
                       "a layout is not a value; give it a coordinate in parentheses, or take its @size");
-  const okl_mapping *layout = value ? as_layout(parser, value, where, &room, &bounds) : NULL;
+  const okl_mapping *layout = as_layout(parser, value, where, &room, &bounds);
   if (!layout || !evaluate(parser, FOR_COORDINATE, layout, NULL, &index)) return skip_wrong(parser, where);
   bool is_wide = bounds.least <= INT32_MIN || bounds.most > INT32_MAX;
   okl_node *offset =

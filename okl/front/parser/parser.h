@@ -287,6 +287,7 @@ typedef struct okl_dim {
   OKL_LIST(int64_t) order;             /* Fastest first; empty without @dimOrder. */
   const okl_token *layout_text;        /* Where the argument of @layout begins. Then there are no extents. */
   const struct okl_mapping *layout;    /* Its value, once okl_settle_layout has read it. */
+  const okl_symbol *function;          /* Where that was. A template's argument can carry a type elsewhere. */
 } okl_dim;
 
 /* All zeros is none. */
@@ -589,8 +590,8 @@ void okl_settle_layout(okl_parser *parser, const okl_dim *dim, const okl_type *t
  * views, or else the index. */
 okl_node *okl_parse_layout_access(okl_parser *parser, const struct okl_mapping *value, okl_node *array,
                                   okl_location where);
-/* Parses a layout or a view. Returns NULL after an error. */
-const struct okl_mapping *okl_parse_layout(okl_parser *parser);
+/* The value of its @layout. Reports one that cannot be used here. */
+const struct okl_mapping *okl_layout_of_dim(okl_parser *parser, const okl_dim *dim, okl_location use);
 /* @size, @cosize and @tile_count. */
 bool okl_is_layout_measure(const okl_token *name);
 okl_node *okl_parse_layout_measure(okl_parser *parser);
