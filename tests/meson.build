@@ -126,19 +126,24 @@ if have_fortran
     override_options: ['fortran_std=f2018', 'optimization=0'],
   )
 endif
+# Tests are quick to run and slow to compile, so they are not optimised. `meson test` links a topic's program.
 all_objects = []
 foreach topic : topics
-  program = executable(topic, topic + '.c', dependencies: support_dep)
+  program = executable(topic, topic + '.c',
+    build_by_default: false,
+    dependencies: support_dep,
+    override_options: 'optimization=0',
+  )
   test(topic, program, args: '--jobs=1', depends: used_by_tests, timeout: 600)
   all_objects += program.extract_all_objects(recursive: false)
 endforeach
 
-# The tests of occa.hpp are quick to run and slow to compile, so they are not optimised. They count calls of
-# operator new.
+# The tests of occa.hpp count calls of operator new.
 cpp_link_args = []
 if add_languages('cpp', native: false, required: get_option('tests'))
   cpp_link_args = '-Wl,--wrap=_Znwm'
   program = executable('occa_cpp', 'occa_cpp.cpp', 'occa_cpp_bytes.cpp',
+    build_by_default: false,
     cpp_args: '-Wshadow',
     # Or `#include <memory>` would find the test program of that name.
     implicit_include_directories: false,

@@ -33,7 +33,7 @@ static void print_row(FILE *out, const okl_row *row, double total) {
   fprintf(out, "%10" PRIu64, row->calls);
   print_figure(out, 12, 3, time / 1e6, row->calls);
   print_figure(out, 11, 3, time / 1e3 / (double)(row->calls + !row->calls), row->calls);
-  print_figure(out, 5, 1, 100 * time / total, row->calls && subject->kind != OKL_OF_REPLAY);
+  print_figure(out, 5, 1, time > 0 ? 100 * time / total : 0, row->calls && subject->kind != OKL_OF_REPLAY);
   print_figure(out, 12, 2, (double)row->time[OKL_TRANSLATING] / 1e6, row->time[OKL_TRANSLATING]);
   print_figure(out, 10, 2, (double)row->time[OKL_COMPILING] / 1e6, row->time[OKL_COMPILING]);
   fprintf(out, subject->kind == OKL_OF_KERNEL ? "  %-6s  " : "  %-6s  [", subject->mode);
@@ -47,7 +47,7 @@ static void print_row(FILE *out, const okl_row *row, double total) {
 
 static void print_rows(FILE *out, const okl_row *rows) {
   size_t count = 0;
-  double total = 1; /* Never 0. */
+  double total = 0;
   for (const okl_row *row = rows; row; row = row->next, ++count)
     if (row->subject.kind != OKL_OF_REPLAY) total += (double)row->time[OKL_RUNNING];
   const okl_row **sorted = calloc(count + 1, sizeof(okl_row *));
