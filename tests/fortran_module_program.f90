@@ -120,6 +120,7 @@ contains
     type(particle) :: particles(3)
     complex(real64) :: z(6)
     logical :: flags(3)
+    integer(int16) :: shorts(3)
 
     source = particle_in_okl // "@kernel void mix(long n, char k, bool flag, double _Complex c, particle p," // &
       "float *w, particle *ps, double _Complex *z, int *flags, short *s) {" // &
@@ -140,6 +141,15 @@ contains
 
     call kernel_launch(kernel, 3, 2, .true., 1, particles(1), z, particles, z, flags, on_device, stat=stat, errmsg=message)
     call expect_error(okl_error_argument, "parameter 6, 'w', is float *")
+    call kernel_free(kernel)
+
+    source = "extern ""C"" __global__ void count(short *s, float a) { s[blockIdx.x] = a; }"
+    if (mode == "OpenCL") source = "kernel void count(global short *s, float a) { s[get_group_id(0)] = a; }"
+    if (is_on_host()) source = "extern ""C"" void count(short *s, const float &a) { s[0] = s[1] = a; }"
+    call kernel_build(kernel, "count", source=source, properties="okl: {enabled: false}")
+    call kernel_launch(kernel, on_device, 7.0, blocks=[2, 1], lanes=1)
+    call device_copy(shorts, on_device)
+    call expect(all(shorts == [7, 7, 30]), "a native kernel")
     call device_deallocate(on_device)
     call stream_close(stream)
     call kernel_free(kernel)
@@ -174,6 +184,11 @@ contains
       preamble=particle_in_okl // "particle heavier(particle a, particle b) { return b.mass > a.mass ? b : a; }")
     call expect(total == 2 * sum(u([4, 1, 6], 0)) .and. most == 6 .and. found, "reductions")
     call expect(heaviest%mass == maxval(u([4, 1, 6], 0)) .and. u(heaviest%id, 0) == heaviest%mass, "a monoid")
+    call device_deallocate(v)
+    call device_allocate(v, source=5d0)
+    call parallel_reduce(over("i", 1, 0), "product(v)", "v *= x(i);", "v, x", v, u(1:0, 0))
+    call device_copy(total, v)
+    call expect(total == 1, "an empty range, reduced on the device")
     call device_deallocate(v)
     call device_deallocate(picks)
   end subroutine
