@@ -42,7 +42,7 @@ Test(kernel_layouts, layouts_go_wherever_dim_does_and_give_plain_indices_too) {
       "@layout row = slice(b.v, (k, _));\n"
       "@layout step = (size(n), (n + 1) / 2):(-1, 3000000000);\n"
       "@layout big = (65536, 65536):(1, 65536);\n"
-      "@layout shape = (2, 2);\n"
+      "@layout shape = (sizeof(short), size_t(min(n, 2)));\n"
       "@layout part = tile(m, (1, tile + 1), (k--, layout));\n"
       "unsigned u = 2;\n"
       "y[0] = m(1, n - 2), y[1] = row(k++), y[2] = k, y[3] = step(u, 0), y[4] = step(0, n - 2);\n"
@@ -102,7 +102,7 @@ Test(kernel_layouts, each_fault_is_reported_once_at_its_line) {
        "more than 20000 operations"},
       {"a(1, 2;", "expected ',' or ')'"},
       {"n = @size(a, 2);", "the mode must be a constant from 0 to 1, not 2"},
-      {"int s[15] @layout((4, 4));", "reaches the index 15, but the array has 15 elements"},
+      {"int s[15] @layout((4, 4));", "can reach the index 15, but the array has 15 elements"},
       {"int s @layout(4);", "@layout needs a pointer or an array"},
       {"int *s @layout(4, 4);", "@layout takes one layout"},
       {"int *s @dim(4) @layout(4);", "@layout cannot go with @dim"},

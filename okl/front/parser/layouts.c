@@ -44,13 +44,13 @@ static bool gives_integers(const okl_symbol *symbol) {
 static okl_layout_function token_accept_function(okl_layout_reader *reader) {
   token_reader *r = (token_reader *)reader;
   const okl_token *token = r->parser->token;
-  if (r->purpose == FOR_COORDINATE || token->kind != OKL_TOKEN_NAME || token[1].kind != '(')
-    return OKL_FN_COUNT;
+  if (r->purpose == FOR_COORDINATE || !okl_is_identifier(token) || token[1].kind != '(') return OKL_FN_COUNT;
   const okl_binding *binding = token->name->binding;
   if (binding && binding->symbol && gives_integers(binding->symbol)) return OKL_FN_COUNT;
   okl_layout_function function = okl_find_layout_function(token->name->text, (size_t)token->name->length);
   if (function != OKL_FN_COUNT) okl_take(r->parser);
-  else if (!binding && !okl_is_builtin_name(r->parser, token->name))
+  else if (!binding && !okl_is_builtin_name(r->parser, token->name) &&
+           !okl_predefined_type(r->parser, token->name))
     okl_refuse_layout_function(&r->algebra, token->name->text, (size_t)token->name->length);
   return function;
 }
@@ -256,7 +256,7 @@ void okl_settle_layout(okl_parser *parser, const okl_dim *dim, const okl_type *t
   else if (type->kind == OKL_TYPE_ARRAY && type->length > 0 && !(*layout)->offset.unknown &&
            (bounds.least < 0 || bounds.most >= type->length))
     okl_reject(parser, where,
-               "this layout reaches the index %" PRId64 ", but the array has %" PRId64 " elements",
+               "this layout can reach the index %" PRId64 ", but the array has %" PRId64 " elements",
                bounds.least < 0 ? bounds.least : bounds.most, type->length);
 }
 
