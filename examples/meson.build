@@ -2,6 +2,7 @@ example_sources = {
   'axpy': ['axpy.c'],
   'diffusion': ['diffusion.c'],
   'axpy_dot': ['axpy_dot.c'],
+  'channel': ['channel.c'],
   'compaction': ['compaction.c'],
   'faults': ['faults.c'],
   'gemm': ['gemm.c'],

@@ -45,6 +45,11 @@ Test(examples, statistics_keeps_the_digits_of_a_variance) {
 
 Test(examples, heat_is_the_same_launched_and_replayed) { expect_example_passes("heat", "replayed\n"); }
 
+Test(examples, channel_is_solved_to_rounding) {
+  leave_out("OpenCL"); /* PoCL would compile for seconds. */
+  expect_example_passes("channel", "the largest error is");
+}
+
 Test(examples, compaction_keeps_the_order) { expect_example_passes("compaction", "of 2000003 elements"); }
 
 Test(examples, gemm_is_exact_in_ragged_tiles) { expect_example_passes("gemm", "result:  0 of "); }

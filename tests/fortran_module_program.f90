@@ -25,6 +25,7 @@ program module_program
   if (part == "" .or. part == "kernels") call kernels()
   if (part == "" .or. part == "loops") call loops()
   if (part == "" .or. part == "statements") call statements()
+  if (part == "linalg") call linalg()
   if (part == "formulas") call formulas()
   if (part == "sections") call sections()
   if (part == "errors") call errors()
@@ -45,6 +46,46 @@ contains
     character(*), intent(in) :: words
     call expect(stat == status .and. index(message, words) > 0, words // ", not " // trim(message))
     message = ""
+  end subroutine
+
+  subroutine linalg()
+    double precision :: a(3, 3, 2), b(3, 2, 2), c(3, 2, 2), signal(4, 2), total
+    complex(real64) :: spectrum(3, 2), z(2, 2), w(2)
+    type(okl_array) :: x
+    type(okl_fft) :: plan
+    type(okl_lu) :: lu
+    call random_number(a)
+    call random_number(b)
+    call blas_gemm(2, a, b, 0, c, transa="T")
+    call expect(all(abs(c(:, :, 2) - 2 * matmul(transpose(a(:, :, 2)), b(:, :, 2))) < 1d-14), "gemm")
+    z = reshape([(1, 2), (3, 4), (5, 6), (7, 8)], [2, 2])
+    call blas_gemv(1, z, z(2, :), 0, w, trans="c")
+    call expect(all(w == matmul(conjg(transpose(z)), z(2, :))), "gemv")
+
+    call device_allocate(x, mold=b)
+    call lu_factor(lu, a)
+    call lu_solve(lu, b, x)
+    call blas_copy(b, c)
+    call blas_scal(0.5, c)
+    call blas_axpy(-1.5d0, b, c)
+    call blas_gemm(1, a, x, 1, c)
+    call blas_nrm2(c, total)
+    call expect(total < 1d-11, "the residual")
+    call blas_dot(b, b, total)
+    call expect(abs(total - sum(b * b)) < 1d-14, "dot")
+    a(:, 3, 2) = 0
+    call lu_refactor(lu, a, stat=stat, errmsg=message)
+    call expect_error(okl_error_argument, "matrix 1 of the batch is singular")
+    call lu_free(lu)
+    call device_deallocate(x)
+
+    signal = spread([2, 3, -1, 4], 2, 2)
+    call fft_plan(plan, signal, dims=1)
+    call fft_forward(plan, signal, spectrum)
+    call expect(all(spectrum(:, 2) == [(8, 0), (3, 1), (-6, 0)]), "the spectrum")
+    call fft_inverse(plan, spectrum, signal(4:1:-1, :))
+    call expect(all(signal(:, 1) == [4, -1, 3, 2]), "the inverse")
+    call fft_free(plan)
   end subroutine
 
   logical function is_on_host()

@@ -63,6 +63,14 @@ int okl_py_to_axes(PyObject *integers_or_none, okl_axes *out);
 /* A bool, int, float or complex. */
 int okl_py_to_number(PyObject *object, okl_term *out);
 
+/* Each takes an O& of the format. */
+#define ARRAY(name) okl_py_to_array, &name
+#define AXES(name) okl_py_to_axes, &name
+#define DEVICE(name) okl_py_to_device, &name
+#define DTYPE(name) okl_py_to_dtype, &name
+#define NUMBER(name) okl_py_to_number, &name
+#define SHAPE(name) okl_py_to_shape, &name
+
 static inline bool okl_py_is_number(PyObject *object) {
   return PyFloat_CheckExact(object) || PyLong_Check(object) || PyComplex_CheckExact(object);
 }
@@ -158,7 +166,7 @@ bool okl_py_to_argument(PyObject *object, okl_term *room, okl_argument *out);
 
 extern PyMethodDef okl_py_array_functions[], okl_py_buffer_functions[], okl_py_device_functions[],
     okl_py_dlpack_functions[], okl_py_graph_functions[], okl_py_kernel_functions[], okl_py_layout_functions[],
-    okl_py_lookahead_functions[];
+    okl_py_linalg_functions[], okl_py_lookahead_functions[];
 /* A dict of the element-wise functions and reductions, which users call directly. */
 PyObject *okl_py_make_math(void);
 

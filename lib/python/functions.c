@@ -1,14 +1,6 @@
 /* The other calls of okl/array.h, one for one. okl/_okl.pyi gives their arguments. */
 #include "lib/python/binding.h"
 
-/* Each takes an O& of the format. */
-#define ARRAY(name) okl_py_to_array, &name
-#define AXES(name) okl_py_to_axes, &name
-#define DEVICE(name) okl_py_to_device, &name
-#define DTYPE(name) okl_py_to_dtype, &name
-#define NUMBER(name) okl_py_to_number, &name
-#define SHAPE(name) okl_py_to_shape, &name
-
 /* ---- Types and shapes ---- */
 
 OKL_PY_DEFINE(describe_dtype) {

@@ -17,6 +17,7 @@ if get_option('python').require(has_python, error_message: 'Python 3.11 or later
     'graph.c',
     'kernel.c',
     'layout.c',
+    'linalg.c',
     'lookahead.c',
     'math.c',
     'module.c',

@@ -119,9 +119,9 @@ static PyMethodDef functions[] = {
 };
 
 static bool fill(PyObject *module) {
-  PyMethodDef *tables[] = {okl_py_array_functions,  okl_py_buffer_functions,   okl_py_device_functions,
-                           okl_py_dlpack_functions, okl_py_graph_functions,    okl_py_kernel_functions,
-                           okl_py_layout_functions, okl_py_lookahead_functions};
+  PyMethodDef *tables[] = {okl_py_array_functions,  okl_py_buffer_functions, okl_py_device_functions,
+                           okl_py_dlpack_functions, okl_py_graph_functions,  okl_py_kernel_functions,
+                           okl_py_layout_functions, okl_py_linalg_functions, okl_py_lookahead_functions};
   for (size_t i = 0; i < Py_ARRAY_LENGTH(tables); ++i)
     if (PyModule_AddFunctions(module, tables[i])) return false;
   PyObject *math = okl_py_make_math();

@@ -17,7 +17,8 @@ foreach part : ['names', 'procedures']
 endforeach
 
 libokl_fortran = shared_library('okl_fortran',
-  'okl.f90', 'actuals.c', 'arrays.c', 'calls.c', 'errors.c', 'handles.c', 'names.c', 'natives.c', 'text.c', 'views.c',
+  'okl.f90', 'actuals.c', 'arrays.c', 'calls.c', 'errors.c', 'handles.c', 'linalg.c', 'names.c', 'natives.c',
+  'text.c', 'views.c',
   c_args: '-fvisibility=hidden',
   include_directories: root_include,
   dependencies: [okl_dep, threads],

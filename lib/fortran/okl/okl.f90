@@ -14,6 +14,9 @@ module okl
   public :: okl_array, device_allocate, device_associate, device_deallocate, device_copy, host_mirror
   public :: device_allocated, device_shape, device_lbound, device_ubound, device_size
   public :: compute, okl_range, over, parallel_for, parallel_reduce
+  public :: blas_axpy, blas_scal, blas_copy, blas_dot, blas_nrm2, blas_gemv, blas_gemm
+  public :: okl_fft, fft_plan, fft_forward, fft_inverse, fft_free
+  public :: okl_lu, lu_factor, lu_refactor, lu_solve, lu_free
 
   ! The values of stat=, as okl_status has them.
   integer(c_int), parameter, public :: okl_error_argument = 1, okl_error_property = 2, okl_error_file = 3, &
@@ -50,6 +53,19 @@ module okl
     integer(c_int) :: tile
     logical(c_bool) :: is_valid
   end type
+
+  type, bind(c) :: okl_fft
+    private
+    type(c_ptr) :: handle = c_null_ptr, device = c_null_ptr
+  end type
+
+  type, bind(c) :: okl_lu
+    private
+    type(c_ptr) :: handle = c_null_ptr, device = c_null_ptr
+    integer(c_int) :: batch_rank = 0
+  end type
+
+  include 'linalg.inc'
 
   interface host_mirror
     include 'mirror_names.inc'

@@ -5,7 +5,9 @@ import os as _os
 
 from okl import _array, _hooks, _info, _kernels, _okl
 from okl import _exchange as _exchange
+from okl import fft as fft
 from okl import layout as layout
+from okl import linalg as linalg
 from okl._array import *
 from okl._creation import *
 from okl._devices import *

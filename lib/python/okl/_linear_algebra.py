@@ -1,13 +1,15 @@
-"""The standard's products. Each is one fused reduction with no temporary, but not a tuned GEMM."""
+"""The standard's products."""
 
 from __future__ import annotations
 
+import math
+import warnings
 from collections.abc import Sequence
 
 from okl import _dtypes, _math, _okl
-from okl._array import Array, find_axes, find_axis
-from okl._errors import ArgumentError
-from okl._manipulation import expand_dims, moveaxis
+from okl._array import Array, find_axes
+from okl._errors import ArgumentError, UnsupportedError
+from okl._manipulation import expand_dims, moveaxis, reshape
 
 __all__ = ["matmul", "tensordot", "vecdot"]
 
@@ -30,11 +32,11 @@ def vecdot(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
 
 
 def matmul(x1: Array, x2: Array, /) -> Array:
-    if not x1.ndim or not x2.ndim:
-        raise ArgumentError(f"cannot multiply the shapes {x1.shape} and {x2.shape} as matrices")
+    try:
+        return _okl.matmul(x1, x2)
+    except UnsupportedError as error:  # The standard's core must work with no other package.
+        warnings.warn(f"products of matrices are slow: {error}", RuntimeWarning, stacklevel=2)
     summed = -1 if x2.ndim == 1 else -2
-    if x1.shape[-1] != x2.shape[summed]:
-        raise _mismatch(x1, x2)
     left = _unconjugated(x1)
     if x2.ndim == 1:
         return _okl.dot(left, x2, summed)
@@ -48,6 +50,7 @@ def tensordot(x1: Array, x2: Array, /, *, axes: int | tuple[Sequence[int], Seque
     if [x1.shape[axis] for axis in axes1] != [x2.shape[axis] for axis in axes2]:
         raise _mismatch(x1, x2)
     count = len(axes1)
-    left = moveaxis(_unconjugated(x1), axes1, range(-count, 0))[(..., *(None,) * (x2.ndim - count))]
-    summed = [find_axis(k - x2.ndim, left.ndim) for k in range(count)]
-    return _okl.dot(left, moveaxis(x2, axes2, range(count)), summed)
+    left, right = moveaxis(x1, axes1, range(-count, 0)), moveaxis(x2, axes2, range(count))
+    rows, columns, depth = left.shape[: x1.ndim - count], right.shape[count:], math.prod(right.shape[:count])
+    product = matmul(reshape(left, (math.prod(rows), depth)), reshape(right, (depth, math.prod(columns))))
+    return reshape(product, rows + columns)

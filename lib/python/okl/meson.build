@@ -36,7 +36,9 @@ package_files = [
   '_statements.py',
   '_statistics.py',
   '_values.py',
+  'fft.py',
   'layout.py',
+  'linalg.py',
   'py.typed',
 ]
 if is_wheel
