@@ -38,7 +38,11 @@ static void open_library(void) {
     errx(1, "the mode must be Serial, OpenMP or CUDA");
   library = dlopen(is_cuda ? "libcublas.so" : "libopenblas.so.0", RTLD_NOW);
   if (!library) errx(1, "%s", dlerror());
-  if (!is_cuda) return;
+  if (!is_cuda) {
+    printf("OpenBLAS: %s, %d threads\n", CALL("openblas_get_corename", char *, (void), ),
+           CALL("openblas_get_num_threads", int, (void), ));
+    return;
+  }
   void *stream = okl_stream_unwrap(okl_device_stream(device));
   if (CALL("cublasCreate_v2", int, (void **), &cublas) ||
       CALL("cublasSetStream_v2", int, (void *, void *), cublas, stream))

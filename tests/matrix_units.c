@@ -1,7 +1,9 @@
 /* @mma, @elements and @accumulator. TEST_MATRIX_KERNELS=N tries N more kernels of random shapes. */
+#include "okl/passes/matrix/units.h"
 #include "tests/support/support.h"
 
 #include <math.h>
+#include <okl/layout.h>
 #include <stdlib.h>
 
 /* ---- Products of any shape, in any block ---- */
@@ -89,7 +91,7 @@ Test(matrix_units, multiply_tiles_of_any_shape_in_any_block) {
                                         {"__bf16", 19, 21, 17, "10, 15"},
                                         {"tf32", 17, 9, 11, "2, 32"},
                                         {"double", 13, 35, 6, "1, 200"},
-                                        {"float", 5, 3, 4, "1, 3"},
+                                        {"float", 23, 19, 4, "1, 3"},
                                         {"double", 7, 9, 5, "cut, 3 * cut"},
                                         {"float", 1, 70, 3, "2, *width"}},
                   SHAPES);
@@ -166,6 +168,28 @@ Test(matrix_units, lanes_meet_the_products_in_shared_memory) {
              VALUE(2), OUT(float, 4, 12, 6, 22, 14, 30, 20, 44, 16, 152));
 }
 
+Test(matrix_units, a_variant_may_have_smaller_bounds_than_its_accumulator) {
+  leave_out("OpenMP OpenCL");
+  expect_run("@kernel void run(@specialize int n, float *y) {\n"
+             "  for (int b = 0; b < 1; ++b; @outer) {\n"
+             "    @accumulator float sum[2][2];\n"
+             "    @mma(i < min(2, n), j < 2, k < 3) sum[i][j] += (i + 1.0f) * (j + k);\n"
+             "    @mma(i < 2, j < 2, k < min(2, n - 1)) sum[i][j] += (i + 1.0f) * j;\n"
+             "    @elements(i < 2, j < 2) y[2 * i + j] = sum[i][j];\n"
+             "  }\n"
+             "}\n",
+             VALUE(1), OUT(float, 3, 6, 0, 0));
+}
+
+Test(matrix_units, factors_and_targets_may_lie_any_way) {
+  expect_run(
+      in_block("const float(*rows)[2] = (const float(*)[2])x;\n"
+               "@mma(i < 2, j < 2, k < 2) y[i * n + j] = rows[1 - i][k] * x[(long)k * n + j + 1];\n"
+               "@mma(i < 2, j < 2, k < 2) y[6 + 2 * i + j] = x[i * i * 2 + k] * x[k * j + j];\n"
+               "@mma(i < 2, j < 2, k < 2) y[10 + i + 2 * j] = (x + i)[k] * x[(unsigned char)(255 + j) % 5];"),
+      VALUE(3), IN(float, 1, 2, 3, 4, 5, 6), OUT(float, 26, 33, 0, 12, 15, 0, 3, 8, 7, 18, 3, 5, 3, 5));
+}
+
 Test(matrix_units, check_mode_finds_a_factor_out_of_bounds) {
   okl_device *device = serial_device();
   okl_kernel *kernel = build_kernel(
@@ -198,6 +222,8 @@ Test(matrix_units, misuse_is_refused_at_its_line) {
       {MMA "sum[i][j] += s[i][j] * x[k];", "one factor of @mma must not depend on 'i'"},
       {MMA "sum[i][j] += y[i]++ * x[j];", "must have no side effects"},
       {MMA "s[i][j] += sum[i][k] * x[j];", "can only be the target of @mma"},
+      {MMA "sum[i][j] += sum[i][k] * x[j];", "can only be the target of @mma"},
+      {MMA "s[i][j] += s[i][k] * x[j];", "reads elements of 's' that this @mma writes"},
       {MMA "sum[j][i] += " PRODUCT, "can only be the target of @mma"},
       {"for (int t = 0; t < 2; ++t; @inner) y[t] = sum[t][t];", "can only be the target of @mma"},
       {"for (int t = 0; t < 2; ++t; @inner) if (t) " MMA "sum[i][j] += " PRODUCT, "outside @inner"},
@@ -218,6 +244,58 @@ Test(matrix_units, misuse_is_refused_at_its_line) {
   for (size_t i = 0; i < COUNT_OF(cases); ++i) expect_refused(in_block(cases[i][0]), "4", cases[i][1]);
   expect_refused("void f(float *y) {\n@elements(i < 2, j < 2) y[i] = 0; }\n@kernel void run() {}", "2",
                  "helper 'f'");
+}
+
+/* ---- Fragment maps. The formulas are those of the PTX ISA's "Matrix Fragments" sections, and of AMD's
+ * matrix instruction calculator for CDNA 2 and 3. ---- */
+
+static void expect_element(const char *map, int lanes, int lane, int value, int index) {
+  okl_layout layout;
+  int64_t found;
+  assert_ok(okl_layout_parse(map, &layout));
+  assert_ok(okl_layout_indices(&layout, lane + lanes * value, 1, &found));
+  cr_assert_eq(found, index, "%s gives %ld to value %d of lane %d, not %d", map, found, value, lane, index);
+}
+
+/* `row`, `column` and `depth` are expressions of `lane` and `v`. */
+#define EXPECT_MAP(unit, map, lanes, major, minor, first, second)                                            \
+  for (int lane = 0; lane < (lanes); ++lane)                                                                 \
+    for (int v = 0; v < (unit)->shape[major] * (unit)->shape[minor] / (lanes); ++v)                          \
+  expect_element((unit)->map, lanes, lane, v, (first) + (unit)->shape[major] * (second))
+#define EXPECT_LEFT(unit, lanes, row, depth)                                                                 \
+  EXPECT_MAP(unit, factor_maps[0], lanes, OKL_ROW, OKL_DEPTH, row, depth)
+#define EXPECT_RIGHT(unit, lanes, depth, column)                                                             \
+  EXPECT_MAP(unit, factor_maps[1], lanes, OKL_COLUMN, OKL_DEPTH, column, depth)
+#define EXPECT_SUM(unit, lanes, row, column)                                                                 \
+  EXPECT_MAP(unit, sum_map, lanes, OKL_ROW, OKL_COLUMN, row, column)
+
+Test(matrix_units, nvidias_fragment_maps_are_as_documented) {
+#define GROUP (lane >> 2)
+#define MEMBER (lane % 4)
+  const okl_matrix_unit *units = okl_nvidia_units, *tf32 = &units[OKL_TF32_FACTORS],
+                        *f64 = &units[OKL_DOUBLE_FACTORS];
+  for (const okl_matrix_unit *unit = units; unit <= &units[OKL_BFLOAT_FACTORS]; ++unit) {
+    EXPECT_LEFT(unit, 32, v < 2 || (v >= 4 && v < 6) ? GROUP : GROUP + 8,
+                MEMBER * 2 + (v & 1) + (v < 4 ? 0 : 8));
+    EXPECT_RIGHT(unit, 32, MEMBER * 2 + (v & 1) + (v < 2 ? 0 : 8), GROUP);
+  }
+  EXPECT_LEFT(tf32, 32, v == 0 || v == 2 ? GROUP : GROUP + 8, v < 2 ? MEMBER : MEMBER + 4);
+  EXPECT_RIGHT(tf32, 32, v == 0 ? MEMBER : MEMBER + 4, GROUP);
+  for (const okl_matrix_unit *unit = units; unit < f64; ++unit)
+    EXPECT_SUM(unit, 32, v < 2 ? GROUP : GROUP + 8, MEMBER * 2 + (v & 1));
+  EXPECT_LEFT(f64, 32, GROUP, MEMBER);
+  EXPECT_RIGHT(f64, 32, MEMBER, GROUP);
+  EXPECT_SUM(f64, 32, GROUP, MEMBER * 2 + (v & 1));
+}
+
+Test(matrix_units, amds_fragment_maps_are_as_documented) {
+  for (int kind = 0; kind < OKL_FACTOR_KINDS; ++kind) {
+    const okl_matrix_unit *unit = &okl_amd_units[kind];
+    int in_a_lane = kind <= OKL_BFLOAT_FACTORS ? 4 : 1;
+    EXPECT_LEFT(unit, 64, lane % 16, in_a_lane * (lane / 16) + v);
+    EXPECT_RIGHT(unit, 64, in_a_lane * (lane / 16) + v, lane % 16);
+    EXPECT_SUM(unit, 64, kind == OKL_DOUBLE_FACTORS ? 4 * v + lane / 16 : 4 * (lane / 16) + v, lane % 16);
+  }
 }
 
 /* ---- Binaries ---- */

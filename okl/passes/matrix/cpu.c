@@ -1,17 +1,20 @@
-/* An @mma in the vector form. Loops of lanes copy the right factor into panels that are a few vectors wide.
- * A function of ours then keeps a few rows of one panel's sums in registers through all of the depth. */
+/* An @mma in the vector form. A function of ours keeps a few rows of sums, a few vectors wide, in registers
+ * through all of the depth. Loops of lanes first copy what does not lie in memory as it needs. */
 #include "okl/passes/matrix/writer.h"
 
 typedef okl_matrix_writer writer;
 
 /* With a row of the panel and a broadcast element, this many rows of sums fill the registers. */
 enum { MOST_ROWS = 6, REGISTERS_PER_VECTOR = 8, CACHE_LINE = 64 };
+enum { FEWEST_ROWS = 4 /* That hide a multiply-add's latency. */, FEW_ROWS = 48 };
+enum {
+  MOST_BYTES_IN_PLACE = 16 << 10
+}; /* A right factor that fits the first cache gains nothing by panels. */
 
 /* A matrix in memory whose rows are `step` elements apart. */
 typedef struct rows {
-  okl_node *first; /* An lvalue. */
-  int64_t step;
-  okl_symbol *copy; /* The array of ours that it is, or NULL. */
+  okl_node *first, *step; /* An lvalue, and a long. */
+  okl_symbol *copy;       /* The array of ours that it is, or NULL. */
 } rows;
 
 typedef struct blocking {
@@ -20,13 +23,19 @@ typedef struct blocking {
   int panel;         /* Its elements. One spare row keeps panels out of each other's cache sets. */
 } blocking;
 
+/* Rows past the last are wasted work, which fewer at a time may save. */
+static int choose_rows(int height) {
+  if (height <= FEW_ROWS && height % FEWEST_ROWS == 0 && height % MOST_ROWS) return FEWEST_ROWS;
+  return okl_parts_for(height, okl_parts_for(height, MOST_ROWS));
+}
+
 static blocking choose_blocking(const writer *w) {
   const okl_vector_unit *cpu = &w->unit->request->vector;
   const okl_type *real = okl_scalar_type(w->target->type->scalar);
-  int lanes = cpu->bytes / (int)okl_size_of(real), height = w->ranges[OKL_ROW].most;
+  int lanes = cpu->bytes / (int)okl_size_of(real);
   int columns = lanes * (cpu->registers / REGISTERS_PER_VECTOR);
   while (columns > 2 && columns / 2 >= w->ranges[OKL_COLUMN].most) columns /= 2;
-  return (blocking){real, okl_parts_for(height, okl_parts_for(height, MOST_ROWS)), columns,
+  return (blocking){real, choose_rows(w->ranges[OKL_ROW].most), columns,
                     (w->ranges[OKL_DEPTH].most + 1) * columns};
 }
 
@@ -35,7 +44,7 @@ static blocking choose_blocking(const writer *w) {
 /* Rows past the last repeat it, and so store the same sums again. */
 static const char definition[] =
     "static inline __attribute__((always_inline)) void %s(%s *c, long c_step, const %s *a, long a_step,\n"
-    "    const %s *b, long panel, int rows, int columns, int depth, int overwrites) {\n"
+    "    const %s *b, long b_step, long panel, int rows, int columns, int depth, int overwrites) {\n"
     "  typedef %s real;\n"
     "  enum { height = %d, width = %d };\n"
     "  typedef real row __attribute__((ext_vector_type(width), aligned(sizeof(real)), may_alias));\n"
@@ -47,7 +56,7 @@ static const char definition[] =
     "    for (int r = 0; r < height; ++r) at[r] = i + r < rows ? i + r : rows - 1;\n"
     "#pragma nounroll\n"
     "    for (long j = 0; j < columns; j += width) {\n"
-    "      const row *right = (const row *)(b + j / width * panel);\n"
+    "      const real *right = b + j / width * panel;\n"
     "      const bool is_whole = j + width <= columns;\n"
     "      const mask inside = __builtin_convertvector((row){%s} < (real)(columns - j), mask);\n"
     "      row sums[height];\n"
@@ -61,7 +70,8 @@ static const char definition[] =
     "      for (long k = 0; k < depth; ++k)\n"
     "#pragma unroll\n"
     "        for (int r = 0; r < height; ++r)\n"
-    "          sums[r] = __builtin_elementwise_fma((row)a[at[r] * a_step + k], right[k], sums[r]);\n"
+    "          sums[r] = __builtin_elementwise_fma((row)a[at[r] * a_step + k], *(const row *)(right + k * "
+    "b_step), sums[r]);\n"
     "#pragma unroll\n"
     "      for (int r = 0; r < height; ++r) {\n"
     "        real *sum = c + at[r] * c_step + j;\n"
@@ -95,18 +105,64 @@ static okl_symbol *declare_copy(const writer *w, const char *name, int length) {
   return copy;
 }
 
+static okl_node *wide(const writer *w, int64_t value) {
+  return okl_make_integer(w->unit, OKL_I64, value, w->at);
+}
+
+/* What an integer gains when the index of `axis` gains one. NULL if that is not the same everywhere. */
+static okl_node *step_of(const writer *w, const okl_node *node, okl_matrix_axis axis) {
+  okl_unit *unit = w->unit;
+  if (!okl_matrix_varies(w, node)) return wide(w, 0);
+  if (!okl_is_integer_type(node->type) || !okl_is_signed(node->type->scalar)) return NULL;
+  if (node->kind == OKL_NODE_VARIABLE) return wide(w, node->symbol == w->ranges[axis].index);
+  const okl_node *left = node->first_child, *right = left->next;
+  if (node->kind == OKL_NODE_CAST)
+    return okl_size_of(node->type) >= okl_size_of(left->type) ? step_of(w, left, axis) : NULL;
+  if (node->kind != OKL_NODE_BINARY || node->op > OKL_MULTIPLY) return NULL;
+  okl_node *steps[] = {step_of(w, left, axis), step_of(w, right, axis)};
+  if (!steps[0] || !steps[1]) return NULL;
+  if (node->op != OKL_MULTIPLY) return okl_arithmetic(unit, steps[0], node->op, steps[1]);
+  bool left_varies = okl_matrix_varies(w, left);
+  if (left_varies && okl_matrix_varies(w, right)) return NULL;
+  okl_node *step = steps[!left_varies];
+  return okl_is_integer(step, 0)
+             ? step
+             : okl_arithmetic(unit, step, OKL_MULTIPLY, okl_clone(unit, left_varies ? right : left));
+}
+
+/* The same for the address of an lvalue, in units of the sum's type. */
+static okl_node *distance_of(const writer *w, const okl_node *place, okl_matrix_axis axis) {
+  if (!okl_matrix_varies(w, place)) return wide(w, 0);
+  if (place->kind != OKL_NODE_INDEX) return NULL;
+  const okl_node *base = place->first_child;
+  okl_node *outer = okl_is_array_decay(base)     ? distance_of(w, base->first_child, axis)
+                    : okl_matrix_varies(w, base) ? NULL
+                                                 : wide(w, 0);
+  okl_node *step = step_of(w, base->next, axis);
+  if (!outer || !step) return NULL;
+  int64_t size = okl_size_of(place->type) / okl_size_of(w->target->type);
+  return okl_arithmetic(w->unit, outer, OKL_ADD, okl_arithmetic(w->unit, step, OKL_MULTIPLY, wide(w, size)));
+}
+
+/* `first` is NULL unless the part is evenly spaced rows of adjacent elements. */
+static rows find_in_place(const writer *w, const okl_node *part, okl_matrix_axis down,
+                          okl_matrix_axis along) {
+  okl_node *step = distance_of(w, part, down), *gap = distance_of(w, part, along);
+  if (!step || !gap || !okl_is_integer(gap, 1) || part->type->qualifiers & OKL_VOLATILE) return (rows){0};
+  okl_matrix_place origin = {0};
+  origin.at[down] = origin.at[along] = okl_matrix_let(w, "zero", okl_matrix_number(w, 0));
+  return (rows){okl_matrix_part(w, part, origin), step, NULL};
+}
+
 /* Finds a part that depends on the row and on `axis`: where it is, or else in a new array. */
 static rows find_rows(const writer *w, const okl_node *part, okl_matrix_axis axis, const char *name) {
-  okl_node *array = okl_matrix_subscripted(w, part, OKL_ROW, axis);
-  if (array && !(part->type->qualifiers & OKL_VOLATILE)) {
-    okl_node *row = okl_make_index(w->unit, okl_clone(w->unit, array), okl_matrix_number(w, 0));
-    return (rows){okl_make_index(w->unit, row, okl_matrix_number(w, 0)), row->type->length, NULL};
-  }
+  rows found = find_in_place(w, part, OKL_ROW, axis);
+  if (found.first) return found;
   int line = CACHE_LINE / (int)okl_size_of(part->type), step = w->ranges[axis].most;
   if (step > line)
     step = (okl_parts_for(step, line) | 1) * line; /* Rows then fall in different cache sets. */
   okl_symbol *copy = declare_copy(w, name, w->ranges[OKL_ROW].most * step);
-  return (rows){okl_matrix_element(w, copy, okl_matrix_number(w, 0)), step, copy};
+  return (rows){okl_matrix_element(w, copy, okl_matrix_number(w, 0)), wide(w, step), copy};
 }
 
 static void copy_rows(const writer *w, rows matrix, const okl_node *part, okl_matrix_axis axis,
@@ -118,7 +174,8 @@ static void copy_rows(const writer *w, rows matrix, const okl_node *part, okl_ma
   writer lane = okl_matrix_inner(&all, along, okl_matrix_count(w, axis), w->ranges[axis].most, 0);
   okl_node *theirs = okl_matrix_part(w, part, place);
   okl_node *ours = okl_matrix_element(
-      w, matrix.copy, okl_matrix_join(w, okl_matrix_use(w, row), (int)matrix.step, okl_matrix_use(w, along)));
+      w, matrix.copy,
+      okl_matrix_join(w, okl_matrix_use(w, row), (int)matrix.step->value.i, okl_matrix_use(w, along)));
   okl_matrix_assign(&lane, is_back ? theirs : ours, is_back ? ours : theirs);
 }
 
@@ -158,6 +215,16 @@ static okl_symbol *make_panels(const writer *w, blocking block) {
   return panels;
 }
 
+static rows find_right(const writer *w, blocking block) {
+  const okl_matrix_range *columns = &w->ranges[OKL_COLUMN];
+  bool may_stay = !columns->count && columns->most % block.columns == 0 &&
+                  okl_size_of(block.real) * columns->most * w->ranges[OKL_DEPTH].most <= MOST_BYTES_IN_PLACE;
+  rows found = may_stay ? find_in_place(w, w->factors[OKL_COLUMN], OKL_DEPTH, OKL_COLUMN) : (rows){0};
+  if (found.first) return found;
+  okl_symbol *panels = make_panels(w, block);
+  return (rows){okl_matrix_element(w, panels, okl_matrix_number(w, 0)), wide(w, block.columns), panels};
+}
+
 static okl_node *address_to_read(const writer *w, okl_node *element) {
   const okl_type *pointer = okl_pointer_to(w->unit, okl_qualified(w->unit, element->type, OKL_CONST));
   return okl_make_cast(w->unit, pointer, okl_make_address(w->unit, element));
@@ -170,17 +237,18 @@ void okl_write_vector_product(const writer *w) {
   rows left = find_rows(w, w->factors[OKL_ROW], OKL_DEPTH, "left");
   if (sums.copy && !w->loops->overwrites) copy_rows(w, sums, w->target, OKL_COLUMN, false);
   if (left.copy) copy_rows(w, left, w->factors[OKL_ROW], OKL_DEPTH, false);
-  okl_node *arguments[] = {
-      okl_make_address(unit, sums.first),
-      okl_make_integer(unit, OKL_I64, sums.step, w->at),
-      address_to_read(w, left.first),
-      okl_make_integer(unit, OKL_I64, left.step, w->at),
-      address_to_read(w, okl_matrix_element(w, make_panels(w, block), okl_matrix_number(w, 0))),
-      okl_matrix_number(w, block.panel),
-      okl_matrix_count(w, OKL_ROW),
-      okl_matrix_count(w, OKL_COLUMN),
-      okl_matrix_count(w, OKL_DEPTH),
-      okl_matrix_number(w, w->loops->overwrites)};
+  rows right = find_right(w, block);
+  okl_node *arguments[] = {okl_make_address(unit, sums.first),
+                           okl_clone(unit, sums.step),
+                           address_to_read(w, left.first),
+                           left.step,
+                           address_to_read(w, right.first),
+                           right.step,
+                           wide(w, right.copy ? block.panel : block.columns),
+                           okl_matrix_count(w, OKL_ROW),
+                           okl_matrix_count(w, OKL_COLUMN),
+                           okl_matrix_count(w, OKL_DEPTH),
+                           okl_matrix_number(w, w->loops->overwrites)};
   okl_node *call = okl_matrix_call(w, multiplier(w, block), okl_void_type(), arguments,
                                    sizeof arguments / sizeof(okl_node *));
   okl_matrix_add(w, okl_node_new(unit, OKL_NODE_EXPRESSION, NULL, w->at, call));

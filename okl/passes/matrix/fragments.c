@@ -13,6 +13,7 @@
 typedef okl_matrix_writer writer;
 
 enum { MOST_REGISTERS = 256, UNROLLED_STEPS = 4 };
+enum { MOST_SUMS_AT_ONCE = 64 }; /* In a lane, for a target in memory. */
 
 static const okl_matrix_unit no_unit = {.shape = {1, 1, 1}, .sum_map = "(1,1):(0,0)"};
 
@@ -94,6 +95,11 @@ static dealing deal_tile(okl_unit *unit, okl_factor_kind factors, const int size
   return deal;
 }
 
+/* The rows or columns of one deal, or the depth of one step. */
+static int extent_of(const dealing *deal, int axis) {
+  return deal->unit->shape[axis] * (axis == OKL_DEPTH ? 1 : deal->warps[axis] * deal->pieces[axis]);
+}
+
 static okl_factor_kind factors_like(const okl_type *sums) {
   return okl_element_type(sums)->scalar == OKL_F64 ? OKL_DOUBLE_FACTORS : OKL_FLOAT_FACTORS;
 }
@@ -107,9 +113,10 @@ int okl_fragment_length(okl_unit *unit, const okl_type *accumulator, int lanes) 
 
 typedef struct lane {
   dealing deal;
-  okl_symbol *number;  /* Within its warp. */
-  okl_symbol *warp[2]; /* In the grid of them. */
-  okl_symbol *sums;    /* The array of its fragments. */
+  okl_symbol *number;   /* Within its warp. */
+  okl_symbol *warp[2];  /* In the grid of them. */
+  okl_symbol *round[2]; /* Of a tile that takes several deals: which this is. Else NULL. */
+  okl_symbol *sums;     /* The array of its fragments. */
 } lane;
 
 /* One value of one fragment. */
@@ -134,15 +141,16 @@ static writer repeat(const writer *w, const lane *own, okl_symbol **counter, con
 static okl_node *piece_start(const writer *w, const lane *own, int axis, okl_symbol *piece) {
   okl_node *number =
       okl_matrix_join(w, okl_matrix_use(w, piece), own->deal.warps[axis], okl_matrix_use(w, own->warp[axis]));
-  return okl_matrix_scale(w, number, own->deal.unit->shape[axis]);
+  okl_node *start = okl_matrix_scale(w, number, own->deal.unit->shape[axis]);
+  if (!own->round[axis]) return start;
+  return okl_matrix_join(w, okl_matrix_use(w, own->round[axis]), extent_of(&own->deal, axis), start);
 }
 
 /* That the indices are in range; NULL if they always are. */
 static okl_node *is_inside(const writer *w, const lane *own, okl_matrix_place place) {
   okl_node *test = NULL;
   for (int axis = 0; axis < OKL_MATRIX_AXES; ++axis) {
-    int round = own->deal.unit->shape[axis] * (axis == OKL_DEPTH ? 1 : own->deal.warps[axis]);
-    if (place.at[axis] && (w->ranges[axis].count || w->ranges[axis].most % round))
+    if (place.at[axis] && (w->ranges[axis].count || w->ranges[axis].most % extent_of(&own->deal, axis)))
       test = okl_make_and(w->unit, test, okl_matrix_in_range(w, axis, place.at[axis]));
   }
   return test;
@@ -341,7 +349,8 @@ static void write_product(const writer *w, lane *own) {
         w, okl_make_declaration(w->unit, own->sums,
                                 okl_node_new(w->unit, OKL_NODE_INITIALIZER, own->sums->type, w->at, zero)));
   }
-  if (w->accumulator ? w->loops->overwrites : !w->loops->overwrites) {
+  bool holds_start = w->accumulator ? !w->loops->overwrites : w->loops->overwrites;
+  if (!holds_start) {
     element e = each_element (w, own);
     okl_matrix_assign(&e.code, sum_at(own, &e), okl_matrix_start(w, e.place));
   }
@@ -361,21 +370,42 @@ static bool use_fragments(okl_node *node, void *context) {
   return false;
 }
 
-void okl_write_fragments(const writer *w, int lanes) {
-  const int sizes[] = {w->ranges[OKL_ROW].most, w->ranges[OKL_COLUMN].most};
+static dealing deal_statement(const writer *w, int lanes) {
+  int sizes[] = {w->ranges[OKL_ROW].most, w->ranges[OKL_COLUMN].most};
   okl_factor_kind factors = okl_is_product(w) ? w->loops->factors : factors_like(w->accumulator->type);
-  lane own = {.deal = deal_tile(w->unit, factors, sizes, lanes)};
-  int width = own.deal.sums->lanes, across = own.deal.warps[OKL_COLUMN];
-  int busy = own.deal.warps[OKL_ROW] * across * width;
+  for (;;) {
+    dealing deal = deal_tile(w->unit, factors, sizes, lanes);
+    if (w->accumulator || deal.length <= MOST_SUMS_AT_ONCE) return deal;
+    int longer = sizes[OKL_COLUMN] > sizes[OKL_ROW];
+    sizes[longer] = okl_parts_for(sizes[longer], 2);
+  }
+}
+
+/* Writes the loops over the lanes that have pieces, and over the rounds. */
+static writer each_lane(const writer *w, lane *own, int lanes) {
+  int width = own->deal.sums->lanes, across = own->deal.warps[OKL_COLUMN];
+  int busy = own->deal.warps[OKL_ROW] * across * width;
   okl_symbol *number;
   okl_node *count;
   writer all = okl_matrix_all_lanes(w, &number, &count);
   writer body = okl_matrix_if(&all, busy < lanes ? okl_matrix_with(w, number, OKL_LESS, busy) : NULL, NULL);
   okl_symbol *warp = okl_matrix_let(&body, "warp", okl_matrix_with(w, number, OKL_DIVIDE, width));
-  own.number = okl_matrix_let(&body, "in_warp", okl_matrix_with(w, number, OKL_REMAINDER, width));
-  own.warp[OKL_ROW] = okl_matrix_let(&body, "warp_row", okl_matrix_with(w, warp, OKL_DIVIDE, across));
-  own.warp[OKL_COLUMN] =
+  own->number = okl_matrix_let(&body, "in_warp", okl_matrix_with(w, number, OKL_REMAINDER, width));
+  own->warp[OKL_ROW] = okl_matrix_let(&body, "warp_row", okl_matrix_with(w, warp, OKL_DIVIDE, across));
+  own->warp[OKL_COLUMN] =
       okl_matrix_let(&body, "warp_column", okl_matrix_with(w, warp, OKL_REMAINDER, across));
+  for (int axis = 0; axis < 2; ++axis) {
+    int rounds = okl_parts_for(w->ranges[axis].most, extent_of(&own->deal, axis));
+    if (rounds == 1) continue;
+    own->round[axis] = okl_matrix_counter(w, "round");
+    body = okl_matrix_for(&body, own->round[axis], okl_matrix_number(w, rounds), 1);
+  }
+  return body;
+}
+
+void okl_write_fragments(const writer *w, int lanes) {
+  lane own = {.deal = deal_statement(w, lanes)};
+  writer body = each_lane(w, &own, lanes);
   if (okl_is_product(w)) {
     write_product(&body, &own);
     return;

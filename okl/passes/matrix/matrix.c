@@ -6,7 +6,7 @@
 
 typedef okl_matrix_writer writer;
 
-enum { MOST_COUNT = 1024, MOST_SUBSTITUTIONS = 16 };
+enum { MOST_COUNT = 1024, MOST_ACCUMULATOR_BYTES = 1 << 20, MOST_SUBSTITUTIONS = 16 };
 /* A GPU's block with no @inner loop gets a power of two in this range, for about so many elements a lane. */
 enum { FEWEST_LANES = 64, MOST_LANES = 256, ELEMENTS_PER_LANE = 16 };
 
@@ -24,6 +24,17 @@ typedef struct lowering {
 } lowering;
 
 /* ---- Counts ---- */
+
+/* The general kernel has passed the checks. In its variant a `min` may have folded to any smaller number. */
+static bool is_variant(const okl_unit *unit) { return unit->request->special_values; }
+
+/* Gives a range with a constant count a larger bound. */
+static void widen_range(writer *w, int axis, int64_t most) {
+  okl_matrix_range *range = &w->ranges[axis];
+  if (range->most >= most) return;
+  if (!range->count) range->count = okl_matrix_let(w, "count", okl_matrix_number(w, range->most));
+  range->most = (int)most;
+}
 
 /* The constant that `count` is, or the least that a `min` holds it under; INT64_MAX if there is none. */
 static int64_t bound_of(const lowering *state, const okl_node *count, int substitutions) {
@@ -43,6 +54,7 @@ static void read_range(const lowering *state, writer *w, int axis, const okl_nod
   okl_unit *unit = state->unit;
   okl_node *count = okl_detach(unit, okl_child(okl_child(loop, 1), 1));
   int64_t most = bound_of(state, count, MOST_SUBSTITUTIONS);
+  if (is_variant(unit) && most < 1) most = 1;
   okl_matrix_range *range = &w->ranges[axis];
   *range = (okl_matrix_range){.index = loop->first_child->symbol, .most = (int)most};
   if (most == INT64_MAX)
@@ -73,6 +85,10 @@ static void report_stray(okl_unit *unit, const okl_node *use) {
 
 static void check_accumulator(writer *w, const okl_node *use) {
   const okl_type *type = use->symbol->type;
+  if (is_variant(w->unit)) {
+    widen_range(w, OKL_ROW, type->length);
+    widen_range(w, OKL_COLUMN, type->base->length);
+  }
   if (type->length != w->ranges[OKL_ROW].most || type->base->length != w->ranges[OKL_COLUMN].most)
     okl_error(w->unit, use->location, "'%s' has %" PRId64 " x %" PRId64 " elements, but this %s has %d x %d",
               use->symbol->name->text, type->length, type->base->length, w->loops->name,
@@ -84,7 +100,7 @@ static void check_accumulator(writer *w, const okl_node *use) {
 
 /* A subscript that is just an index must fit its array. */
 static void check_subscript(const writer *w, const okl_node *node) {
-  if (node->kind != OKL_NODE_INDEX || !okl_is_array_decay(node->first_child)) return;
+  if (node->kind != OKL_NODE_INDEX || !okl_is_array_decay(node->first_child) || is_variant(w->unit)) return;
   int64_t length = node->first_child->first_child->type->length;
   for (int axis = 0; axis < w->loops->axes; ++axis) {
     const okl_matrix_range *range = &w->ranges[axis];
@@ -96,16 +112,43 @@ static void check_subscript(const writer *w, const okl_node *node) {
   }
 }
 
-static bool check_part(okl_node *node, void *context) {
-  writer *w = context;
-  const okl_node *array = okl_matrix_subscripted(w, node, OKL_ROW, OKL_COLUMN);
-  if (array && is_accumulator(array)) {
-    check_accumulator(w, array);
-    return false;
-  }
+/* `array` if `node` is `array[row][column]`; else NULL. */
+static const okl_node *subscripted_array(const writer *w, const okl_node *node) {
+  for (int axis = OKL_COLUMN; axis >= OKL_ROW; --axis, node = node->first_child->first_child)
+    if (node->kind != OKL_NODE_INDEX || !okl_is_array_decay(node->first_child) ||
+        !okl_is_variable(okl_child(node, 1), w->ranges[axis].index))
+      return NULL;
+  return node;
+}
+
+/* The array of which `node` is an element, if each subscript is just an index; else NULL. */
+static const okl_symbol *plainly_indexed(const writer *w, const okl_node *node) {
+  if (node->type->kind == OKL_TYPE_ARRAY || node->kind != OKL_NODE_INDEX) return NULL;
+  for (; node->kind == OKL_NODE_INDEX && okl_is_array_decay(node->first_child);
+       node = node->first_child->first_child)
+    if (okl_child(node, 1)->kind != OKL_NODE_VARIABLE || !okl_matrix_varies(w, okl_child(node, 1)))
+      return NULL;
+  return node->kind == OKL_NODE_VARIABLE && !node->symbol->is_accumulator ? node->symbol : NULL;
+}
+
+static bool check_product_part(okl_node *node, void *context) {
+  const writer *w = context;
   if (is_accumulator(node)) report_stray(w->unit, node);
-  if (okl_is_product(w)) check_subscript(w, node);
+  const okl_symbol *array = node == w->target ? NULL : plainly_indexed(w, node);
+  if (array && array == plainly_indexed(w, w->target))
+    okl_error(w->unit, node->location, "a factor reads elements of '%s' that this @mma writes",
+              array->name->text);
+  check_subscript(w, node);
   return true;
+}
+
+static bool check_elements_part(okl_node *node, void *context) {
+  writer *w = context;
+  const okl_node *array = subscripted_array(w, node);
+  bool is_own_element = array && is_accumulator(array);
+  if (is_own_element) check_accumulator(w, array);
+  else if (is_accumulator(node)) report_stray(w->unit, node);
+  return !is_own_element;
 }
 
 typedef struct store_check {
@@ -121,20 +164,18 @@ static void check_store(const okl_access *access, void *context) {
               check->code->loops->name, access->variable->name->text);
 }
 
-static bool names(const okl_node *node, const void *variable) { return okl_is_variable(node, variable); }
-
 static void read_product(writer *w) {
   w->target = w->statement->first_child->first_child;
   w->factors[OKL_ROW] = w->target->next->first_child;
   w->factors[OKL_COLUMN] = w->factors[OKL_ROW]->next;
   okl_node *const parts[] = {w->target, w->factors[OKL_ROW], w->factors[OKL_COLUMN]};
   for (int i = 0; i < 3; ++i) {
-    okl_walk(parts[i], check_part, w);
+    const okl_node *array = i ? NULL : subscripted_array(w, w->target);
+    if (array && is_accumulator(array)) check_accumulator(w, array);
+    else okl_walk(parts[i], check_product_part, w);
     if (okl_has_side_effects(parts[i]))
       okl_error(w->unit, parts[i]->location, "the target and factors of @mma must have no side effects");
   }
-  if (w->accumulator && okl_variable_of(w->target) != w->accumulator)
-    report_stray(w->unit, okl_search(w->target, names, w->accumulator));
 }
 
 static void read_statement(lowering *state, okl_node *node) {
@@ -149,7 +190,7 @@ static void read_statement(lowering *state, okl_node *node) {
   }
   if (unit->error_count > errors) return;
   if (okl_is_product(&w)) read_product(&w);
-  else okl_walk(w.statement, check_part, &w);
+  else okl_walk(w.statement, check_elements_part, &w);
   okl_visit_accesses(state->effects, w.statement, check_store,
                      &(store_check){&w, okl_effects_of(unit, w.statement)});
   okl_push(&unit->arena, &state->statements, (statement){node, w});
@@ -167,10 +208,12 @@ static void read_accumulator(lowering *state, okl_node *declaration) {
               &clearing,
               .accumulator = accumulator,
               .block = okl_make_simple(unit, OKL_NODE_BLOCK, at)};
+  const okl_type *type = accumulator->type;
+  if (type->length > MOST_COUNT || type->base->length > MOST_COUNT ||
+      okl_size_of(type) > MOST_ACCUMULATOR_BYTES)
+    okl_error(unit, at, "an @accumulator has at most %d rows, as many columns, and 1 MiB", MOST_COUNT);
   okl_node *element = okl_matrix_use(&w, accumulator);
   for (int axis = 0; axis < 2; ++axis) {
-    if (element->type->length > MOST_COUNT)
-      okl_error(unit, at, "an @accumulator has at most %d rows and as many columns", MOST_COUNT);
     w.ranges[axis] =
         (okl_matrix_range){okl_matrix_counter(&w, axis ? "j" : "i"), NULL, (int)element->type->length};
     element = okl_make_index(unit, element, okl_matrix_use(&w, w.ranges[axis].index));

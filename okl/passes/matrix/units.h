@@ -5,7 +5,7 @@
 #ifndef OKL_PASSES_MATRIX_UNITS_H
 #define OKL_PASSES_MATRIX_UNITS_H
 
-#include "okl/tree/matrix.h"
+#include "okl/tree/matrix_kinds.h"
 
 typedef struct okl_matrix_unit {
   const char *name;

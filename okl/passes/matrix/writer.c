@@ -86,18 +86,7 @@ static bool is_index(const okl_node *node, const void *context) {
   return false;
 }
 
-okl_node *okl_matrix_subscripted(const writer *w, const okl_node *node, okl_matrix_axis first,
-                                 okl_matrix_axis second) {
-  okl_node *array = NULL;
-  const okl_matrix_axis axes[] = {second, first};
-  for (int i = 0; i < 2; ++i, node = array) {
-    if (node->kind != OKL_NODE_INDEX || !okl_is_array_decay(node->first_child) ||
-        !okl_is_variable(okl_child(node, 1), w->ranges[axes[i]].index))
-      return NULL;
-    array = node->first_child->first_child;
-  }
-  return okl_search(array, is_index, w) ? NULL : array;
-}
+bool okl_matrix_varies(const writer *w, const okl_node *node) { return okl_search(node, is_index, w); }
 
 /* ---- Statements ---- */
 

@@ -60,9 +60,8 @@ okl_node *okl_matrix_step(const okl_matrix_writer *w, okl_node *sum, okl_matrix_
 okl_node *okl_matrix_start(const okl_matrix_writer *w, okl_matrix_place place);
 okl_node *okl_matrix_call(const okl_matrix_writer *w, okl_supplied_builtin function, const okl_type *result,
                           okl_node *const *arguments, int count);
-/* `array` if `node` is `array[first][second]`, with no index in `array`; else NULL. */
-okl_node *okl_matrix_subscripted(const okl_matrix_writer *w, const okl_node *node, okl_matrix_axis first,
-                                 okl_matrix_axis second);
+/* Whether it depends on any index. */
+bool okl_matrix_varies(const okl_matrix_writer *w, const okl_node *node);
 
 /* ---- writer.c: statements. Each that returns a writer writes a body with it. ---- */
 
