@@ -176,6 +176,7 @@ compiler_sources = files(
   'passes/plan/survey.c',
   'passes/ranges.c',
   'passes/reachable.c',
+  'passes/reduce/cases.c',
   'passes/reduce/fold.c',
   'passes/reduce/places.c',
   'passes/reduce/reduce.c',

@@ -6,6 +6,12 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+/* PoCL would compile each entry again for each shape of launch, and spend most of that time vectorising. */
+__attribute__((constructor)) static void spare_pocl(void) {
+  setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
+  setenv("POCL_WORK_GROUP_METHOD", "loops", 0);
+}
+
 /* The last size has more partials than the launch that combines them has lanes. */
 #define SIZES "const int sizes[] = {0, 1, 63, 1000, 140001};\n"
 static const int sizes[] = {0, 1, 63, 1000, 140001};
@@ -216,6 +222,36 @@ Test(reductions, targets_may_be_complex_narrow_or_hold_arrays) {
                   OUT(short, 14, 13, 13));
 }
 
+static const char spellings[] =
+    "#include <complex.h>\n"
+    "#define MAX(a, b) ((a) > (b) ? (a) : (b))\n"
+    "int twice(int i) { return 2 * i; }\n"
+    "@kernel void run(int n, double *d, double complex *z, int2 *v, map *m, float *out) {\n"
+    "  _Float16 *h = (_Float16 *)(out + 2);\n"
+    "  for (int i = 0; i < n; ++i; @tile(16, @outer, @inner)) {\n"
+    "    @reduce { const double x = i; d[0] = fma(x, x, d[0]); d[1] = MAX(MAX(d[1], twice(i)), 7); }\n"
+    "    @reduce(INFINITY) d[2] = i - 9 < d[2] ? i - 9 : d[2];\n"
+    "    for (int k = 1; k >= 0; --k) @reduce d[3 + k] += i * k + 1;\n"
+    "    @reduce { *z = *z + I * i; *z = 1 + *z; z[0]++; *v = max(*v, int2(i, -i)); }\n"
+    "    @reduce({1, 0}) *m = chain(*m, {1, 2});\n"
+    "    @reduce *h += 1;\n"
+    "  }\n"
+    "  for (int i = 0; i < n; ++i; @tile(32, @outer, @inner)) {\n"
+    "    @reduce d[5 + i / 32] += i;\n"
+    "    if (!i) out[0] = *h, *h = 0;\n"
+    "  }\n"
+    "}\n";
+
+/* One by one, 2048 + 1 would round back to 2048 in a _Float16. */
+Test(reductions, other_spellings_and_targets_mean_the_same) {
+  static const unsigned half_2048 = 0x6800;
+  float out[3] = {0};
+  memcpy(out + 2, &half_2048, sizeof half_2048);
+  expect_run_with(format_text("%s%s", maps, spellings), "type_validation: false", VALUE(40),
+                  OUT(double, 20540, 78, -9, 40, 820, 496, 284), OUT(double, 80, 780), OUT(int, 39, 0),
+                  OUT(unsigned, 0, 80), INOUT_ARRAY(out, LIST(float, 2088, 0, 0)));
+}
+
 /* ---- The same bits ---- */
 
 static const char inexact[] = "float add(float a, float b) { return a + b; }\n"
@@ -347,8 +383,10 @@ Test(reductions, a_target_that_varies_is_refused) {
   expect_misuse("const int i = k[t];", "@reduce d[i] += 1;", "6:1", "may vary by lane");
   expect_misuse("int local = 0;", "@reduce local += t;", "6:1", "may vary by lane");
   expect_misuse("@reduce mine += t;", "", "5:1", "may vary by lane");
-  expect_misuse("for (int j = 0; j < n; ++j)", "@reduce k[b + j] += t;", "6:1",
-                "the same throughout its @inner loop");
+  expect_misuse("for (int j = 0; j < n; ++j)", "@reduce k[b + j] += t;", "6:1", "changes with 'j'");
+  expect_misuse("@reduce k[(8 * b + t) / 4] += t;", "", "5:1", "may vary by lane");
+  expect_misuse("const int first = 8 * b;", "@reduce k[first / 16] += t;", "6:1",
+                "several blocks may have this target");
   expect_misuse("k[0] = b;", "@reduce d[k[0]] += t;", "6:1", "the same throughout its @inner loop");
   expect_misuse("@reduce k[b / 2] += t;", "", "5:1", "several blocks may have this target");
   expect_misuse("@reduce(t) k[0] = larger(k[0], t);", "", "5:1", "the identity of @reduce may vary by lane");
@@ -363,6 +401,8 @@ Test(reductions, another_use_of_a_target_in_its_loop_is_refused) {
   expect_misuse("@reduce k[1] += t;", "@atomic k[1] += 1;", "6", "nothing else may read or write it");
   expect_misuse("@reduce k[1] += t;", "next(&k[1]);", "6", "nothing else may read or write it");
   expect_misuse("@reduce k[0] += t;", "@reduce k[0] *= t;", "6", "already has another @reduce operator");
+  expect_misuse("for (int j = 0; j < 2; ++j) { @reduce k[j] += t;", "d[t] = k[j]; }", "6",
+                "nothing else may read or write it");
   expect_misuse("@reduce k[0] += k[0] * t;", "", "5:1", "cannot read its target");
 }
 
@@ -379,7 +419,10 @@ Test(reductions, a_statement_that_is_no_reduction_is_refused) {
   expect_misuse("double2 *v = (double2 *)d;", "@reduce v[0] /= t;", "6:1", "@reduce takes +=");
   expect_misuse("double2 *v = (double2 *)d;", "@reduce({0}) v[0] = v[1] - v[0];", "6:1", "@reduce takes +=");
   expect_misuse("@reduce next(k);", "", "5:1", "belongs before one update");
-  expect_misuse("@reduce { k[0] += t; }", "", "5:1", "belongs before one update");
+  expect_misuse("@reduce {", "if (t) k[0] += t; }", "6:1", "an update or a declaration");
+  expect_misuse("@reduce {", "k[0] /= t; }", "6:1", "@reduce takes +=");
+  expect_misuse("@reduce(none) k[0] += t;", "", "5:9", "undeclared name 'none'");
+  expect_misuse("@reduce k[0] = k[0] < t ? n : k[0];", "", "5:1", "cannot read its target");
   expect_misuse("@reduce @atomic k[0] += t;", "", "5:9", "@atomic cannot go with @reduce");
   expect_misuse("@atomic {", "@reduce k[0] += t; }", "6:1", "cannot hold @reduce");
   expect_misuse("@reduce d[next(k)] += t;", "", "5", "the target of @reduce must have no side effects");

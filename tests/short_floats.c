@@ -155,7 +155,6 @@ Test(short_floats, an_axpy_matches_the_host_at_any_size) {
 
 Test(short_floats, misuse_is_reported_at_its_line) {
   expect_refused(one_lane("", "_Float16 h = 1; h <<= 1;"), "4", "cannot apply '<<' to 'float' and 'int'");
-  expect_refused(one_lane("", "@reduce *(__bf16 *)y *= 2;"), "4", "reduce into a float");
   expect_refused(one_lane("", "_Float16 h = y;"), "4", "cannot convert 'double *' to '_Float16'");
   expect_refused(one_lane("", "_Float16 h; __bf16 *p = &h;"), "4",
                  "cannot convert '_Float16 *' to '__bf16 *'");

@@ -43,6 +43,12 @@ Test(vector_exclusives, a_value_from_one_trip_is_kept_for_the_next_and_for_after
                        IN(int, 1, 2, 3), OUT(int, 1, 12, 23, 3));
 }
 
+Test(vector_exclusives, a_lane_that_sits_out_a_trip_keeps_its_value) {
+  expect_in_all_shapes(APART("@exclusive int at;\nfor (int k = 0; k < 3; ++k) {\n"
+                             "for (int t = 0; t < 3 - k; ++t; @inner) at = k;\n" LANES(3) "y[t] += at;\n}"),
+                       VALUE(0), IN(int, 0), OUT(int, 3, 2, 0));
+}
+
 Test(vector_exclusives, what_may_change_is_not_read_again) {
   expect_in_all_shapes(
       APART("@exclusive int old, own;\nint count = n;\n" //

@@ -186,3 +186,39 @@ okl_range okl_range_of(okl_unit *unit, const okl_header *header, bool is_lanes) 
     range.count = okl_select(unit, okl_clone(unit, range.nonempty), range.count, 0);
   return range;
 }
+
+/* ---- Plain loops ---- */
+
+static bool fold_small(const okl_node *node, int64_t *out) {
+  okl_value value;
+  if (!okl_is_integer_type(node->type) || !okl_fold(node, &value)) return false;
+  *out = value.i;
+  return value.i > -(1 << 29) && value.i < 1 << 29;
+}
+
+bool okl_read_counted_loop(const okl_node *loop, okl_counted_loop *out) {
+  const okl_node *start = okl_child(loop, 0), *test = start->next, *step = test->next;
+  if (step->kind == OKL_NODE_EXPRESSION) step = step->first_child;
+  if (start->kind != OKL_NODE_DECLARE || !start->first_child || test->kind != OKL_NODE_BINARY ||
+      step->kind != OKL_NODE_UPDATE)
+    return false;
+  okl_symbol *index = start->symbol;
+  int64_t first, bound, stride;
+  if (!okl_is_variable(test->first_child, index) || !okl_is_variable(step->first_child, index) ||
+      !fold_small(start->first_child, &first) || !fold_small(test->first_child->next, &bound) ||
+      !fold_small(step->first_child->next, &stride) || stride <= 0)
+    return false;
+
+  int64_t distance;
+  if (step->op == OKL_ADD && (test->op == OKL_LESS || test->op == OKL_LESS_EQUAL))
+    distance = bound - first - (test->op == OKL_LESS);
+  else if (step->op == OKL_SUBTRACT && okl_is_signed(index->type->scalar) &&
+           (test->op == OKL_GREATER || test->op == OKL_GREATER_EQUAL))
+    distance = first - bound - (test->op == OKL_GREATER);
+  else return false;
+  if (distance < 0) return false;
+  int64_t low = step->op == OKL_ADD ? first : first - distance;
+  *out = (okl_counted_loop){
+      index, low, low + distance, distance / stride + 1, first, step->op == OKL_ADD ? stride : -stride};
+  return true;
+}

@@ -1,4 +1,4 @@
-/* The header of a parallel or tiled loop, as a range of indices. */
+/* The header of a loop, as a range of indices. */
 #ifndef OKL_PASSES_RANGES_H
 #define OKL_PASSES_RANGES_H
 
@@ -29,5 +29,14 @@ okl_range okl_range_of(okl_unit *unit, const okl_header *header, bool is_lanes);
 
 /* `dividend / divisor`, which fails as a division by zero unless the divisor is positive. */
 okl_node *okl_divide_range(okl_unit *unit, okl_node *dividend, okl_node *divisor);
+
+typedef struct okl_counted_loop {
+  okl_symbol *index;
+  int64_t low, high, trips, first, step;
+} okl_counted_loop;
+
+/* Recognises a plain FOR whose header runs its own integer index over a constant, non-empty range. Its body
+ * may still write the index. */
+bool okl_read_counted_loop(const okl_node *loop, okl_counted_loop *out);
 
 #endif

@@ -92,7 +92,9 @@ typedef enum okl_node_kind {
   OKL_NODE_BARRIER, /* @barrier */
   OKL_NODE_ATOMIC,  /* @atomic [statement] */
   /* @reduce: `reduction` [statement, merge, identity]. The statement is `target = step`, where the step names
-   * the target as reduction->own. The merge combines `own` with `other`. okl_lower_reductions removes it. */
+   * the target as reduction->own. The merge combines `own` with `other`. For a 16-bit target all
+   * these are floats, and a fourth child, `widen(narrow(own))`, has the two conversions. okl_lower_reductions
+   * removes it. */
   OKL_NODE_REDUCE,
   /* At block level: `reduction` [DECLARE of `other`, statement]. The statement merges `other` into `own`, an
    * EXCLUSIVE. Leaves the total of all lanes in lane 0's `own`; okl/passes/reduce/fold.h says in what order.

@@ -89,7 +89,8 @@ void okl_defer_atomics(okl_unit *unit, okl_nest *nest, okl_block_storage *storag
  * page gets a copy once several in a row have missed it. ---- */
 
 /* A copy is added to its page in the widest words that can be swapped. Elements that it has nothing for keep
- * their bits, since they may lie outside the array. */
+ * their bits, since they may lie outside the array. A misaligned array gets no copy, as such a swap would
+ * fault. */
 static const char word_code[] = "\n#ifdef __GCC_HAVE_SYNC_COMPARE_AND_SWAP_16\n"
                                 "typedef unsigned __int128 okl_word;\n"
                                 "#else\n"
@@ -131,8 +132,8 @@ static const char table_code[] =
     "    okl_add_$(address, sums->queue[i].operand);\n"
     "    note->misses = (note->misses & -(unsigned long)(note->wanted == page)) + 1;\n"
     "    note->wanted = page;\n"
-    "    if (note->misses >= okl_patience_$ && note->held != page) okl_settle_page_$(sums, slot), note->held "
-    "= page;\n"
+    "    if (note->misses >= okl_patience_$ && note->held != page && page %% sizeof(@) == 0)\n"
+    "      okl_settle_page_$(sums, slot), note->held = page;\n"
     "  }\n"
     "  sums->state.queued = 0;\n"
     "}\n"

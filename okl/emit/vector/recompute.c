@@ -19,7 +19,8 @@ typedef struct place {
 typedef struct definition {
   okl_node *value, *statement; /* The statement is NULL for a local. */
   place where;
-  bool may_fault, needs_conditions, is_still_read;
+  bool needs_conditions; /* It may fault, or differs from trip to trip, so a lane must just have had it. */
+  bool is_still_read;
 } definition;
 
 typedef struct recomputation {
@@ -129,9 +130,9 @@ static void define(recomputation *state, const place *at, const okl_symbol *vari
   okl_node *spelt = spelt_out(state, at, value);
   if (!spelt || (statement && !is_cheap(spelt, state->counters[0]))) return;
   definition *given = okl_map_record(arena, &state->definitions, variable, sizeof *given);
-  *given = (definition){spelt, statement, *at, .may_fault = okl_search(spelt, may_fault, NULL),
-                        .is_still_read = okl_map_get(&state->early_reads, variable)};
-  given->needs_conditions = given->may_fault || okl_find_mention(spelt, &state->indices);
+  *given = (definition){spelt, statement, *at,
+                        okl_search(spelt, may_fault, NULL) || okl_find_mention(spelt, &state->indices),
+                        okl_map_get(&state->early_reads, variable)};
 }
 
 /* ---- Reads. One may compute with garbage in a lane that was given no value, but must not fault there. ----
@@ -150,7 +151,7 @@ static bool may_recompute(const recomputation *state, const definition *given, c
     if (okl_search(given->value, is_counter, state->counters[axis]) &&
         !(loop && okl_same_type(loop->loop->counter->type, state->counters[axis]->type)))
       return false;
-    if (given->may_fault && !has_lanes_of(given->where.loops[axis], loop)) return false;
+    if (given->needs_conditions && !has_lanes_of(given->where.loops[axis], loop)) return false;
   }
   for (int i = 0; given->needs_conditions && i < given->where.condition_count; ++i)
     if (!holds(at, given->where.conditions[i])) return false;

@@ -107,42 +107,8 @@ okl_function_facts *okl_survey_body(okl_survey *survey, okl_node *body, bool is_
   return facts;
 }
 
-static bool is_index(const okl_node *node, const okl_symbol *index) {
-  return node->kind == OKL_NODE_VARIABLE && node->symbol == index;
-}
-
-static bool fold_small(const okl_node *node, int64_t *out) {
-  okl_value value;
-  if (!okl_is_integer_type(node->type) || !okl_fold(node, &value)) return false;
-  *out = value.i;
-  return value.i > -(1 << 29) && value.i < 1 << 29;
-}
-
 bool okl_count_loop(okl_survey *survey, const okl_node *loop, okl_counted_loop *out) {
-  const okl_node *start = okl_child(loop, 0), *test = start->next, *step = test->next;
-  if (step->kind == OKL_NODE_EXPRESSION) step = step->first_child;
-  if (start->kind != OKL_NODE_DECLARE || !start->first_child || test->kind != OKL_NODE_BINARY ||
-      step->kind != OKL_NODE_UPDATE)
-    return false;
-  okl_symbol *index = start->symbol;
-  const okl_symbol_facts *facts = okl_facts_of(survey, index);
-  int64_t first, bound, stride;
-  if (facts->writes != 1 || facts->address_taken || !is_index(test->first_child, index) ||
-      !is_index(step->first_child, index) || !fold_small(start->first_child, &first) ||
-      !fold_small(test->first_child->next, &bound) || !fold_small(step->first_child->next, &stride) ||
-      stride <= 0)
-    return false;
-
-  int64_t distance;
-  if (step->op == OKL_ADD && (test->op == OKL_LESS || test->op == OKL_LESS_EQUAL))
-    distance = bound - first - (test->op == OKL_LESS);
-  else if (step->op == OKL_SUBTRACT && okl_is_signed(index->type->scalar) &&
-           (test->op == OKL_GREATER || test->op == OKL_GREATER_EQUAL))
-    distance = first - bound - (test->op == OKL_GREATER);
-  else return false;
-  if (distance < 0) return false;
-  int64_t low = step->op == OKL_ADD ? first : first - distance;
-  *out = (okl_counted_loop){
-      index, low, low + distance, distance / stride + 1, first, step->op == OKL_ADD ? stride : -stride};
-  return true;
+  if (!okl_read_counted_loop(loop, out)) return false;
+  const okl_symbol_facts *facts = okl_facts_of(survey, out->index);
+  return facts->writes == 1 && !facts->address_taken;
 }

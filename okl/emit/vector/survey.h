@@ -2,6 +2,7 @@
 #ifndef OKL_EMIT_VECTOR_SURVEY_H
 #define OKL_EMIT_VECTOR_SURVEY_H
 
+#include "okl/passes/ranges.h"
 #include "okl/passes/rewrite.h"
 #include "okl/tree/tree.h"
 
@@ -46,11 +47,6 @@ okl_function_facts *okl_survey_body(okl_survey *survey, okl_node *body, bool is_
 
 /* Whether `node` is a number in an argument that nothing can write. Its subscript may change. */
 bool okl_is_fixed_element(okl_survey *survey, const okl_node *node);
-
-typedef struct okl_counted_loop {
-  okl_symbol *index;
-  int64_t low, high, trips, first, step;
-} okl_counted_loop;
 
 /* Recognises a FOR whose own integer index runs over a constant, non-empty range. */
 bool okl_count_loop(okl_survey *survey, const okl_node *loop, okl_counted_loop *out);

@@ -158,7 +158,9 @@ static okl_node *parse_scan(okl_parser *parser, okl_collective *collective, okl_
   scan s = {.parser = parser, .collective = collective, .operation = parser->token};
   skip_operation(parser);
   s.comma = parser->token;
-  okl_expect(parser, ',');
+  if (!okl_accept(parser, ','))
+    okl_syntax_error(parser, s.operation->location, "a scan takes its operation first, as in '%s(+, value)'",
+                     collective->builtin.name);
   okl_node *value = parse_value(parser, collective), *start = NULL;
   if (collective->form == OKL_EXCLUSIVE_SCAN && okl_accept(parser, ','))
     start = okl_at(parser, '{') ? okl_parse_compound_literal(parser, value->type, parser->token->location)

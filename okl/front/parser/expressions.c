@@ -27,17 +27,30 @@ okl_node *okl_parse_string(okl_parser *parser) {
   return node;
 }
 
-okl_node_list okl_parse_arguments(okl_parser *parser) {
+/* Where `callee` is one known function, a struct may be given in braces. */
+static okl_node *parse_argument(okl_parser *parser, const okl_type *callee, int position) {
+  if (!okl_at(parser, '{') || !callee || callee->kind != OKL_TYPE_FUNCTION ||
+      position >= callee->parameter_count)
+    return okl_parse_assignment(parser);
+  const okl_type *type = callee->parameters[position];
+  if (type->kind == OKL_TYPE_REFERENCE && type->base->qualifiers & OKL_CONST) type = type->base;
+  return type->record ? okl_parse_compound_literal(parser, type, parser->token->location)
+                      : okl_parse_assignment(parser);
+}
+
+static okl_node_list parse_arguments_of(okl_parser *parser, const okl_type *callee) {
   okl_node_list arguments = {0};
   okl_expect(parser, '(');
   if (okl_accept(parser, ')')) return arguments;
   do {
-    okl_node *argument = okl_parse_assignment(parser);
+    okl_node *argument = parse_argument(parser, callee, arguments.count);
     okl_push(parser->arena, &arguments, argument);
   } while (okl_accept(parser, ','));
   okl_expect(parser, ')');
   return arguments;
 }
+
+okl_node_list okl_parse_arguments(okl_parser *parser) { return parse_arguments_of(parser, NULL); }
 
 okl_node *okl_parse_compound_literal(okl_parser *parser, const okl_type *type, okl_location where) {
   bool is_object =
@@ -214,7 +227,7 @@ static okl_node *parse_postfix(okl_parser *parser, okl_node *node) {
       node = dim && dim->layout_text
                  ? okl_parse_layout_access(parser, okl_layout_of_dim(parser, dim, node->location), node,
                                            node->location)
-                 : okl_check_call(parser, node, okl_parse_arguments(parser));
+                 : okl_check_call(parser, node, parse_arguments_of(parser, node->type));
     } else if (okl_accept(parser, '.') || okl_accept(parser, OKL_TOKEN_ARROW)) {
       const okl_token *name = okl_expect_identifier(parser, "a member's name");
       if (name) node = okl_check_member(parser, node, sign, name);

@@ -86,6 +86,13 @@ const char *okl_helper_text(const okl_parser *parser, const okl_node *node) {
   return is_direct ? okl_map_get(&parser->helper_texts, node->first_child->symbol) : NULL;
 }
 
+bool okl_calls_helper(const okl_parser *parser, const okl_node *node, const char *name) {
+  const char *text = okl_helper_text(parser, node);
+  if (!text) return false;
+  size_t end = strcspn(text, "("), length = strlen(name);
+  return end > length && text[end - length - 1] == ' ' && strncmp(text + end - length, name, length) == 0;
+}
+
 const char *okl_operator_word(okl_operator op) {
   static const char *const words[] = {"add",        "subtract",    "multiply", "divide", "modulo",
                                       "shift_left", "shift_right", "both",     "either", "differing"};

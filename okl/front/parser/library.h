@@ -25,6 +25,8 @@ okl_node *okl_call_exact_helper(okl_parser *parser, const char *text, const okl_
                                 okl_node_list arguments, okl_location where);
 /* The text of the helper that `node` calls, or NULL if it is no such call. */
 const char *okl_helper_text(const okl_parser *parser, const okl_node *node);
+/* Whether `node` calls a helper of that name, for any type. */
+bool okl_calls_helper(const okl_parser *parser, const okl_node *node, const char *name);
 /* What the helper of a binary operator is called. */
 const char *okl_operator_word(okl_operator op);
 /* `target op= value`, where either is a built-in record. */

@@ -246,12 +246,37 @@ static okl_node *parse_simple_statement(okl_parser *parser, okl_attributes *attr
                                             : statement;
 }
 
+static bool is_structured(const okl_parser *parser) {
+  okl_keyword keyword = okl_keyword_of(parser->token);
+  return okl_at(parser, '{') || (keyword >= OKL_KEYWORD_BREAK && keyword <= OKL_KEYWORD_WHILE);
+}
+
+/* `@reduce { ... }`, whose every statement is an update or a declaration. */
+static okl_node *parse_reductions(okl_parser *parser, const okl_attributes *attributes) {
+  okl_children block = begin_block(parser);
+  okl_enter_scope(parser);
+  okl_take(parser);
+  while (!parser->stuck_at && !okl_at(parser, '}')) {
+    okl_attributes own = *attributes;
+    own.written[OKL_AT_REDUCE] = parser->token;
+    if (okl_starts_declaration(parser)) okl_parse_declaration(parser, &(okl_attributes){0}, &block);
+    else if (is_structured(parser)) okl_expected(parser, "an update or a declaration in a @reduce block");
+    else okl_append_child(&block, parse_simple_statement(parser, &own));
+  }
+  okl_expect(parser, '}');
+  okl_leave_scope(parser);
+  return block.parent;
+}
+
 /* Any statement but a declaration. */
 static okl_node *parse_action(okl_parser *parser, okl_attributes *attributes) {
   okl_keyword keyword = okl_keyword_of(parser->token);
-  bool is_structured = okl_at(parser, '{') || (keyword >= OKL_KEYWORD_BREAK && keyword <= OKL_KEYWORD_WHILE);
-  if (!is_structured || attributes->written[OKL_AT_BARRIER])
+  if (!is_structured(parser) || attributes->written[OKL_AT_BARRIER])
     return parse_simple_statement(parser, attributes);
+  if (okl_at(parser, '{') && attributes->written[OKL_AT_REDUCE]) {
+    okl_allow_attributes(parser, attributes, 1 << OKL_AT_REDUCE);
+    return parse_reductions(parser, attributes);
+  }
   unsigned allowed = keyword == OKL_KEYWORD_FOR                         ? OKL_LOOP_ATTRIBUTES
                      : okl_at(parser, '{') || keyword == OKL_KEYWORD_IF ? 1 << OKL_AT_ATOMIC
                                                                         : 0;

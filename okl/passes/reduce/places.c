@@ -20,6 +20,44 @@ static bool spend_node(okl_node *node, void *budget) {
   return --*(int *)budget > 0;
 }
 
+int64_t okl_constant_divisor(const okl_node *node) {
+  int64_t right;
+  if (node->kind != OKL_NODE_BINARY || !okl_integer_value(node->first_child->next, &right) || right < 0)
+    return 0;
+  return node->op == OKL_DIVIDE ? right : node->op == OKL_SHIFT_RIGHT && right < 63 ? (int64_t)1 << right : 0;
+}
+
+static bool is_block_counter(const okl_scope *scope, const okl_node *node) {
+  for (int level = 0; level < scope->nest->outer_count; ++level)
+    if (okl_is_variable(node, scope->nest->outer[level]->loop->counter)) return true;
+  return false;
+}
+
+/* The count of the @inner loop whose counter this is, at most; or -1. */
+static int64_t most_lanes(const okl_scope *scope, const okl_node *node) {
+  const okl_node *loop = node->kind == OKL_NODE_VARIABLE ? okl_map_get(&scope->declared, node->symbol) : NULL;
+  return loop && loop->kind == OKL_NODE_INNER ? loop->loop->most : -1;
+}
+
+/* Takes the lane out of `(tile * 256 + lane) / 256`, which is how a @tile loop names its block. */
+static void simplify_quotient(const okl_scope *scope, okl_node *node) {
+  int64_t divisor = okl_constant_divisor(node);
+  okl_linear sum = {0};
+  if (!divisor || !okl_add_linear(&sum, node->first_child, 1) || sum.constant < 0) return;
+  okl_linear quotient = {.constant = sum.constant / divisor};
+  int64_t room = divisor - 1 - sum.constant % divisor;
+  for (const okl_term *term = sum.terms; term < sum.terms + sum.count; ++term) {
+    const okl_node *counter = okl_before_widening(term->factor);
+    int64_t last = most_lanes(scope, counter) - 1;
+    if (term->coefficient < 0) return;
+    if (is_block_counter(scope, counter) && term->coefficient % divisor == 0)
+      quotient.terms[quotient.count++] = (okl_term){term->factor, term->coefficient / divisor};
+    else if (last >= 0 && last <= room / term->coefficient) room -= last * term->coefficient;
+    else return;
+  }
+  okl_replace(node, okl_linear_expression(scope->unit, &quotient, node->type->scalar, node->location));
+}
+
 static void spell_out(const okl_scope *scope, okl_node *node, bool is_place, int *budget) {
   okl_node *value =
       node->kind == OKL_NODE_VARIABLE && !is_place ? okl_only_value_of(scope->effects, node->symbol) : NULL;
@@ -32,6 +70,7 @@ static void spell_out(const okl_scope *scope, okl_node *node, bool is_place, int
     return;
   }
   okl_each_child (child, node) spell_out(scope, child, passes_place(node, is_place), budget);
+  simplify_quotient(scope, node);
 }
 
 okl_node *okl_spelt_out(const okl_scope *scope, const okl_node *expression, bool is_place) {
@@ -151,9 +190,9 @@ static void note_access(const okl_access *access, void *context) {
   okl_push(arena, &scope->uses, use);
 }
 
-okl_scope *okl_study_scope(okl_unit *unit, okl_effects *effects, okl_node *code) {
+okl_scope *okl_study_scope(okl_unit *unit, okl_effects *effects, const okl_nest *nest, okl_node *code) {
   okl_scope *scope = okl_arena_new(&unit->arena, okl_scope);
-  *scope = (okl_scope){.unit = unit, .effects = effects, .code = code};
+  *scope = (okl_scope){.unit = unit, .effects = effects, .nest = nest, .code = code};
   okl_walk(code, note_declared, scope);
   okl_visit_accesses(effects, code, note_access, scope);
   return scope;
@@ -175,4 +214,22 @@ const okl_node *okl_find_unsteady(const okl_scope *scope, const okl_node *expres
     return NULL;
   okl_span read = okl_span_of((okl_node *)expression);
   return read.root && okl_map_get(&scope->written, key_of(&read)) ? expression : NULL;
+}
+
+void okl_refuse_rival(const okl_scope *scope, const okl_node *reduce, const okl_node *rival,
+                      bool is_reduced) {
+  okl_error(
+      scope->unit, rival->location,
+      is_reduced
+          ? "this target already has another @reduce operator in this %s loop"
+          : "this is the target of @reduce, so nothing else may read or write it until its %s loop ends",
+      scope->code->kind == OKL_NODE_OUTER ? "@outer" : "@inner");
+  okl_note(scope->unit, reduce->location, "the @reduce is here");
+}
+
+unsigned okl_levels_with_many_blocks(const okl_nest *nest) {
+  unsigned levels = 0;
+  for (int level = 0; level < nest->outer_count; ++level)
+    levels |= (unsigned)!okl_is_integer(nest->outer[level]->first_child, 1) << level;
+  return levels;
 }

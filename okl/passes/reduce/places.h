@@ -4,6 +4,7 @@
 
 #include "okl/passes/effects.h"
 #include "okl/passes/linear.h"
+#include "okl/passes/passes.h"
 
 typedef struct okl_span {
   const okl_symbol *root; /* The variable that holds it, or the pointer that leads to it; NULL if unknown. */
@@ -21,6 +22,7 @@ typedef struct okl_memory_use {
 typedef struct okl_scope {
   okl_unit *unit;
   okl_effects *effects;
+  const okl_nest *nest;
   okl_node *code;
   okl_map declared; /* From a variable or counter to the node that declares it. */
   okl_map written;  /* Variables, and roots of spans. */
@@ -28,7 +30,10 @@ typedef struct okl_scope {
 } okl_scope;
 
 /* `effects` are those of the nest that holds `code`. */
-okl_scope *okl_study_scope(okl_unit *unit, okl_effects *effects, okl_node *code);
+okl_scope *okl_study_scope(okl_unit *unit, okl_effects *effects, const okl_nest *nest, okl_node *code);
+
+/* What a `/` or `>>` of integers divides by, if that is a positive constant; else 0. */
+int64_t okl_constant_divisor(const okl_node *node);
 
 /* A copy of an expression, with the values of variables in their places, so that code outside the scope may
  * be able to evaluate it. With `is_place`, it is an lvalue whose address is wanted. */
@@ -44,5 +49,11 @@ typedef enum okl_overlap { OKL_APART, OKL_MAY_OVERLAP, OKL_OVERLAPPING, OKL_SAME
 okl_overlap okl_compare_spans(const okl_scope *scope, const okl_span *a, const okl_span *b);
 /* For two lvalues that are spelt out. */
 bool okl_is_same_object(okl_node *a, okl_node *b);
+
+/* Reports an access to the target of `reduce`. `is_reduced` says that it is the target of another. */
+void okl_refuse_rival(const okl_scope *scope, const okl_node *reduce, const okl_node *rival, bool is_reduced);
+
+/* A bit for each level of the grid whose count may not be 1. */
+unsigned okl_levels_with_many_blocks(const okl_nest *nest);
 
 #endif

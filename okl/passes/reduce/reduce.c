@@ -26,11 +26,25 @@ static okl_node *in_every_lane(okl_unit *unit, const okl_nest *nest, okl_sequenc
   return code.first;
 }
 
-/* `own = merge(own, other);` */
+/* A copy of a call of one argument, with that replaced. */
+static okl_node *called_on(okl_unit *unit, const okl_node *call, okl_node *argument) {
+  return okl_node_new(unit, OKL_NODE_CALL, call->type, call->location, okl_clone(unit, call->first_child),
+                      argument);
+}
+
+/* `own = code;`, where the code is a step or the merge. */
+static okl_node *make_update(okl_unit *unit, const okl_total *total, const okl_node *code,
+                             const okl_node *own, const okl_node *other) {
+  const okl_node *widening = okl_is_narrow(own->type) ? total->round_trip : NULL;
+  okl_node *value = okl_applied(unit, total->reduction, code,
+                                widening ? called_on(unit, widening, okl_clone(unit, own)) : own, other);
+  return okl_make_assignment(unit, okl_clone(unit, own),
+                             widening ? called_on(unit, okl_child(widening, 1), value) : value);
+}
+
 static okl_node *make_merge(okl_unit *unit, const okl_total *total, const okl_node *own,
                             const okl_node *other) {
-  return okl_make_assignment(unit, okl_clone(unit, own),
-                             okl_applied(unit, total->reduction, total->merge, own, other));
+  return make_update(unit, total, total->merge, own, other);
 }
 
 /* ---- A total that is still the identity leaves its target untouched. So a guard that keeps all lanes from a
@@ -180,11 +194,9 @@ static void lower_site(okl_reducer *state, const okl_site *site, okl_node *run_l
   }
   if (site->lanes)
     own = okl_make_variable(unit, accumulator_for(state, &total, scope), site->statement->location);
-  okl_replace_statement(site->statement,
-                        site->lanes && !site->is_innermost
-                            ? gather_between_levels(unit, site, &total, own)
-                            : okl_make_assignment(unit, okl_clone(unit, own),
-                                                  okl_applied(unit, total.reduction, step, own, NULL)));
+  okl_replace_statement(site->statement, site->lanes && !site->is_innermost
+                                             ? gather_between_levels(unit, site, &total, own)
+                                             : make_update(unit, &total, step, own, NULL));
 }
 
 /* ---- The second nest ---- */
@@ -271,6 +283,7 @@ static okl_nest *lower_nest(okl_unit *unit, okl_lowered_kernel *kernel, okl_nest
   okl_reducer state = {.unit = unit, .kernel = kernel, .nest = nest};
   int errors = unit->error_count;
   okl_bound_lanes(unit, nest);
+  okl_separate_targets(unit, nest);
   okl_find_sites(&state);
   if (unit->error_count > errors) return NULL;
   okl_runs runs = state.carriers.count ? okl_make_runs(&state) : (okl_runs){0};

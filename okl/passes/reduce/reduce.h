@@ -4,12 +4,13 @@
 
 #include "okl/passes/reduce/fold.h"
 
-enum { OKL_MOST_REDUCTIONS = 256 /* In one nest. */ };
+enum { OKL_MOST_REDUCTIONS = 256 /* In one nest. */, OKL_MOST_CASES = 64 /* Targets of one statement. */ };
 
 /* What some @reduce statements combine, and where it goes. Its expressions belong to no tree. */
 typedef struct okl_total {
   const okl_reduction *reduction;
   okl_node *merge, *identity, *target;
+  const okl_node *round_trip; /* The REDUCE's fourth child, or NULL. */
 } okl_total;
 
 /* A total that each lane accumulates while a block-level statement runs. */
@@ -42,6 +43,8 @@ typedef struct okl_reducer {
 
 /* strips.c: gives each axis that has no bound a size, and runs its loops in strips of that size. */
 void okl_bound_lanes(okl_unit *unit, okl_nest *nest);
+/* cases.c: makes a @reduce whose target a short plain loop picks into one for each trip. */
+void okl_separate_targets(okl_unit *unit, const okl_nest *nest);
 /* sites.c: fills `sites` and `carriers`, and reports misuse. It may turn levels of the grid into plain loops.
  */
 void okl_find_sites(okl_reducer *reducer);

@@ -27,7 +27,7 @@ typedef struct finder {
 static const okl_scope *scope_of(finder *state, okl_node *code) {
   okl_scope *scope = okl_map_get(&state->scopes, code);
   if (scope) return scope;
-  scope = okl_study_scope(state->unit, state->effects, code);
+  scope = okl_study_scope(state->unit, state->effects, state->nest, code);
   okl_map_put(&state->unit->arena, &state->scopes, code, scope);
   return scope;
 }
@@ -61,7 +61,7 @@ static void collect(finder *state, okl_node *node, surroundings *around) {
 static okl_total total_in(const okl_scope *scope, const okl_node *reduce) {
   return (okl_total){reduce->reduction, okl_child(reduce, 1),
                      okl_spelt_out(scope, okl_child(reduce, 2), false),
-                     okl_spelt_out(scope, okl_reduced_target(reduce), true)};
+                     okl_spelt_out(scope, okl_reduced_target(reduce), true), okl_child(reduce, 3)};
 }
 
 static bool merge_alike(const okl_scope *scope, const okl_node *a, const okl_node *b) {
@@ -95,20 +95,18 @@ static const okl_node *find_rival(finder *state, const okl_scope *scope, const o
 
 static void refuse_rivals(finder *state, const okl_scope *scope, const okl_node *reduce) {
   const okl_node *rival = find_rival(state, scope, reduce, OKL_OVERLAPPING);
-  if (!rival) return;
-  const char *loop = scope->code->kind == OKL_NODE_OUTER ? "@outer" : "@inner";
-  const okl_node *other = okl_map_get(&state->statements, rival);
+  const okl_node *other = rival ? okl_map_get(&state->statements, rival) : NULL;
   if (other && other->location.position < reduce->location.position) return; /* It has said so. */
-  okl_error(
-      state->unit, rival->location,
-      other ? "this target already has another @reduce operator in this %s loop"
-            : "this is the target of @reduce, so nothing else may read or write it until its %s loop ends",
-      loop);
-  okl_note(state->unit, reduce->location, "the @reduce is here");
+  if (rival) okl_refuse_rival(scope, reduce, rival, other);
 }
 
 static bool is_steady(const okl_scope *scope, const okl_total *total) {
   return !okl_find_unsteady(scope, total->target, true) && !okl_find_unsteady(scope, total->identity, false);
+}
+
+static bool declares_in_header(const okl_node *node, const void *variable) {
+  return node->kind == OKL_NODE_FOR && node->first_child->kind == OKL_NODE_DECLARE &&
+         node->first_child->symbol == variable;
 }
 
 static void refuse_unsteady(finder *state, const okl_scope *scope, const okl_node *reduce) {
@@ -120,10 +118,17 @@ static void refuse_unsteady(finder *state, const okl_scope *scope, const okl_nod
   const okl_symbol *variable = part->kind == OKL_NODE_VARIABLE ? part->symbol : NULL;
   const okl_node *declaration = variable ? okl_map_get(&scope->declared, variable) : NULL;
   bool is_counter = declaration && declaration->kind == OKL_NODE_INNER;
-  okl_error(state->unit, reduce->location,
-            "the %s of @reduce may vary by lane, but must be the same throughout its @inner loop%s", what,
-            is_counter ? "; use @atomic" : "");
-  if (variable && !is_counter)
+  bool is_index = variable && okl_search(scope->code, declares_in_header, variable);
+  if (is_index)
+    okl_error(state->unit, reduce->location,
+              "the %s of @reduce changes with '%s', but must be the same throughout its @inner loop; give "
+              "that loop at most %d trips, known when compiling, or move it out",
+              what, variable->name->text, OKL_MOST_CASES);
+  else
+    okl_error(state->unit, reduce->location,
+              "the %s of @reduce may vary by lane, but must be the same throughout its @inner loop%s", what,
+              is_counter ? "; use @atomic" : "");
+  if (variable && !is_counter && !is_index)
     okl_note(state->unit, variable->location, "it depends on '%s'", variable->name->text);
 }
 
@@ -141,14 +146,23 @@ static unsigned level_of(const okl_nest *nest, const okl_node *node) {
   return 0;
 }
 
+/* The level whose neighbouring blocks may get the same result from a division, or 0. */
+static unsigned divided_level(const okl_nest *nest, okl_node *node) {
+  okl_linear dividend = {0};
+  if (node->kind != OKL_NODE_BINARY ||
+      (node->op != OKL_DIVIDE && node->op != OKL_REMAINDER && node->op != OKL_SHIFT_RIGHT) ||
+      !okl_is_integer_type(node->type) || !okl_add_linear(&dividend, node->first_child, 1) ||
+      dividend.count != 1)
+    return 0;
+  int64_t step = dividend.terms->coefficient, divisor = okl_constant_divisor(node);
+  bool keeps_apart = divisor ? step >= divisor || step <= -divisor : node->op != OKL_REMAINDER && step != 1;
+  return keeps_apart ? 0 : level_of(nest, okl_before_widening(dividend.terms->factor));
+}
+
 static bool follow(okl_node *node, void *context) {
   dependence *found = context;
   finder *state = found->state;
-  bool divides = node->kind == OKL_NODE_BINARY &&
-                 (node->op == OKL_DIVIDE || node->op == OKL_REMAINDER || node->op == OKL_SHIFT_RIGHT);
-  unsigned divided = divides && !okl_is_integer(node->first_child->next, node->op == OKL_DIVIDE)
-                         ? level_of(state->nest, okl_before_widening(node->first_child))
-                         : 0;
+  unsigned divided = divided_level(state->nest, node);
   found->levels |= level_of(state->nest, node) | (found->coarse & divided);
   found->coarse |= divided;
   if (node->kind != OKL_NODE_VARIABLE || okl_map_get(&found->followed, node->symbol)) return !divided;
@@ -176,17 +190,11 @@ static void note_store(const okl_access *access, void *context) {
 
 static unsigned levels_picking(finder *state, okl_node *target) {
   dependence found = {.state = state};
-  okl_span span = okl_span_of(okl_spelt_out(scope_of(state, state->nest->root), target, true));
+  target = okl_spelt_out(scope_of(state, state->nest->root), target, true);
+  okl_span span = okl_span_of(target);
   if (span.root && !span.is_pointed_at) return ALL_LEVELS;
   okl_walk(target, follow, &found);
   return found.levels;
-}
-
-static unsigned levels_with_many_blocks(const okl_nest *nest) {
-  unsigned levels = 0;
-  for (int level = 0; level < nest->outer_count; ++level)
-    levels |= (unsigned)!okl_is_integer(nest->outer[level]->first_child, 1) << level;
-  return levels;
 }
 
 /* ---- The step ---- */
@@ -205,7 +213,7 @@ static void give_carry(okl_reducer *reducer, okl_site *site) {
 
 /* Returns the levels that may stay in the grid. Blocks that share a target run as one. */
 static unsigned classify(finder *state, okl_reducer *reducer) {
-  unsigned many = levels_with_many_blocks(state->nest), kept = many;
+  unsigned many = okl_levels_with_many_blocks(state->nest), kept = many;
   const okl_scope *whole = scope_of(state, state->nest->root);
   bool keeps_order = false;
   okl_each (site, &reducer->sites) {
