@@ -39,6 +39,7 @@ static void open_library(void) {
   library = dlopen(is_cuda ? "libcublas.so" : "libopenblas.so.0", RTLD_NOW);
   if (!library) errx(1, "%s", dlerror());
   if (!is_cuda) {
+    if (strcmp(mode, "Serial") == 0) CALL("openblas_set_num_threads", void, (int), 1);
     printf("OpenBLAS: %s, %d threads\n", CALL("openblas_get_corename", char *, (void), ),
            CALL("openblas_get_num_threads", int, (void), ));
     return;

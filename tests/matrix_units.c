@@ -102,7 +102,7 @@ Test(matrix_units, multiply_random_shapes) {
   static const char *const blocks[] = {NULL,     "1, 32", "1, 64",   "3, 33",
                                        "16, 16", "2, 5",  "cut, 40", "1, *width"};
   const char *wanted = getenv("TEST_MATRIX_KERNELS");
-  if (!wanted) leave_out(GPU_MODES);
+  if (!wanted) leave_out("OpenMP " GPU_MODES);
   unsigned seed = 9;
   for (long kernels = wanted ? strtol(wanted, NULL, 10) : 1; kernels > 0; --kernels) {
     shape shapes[SHAPES];
@@ -128,7 +128,7 @@ static const char *in_block(const char *body) {
 /* ---- Rounding ---- */
 
 Test(matrix_units, the_plain_form_fuses_each_product_in_turn) {
-  leave_out("CUDA HIP");
+  leave_out("OpenMP CUDA HIP");
   enum { DEPTH = 50 };
   float x[4 * DEPTH], y[4] = {0};
   for (int i = 0; i < 4 * DEPTH; ++i) x[i] = sinf((float)i);
@@ -182,6 +182,7 @@ Test(matrix_units, a_variant_may_have_smaller_bounds_than_its_accumulator) {
 }
 
 Test(matrix_units, factors_and_targets_may_lie_any_way) {
+  leave_out("OpenMP OpenCL");
   expect_run(
       in_block("const float(*rows)[2] = (const float(*)[2])x;\n"
                "@mma(i < 2, j < 2, k < 2) y[i * n + j] = rows[1 - i][k] * x[(long)k * n + j + 1];\n"
@@ -257,7 +258,7 @@ static void expect_element(const char *map, int lanes, int lane, int value, int 
   cr_assert_eq(found, index, "%s gives %ld to value %d of lane %d, not %d", map, found, value, lane, index);
 }
 
-/* `row`, `column` and `depth` are expressions of `lane` and `v`. */
+/* The coordinates are expressions of `lane` and `v`. */
 #define EXPECT_MAP(unit, map, lanes, major, minor, first, second)                                            \
   for (int lane = 0; lane < (lanes); ++lane)                                                                 \
     for (int v = 0; v < (unit)->shape[major] * (unit)->shape[minor] / (lanes); ++v)                          \

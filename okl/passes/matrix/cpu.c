@@ -4,12 +4,14 @@
 
 typedef okl_matrix_writer writer;
 
-/* With a row of the panel and a broadcast element, this many rows of sums fill the registers. */
-enum { MOST_ROWS = 6, REGISTERS_PER_VECTOR = 8, CACHE_LINE = 64 };
-enum { FEWEST_ROWS = 4 /* That hide a multiply-add's latency. */, FEW_ROWS = 48 };
 enum {
-  MOST_BYTES_IN_PLACE = 16 << 10
-}; /* A right factor that fits the first cache gains nothing by panels. */
+  MOST_ROWS = 6,            /* Of sums. With a row of the right factor and one element of the left, */
+  REGISTERS_PER_VECTOR = 8, /* each vector of width then takes this many. */
+  FEWEST_ROWS = 4,          /* That still hide a multiply-add's latency. */
+  SHORT_TILE = 48,
+  CACHE_LINE = 64,
+  MOST_BYTES_IN_PLACE = 16 << 10 /* A right factor that fits the first cache gains nothing by panels. */
+};
 
 /* A matrix in memory whose rows are `step` elements apart. */
 typedef struct rows {
@@ -25,7 +27,7 @@ typedef struct blocking {
 
 /* Rows past the last are wasted work, which fewer at a time may save. */
 static int choose_rows(int height) {
-  if (height <= FEW_ROWS && height % FEWEST_ROWS == 0 && height % MOST_ROWS) return FEWEST_ROWS;
+  if (height <= SHORT_TILE && height % FEWEST_ROWS == 0 && height % MOST_ROWS) return FEWEST_ROWS;
   return okl_parts_for(height, okl_parts_for(height, MOST_ROWS));
 }
 
@@ -63,15 +65,16 @@ static const char definition[] =
     "#pragma unroll\n"
     "      for (int r = 0; r < height; ++r) {\n"
     "        real *sum = c + at[r] * c_step + j;\n"
-    "        sums[r] = overwrites ? (row)0 : is_whole ? *(row *)sum : __builtin_masked_load(inside, sum, "
-    "(row)0);\n"
+    "        if (overwrites) sums[r] = 0;\n"
+    "        else sums[r] = is_whole ? *(row *)sum : __builtin_masked_load(inside, sum, (row)0);\n"
     "      }\n"
     "#pragma unroll 4\n"
-    "      for (long k = 0; k < depth; ++k)\n"
+    "      for (long k = 0; k < depth; ++k) {\n"
+    "        const row factors = *(const row *)(right + k * b_step);\n"
     "#pragma unroll\n"
     "        for (int r = 0; r < height; ++r)\n"
-    "          sums[r] = __builtin_elementwise_fma((row)a[at[r] * a_step + k], *(const row *)(right + k * "
-    "b_step), sums[r]);\n"
+    "          sums[r] = __builtin_elementwise_fma((row)a[at[r] * a_step + k], factors, sums[r]);\n"
+    "      }\n"
     "#pragma unroll\n"
     "      for (int r = 0; r < height; ++r) {\n"
     "        real *sum = c + at[r] * c_step + j;\n"
