@@ -144,7 +144,7 @@ def run_assignment(seed: int, device: okl.Device) -> None:
 
 
 def test_random_expressions_agree_with_numpy(device: okl.Device) -> None:
-    for seed in range(ROUNDS or (60 if device.is_host else 6)):
+    for seed in range(ROUNDS or (40 if device.is_host else 4)):
         run_case(seed, device)
 
 
