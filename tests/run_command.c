@@ -40,6 +40,10 @@ static void write_npy(const char *name, int version, const char *header, const v
 #define HEADER(descr, order, shape) "{'descr': " descr ", 'fortran_order': " order ", 'shape': " shape ", }\n"
 #define COPY_FILE "copy n=x x=a.npy y=zeros:x"
 
+Test(run_command, explains_a_crash) {
+  expect_contains(run(1, "copy n=1 x=null y=zeros:n 2>&1"), "--check finds the line");
+}
+
 Test(run_command, generates_data_by_parameter_name) {
   cr_expect_str_eq(run(0, "copy y=zeros:n+1 x=ramp:n:10,-0.5 n=3"), "y = 10 9.5 9 0\n");
   cr_expect_str_eq(run(0, "-DP=2 copy n=x-1 x=list:1,2.5f,-inf,4 'y=fill:P*2+1,1:7,8'"),

@@ -3,9 +3,11 @@
 
 #include "okl/tune.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { MOST_USUAL_REPEATS = 1000, FEWEST_USUAL_REPEATS = 3 };
 static const double usual_seconds = 0.2;
@@ -188,12 +190,24 @@ static bool time_launches(const session *self, const okl_kernel *kernel) {
   return timed;
 }
 
+static void explain_crash(int number) {
+  static const char text[] =
+      "okl: error: the launch crashed on a bad address. An array may be too short; --check finds the line.\n";
+  (void)number;
+  (void)!write(STDERR_FILENO, text, sizeof text - 1);
+  _exit(EXIT_FAILURE);
+}
+
 bool run_session(session *self, const argument_list *arguments) {
   self->arguments = arguments;
+  if (!pass_arguments(self)) return false;
+  struct sigaction before;
+  sigaction(SIGSEGV, &(struct sigaction){.sa_handler = explain_crash}, &before);
   okl_kernel *winner = NULL;
-  if (!pass_arguments(self) || (is_tuned(self) && !tune(self, &winner))) return false;
+  bool ran = !is_tuned(self) || tune(self, &winner);
   const okl_kernel *kernel = winner ? winner : self->kernel;
-  bool ran = launch(self, kernel) && read_results(self) && time_launches(self, kernel);
+  ran = ran && launch(self, kernel) && read_results(self) && time_launches(self, kernel);
+  sigaction(SIGSEGV, &before, NULL);
   okl_kernel_free(winner);
   return ran;
 }
