@@ -1,4 +1,5 @@
 /* okl_tune: which variant wins, which are dropped, and what becomes of the arguments. */
+#include "okl/graph.h"
 #include "okl/tune.h"
 #include "tests/support/support.h"
 
@@ -69,6 +70,16 @@ Test(tuning, the_fastest_variant_that_works_and_agrees_wins_and_is_recalled) {
     okl_kernel_free(kernel);
     okl_memory_free(x);
   }
+}
+
+Test(tuning, named_arguments_are_restored_too) {
+  okl_memory *x = filled_ints(serial_device(), 64, 7, NULL);
+  const okl_argument arguments[] = {okl_named("n", 64), okl_named("x", x)};
+  okl_kernel *kernel;
+  assert_ok(tune(serial_device(), ways, WAYS(FAST), 2, arguments, &kernel, NULL));
+  cr_expect_eq(count_other_than(x, 7), 0);
+  okl_kernel_free(kernel);
+  okl_memory_free(x);
 }
 
 Test(tuning, a_variant_that_cannot_launch_is_dropped_and_the_first_fault_is_the_error) {

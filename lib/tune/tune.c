@@ -1,6 +1,7 @@
 /* okl_tune: recalls a winner or searches for one, and reports. */
 #include "lib/core/checking.h"
 #include "lib/core/error.h"
+#include "lib/core/launch.h"
 #include "lib/tune/results.h"
 #include "lib/tune/search.h"
 
@@ -115,8 +116,11 @@ okl_status okl_tune(okl_device *device, okl_input input, const char *name, const
   if (report) *report = NULL;
   if (!device || (!input.path && !input.text) || !name || (count && !arguments) || !out)
     return okl_fail_null("device, the source, name, arguments or out");
-  if (count < 0) return okl_fail(OKL_ERROR_ARGUMENT, "cannot tune '%s' on %d arguments", name, count);
-  okl_tune_job job = {.device = device, .input = input, .name = name, .count = count, .arguments = arguments};
+  if (count < 0 || count > OKL_MAX_PARAMETERS)
+    return okl_fail(OKL_ERROR_ARGUMENT, "cannot tune '%s' on %d arguments", name, count);
+  okl_argument values[OKL_MAX_PARAMETERS];
+  for (int i = 0; i < count; ++i) values[i] = *okl_without_name(&arguments[i]);
+  okl_tune_job job = {.device = device, .input = input, .name = name, .count = count, .arguments = values};
   okl_tune_slot slot = {0};
   whole_report *made = NULL;
   okl_status status = okl_read_tune_job(&job, properties);
