@@ -113,7 +113,8 @@ static void move_input(okl_graph_input *input, const okl_memory *from, const okl
   input->memory.storage = to->storage;
   for (const okl_graph_use *use = input->uses; use; use = use->next) {
     okl_graph_call *call = use->call;
-    call->buffers[use->index] = call->native[use->index].buffer = moved;
+    call->buffers[use->index] = moved;
+    if (call->kernel && !call->kernel->translation) call->native[use->index].buffer = moved;
     make_stale(call, OKL_STALE_ARGUMENTS);
   }
 }
