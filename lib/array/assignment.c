@@ -4,10 +4,12 @@
 #include <stdlib.h>
 
 enum { HOST_LANES = 4096, DEVICE_LANES = 256, MOST_TILES = 4 };
+enum { LINE_BYTES = 64, STREAMED_ROW_BYTES = 8 << 10, STREAMED_BYTES = 8 << 20 };
 enum { CACHED_ELEMENTS = 8192 }; /* A CPU reads so few in any order. */
 
 typedef enum variant {
-  ROWS, /* Blocks are runs of the first loop, from several rows where those are short. */
+  ROWS,  /* Blocks are runs of the first loop, from several rows where those are short. */
+  LINES, /* The same, but a CPU takes each run from the start of a cache line, so that it can stream. */
   TILES /* Some operand runs along the second loop. Blocks have a fixed shape, and transpose it as they go. */
 } variant;
 
@@ -69,6 +71,21 @@ static void open_lanes(FILE *source, const okl_fusion *fusion, int fastest) {
   fputs("const long i0 = first0 + t0;\n", source);
 }
 
+/* Each row has two pieces: its head, up to the target's first whole line, and the rest. */
+static void open_lines(FILE *source, const okl_fusion *fusion) {
+  if (fusion->form.loops > 1) fputs("for (long i1 = first1; i1 < first1 + count1; ++i1)\n", source);
+  fputs("for (int is_rest = 0; is_rest < 2; ++is_rest) {\nlong address;\n{\nconst long i0 = first0;\naddress "
+        "= (long)&",
+        source);
+  okl_write_access(source, fusion, 0);
+  fprintf(source,
+          ";\n}\nconst int head = min((int)((-address & %d) / sizeof *p0), count0);\n"
+          "const long first = first0 + (is_rest ? head : 0);\n"
+          "const int count = is_rest ? count0 - head : head;\n"
+          "for (int t0 = 0; t0 < lanes; ++t0; @inner)\nif (t0 < count) {\nconst long i0 = first + t0;\n",
+          LINE_BYTES - 1);
+}
+
 /* Lanes read transposed operands along their own rows, into shared memory. A CPU too gains by that. */
 static void write_shared_tiles(FILE *source, const okl_fusion *fusion, uint64_t tiled) {
   for (uint64_t left = tiled; left; left &= left - 1)
@@ -90,10 +107,12 @@ static const char *write_kernel(FILE *source, const void *context) {
   okl_write_head(source, fusion);
   open_blocks(source, fusion);
   if (tiled) write_shared_tiles(source, fusion, tiled);
-  open_lanes(source, fusion, 0);
+  bool has_lines = fusion->form.variant == LINES;
+  if (has_lines) open_lines(source, fusion);
+  else open_lanes(source, fusion, 0);
   okl_write_steps(source, fusion, tiled);
   okl_write_access(source, fusion, 0);
-  fprintf(source, " = v%d;\n}\n}\n}\n", fusion->form.result);
+  fprintf(source, " = v%d;\n}\n}\n}\n%s", fusion->form.result, has_lines ? "}\n" : "");
   return fusion->form.name;
 }
 
@@ -130,7 +149,7 @@ static block_shape shape_of_rows(const okl_fusion *fusion) {
 
 static void add_grid(okl_fusion *fusion) {
   int loops = fusion->form.loops;
-  bool is_given = fusion->form.variant == ROWS;
+  bool is_given = fusion->form.variant != TILES;
   block_shape block = is_given ? shape_of_rows(fusion) : tile_shape(fusion);
   int64_t slabs = 1;
   for (int loop = 2; loop < loops; ++loop) slabs *= fusion->sizes[loop];
@@ -141,14 +160,22 @@ static void add_grid(okl_fusion *fusion) {
   if (loops > 2) okl_add_size(fusion, "const long slabs", slabs);
 }
 
+/* Whether the target is too large to stay in a CPU's caches, and its rows have few lines that they share. */
+static bool may_stream(const okl_fusion *fusion) {
+  int64_t bytes = okl_element_bytes(fusion->form.dtype);
+  return fusion->is_on_host && fusion->form.is_apart && fusion->accesses[0].step < 0 &&
+         fusion->accesses[0].strides[0] == 1 && fusion->sizes[0] * bytes >= STREAMED_ROW_BYTES &&
+         okl_shape_count(&fusion->shape) * bytes >= STREAMED_BYTES;
+}
+
 static okl_status launch(okl_evaluation *evaluation, okl_fusion *fusion, const okl_expr *target) {
   okl_arrange_loops(fusion, target->strides, 0);
   bool is_cached = fusion->is_on_host && okl_shape_count(&fusion->shape) <= CACHED_ELEMENTS;
   int transposed = is_cached ? 0 : find_transposed_loop(fusion);
   if (transposed) okl_move_loop(fusion, transposed, 1);
   memcpy(fusion->form.name, "fused", sizeof "fused");
-  fusion->form.variant = transposed ? TILES : ROWS;
   okl_lay_out_arguments(fusion);
+  fusion->form.variant = transposed ? TILES : may_stream(fusion) ? LINES : ROWS;
   add_grid(fusion);
   return okl_launch_fusion(evaluation, fusion, write_kernel);
 }

@@ -187,10 +187,25 @@ static void resume_own(FILE *source, const okl_fusion *fusion) {
         source);
 }
 
+/* So few lanes keep their totals in registers. */
+static void write_whole_strips(FILE *source, const okl_fusion *fusion) {
+  fprintf(source, "for (long first = start; first + %d <= last; first += %d) {\nconst long i0 = first + t;\n",
+          FEWEST_LANES, FEWEST_LANES);
+  okl_write_element(source, fusion);
+  okl_write_element_merge(source, fusion);
+  fputs("}\n", source);
+}
+
 void okl_write_part_totals(FILE *source, const okl_fusion *fusion) {
   start_own(source, fusion);
+  bool is_one_row = fusion->form.variant & OKL_FOLD_SHORT && fusion->form.marked == 1;
+  if (is_one_row) write_whole_strips(source, fusion);
   keep_own(source, fusion);
-  okl_open_strips(source, fusion);
+  if (is_one_row)
+    fprintf(source,
+            "{\nconst int count = (last - start) & %d;\nconst long first = last - count;\nif (count) {\n",
+            FEWEST_LANES - 1);
+  else okl_open_strips(source, fusion);
   resume_own(source, fusion);
   okl_write_element(source, fusion);
   okl_write_element_merge(source, fusion);
