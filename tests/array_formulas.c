@@ -161,6 +161,41 @@ Test(array_formulas, a_repeated_statement_follows_its_lazy_arrays) {
   }
 }
 
+/* Each is assigned often enough to be remembered, and differs from the one before in one thing. */
+Test(array_formulas, a_repeated_assignment_follows_its_nodes) {
+  okl_array *x = counting(serial_device(), OKL_SHAPE(2, 2)), *other = FORMULA("x[::-1]", x);
+  okl_array *y = counting(serial_device(), OKL_SHAPE(2));
+  static const struct {
+    const char *text;
+    double of_a[2], of_b[2], rest[2];
+  } cases[] = {
+      {"a * x[0] + a", {1, 2}, {0, 0}, {0, 0}},
+      {"a * x[0] + b", {0, 1}, {1, 1}, {0, 0}},
+      {"a * x[0] - b", {0, 1}, {-1, -1}, {0, 0}},
+      {"a * other[0] - b", {2, 3}, {-1, -1}, {0, 0}},
+      {"(x + 1)[0]", {0}, {0}, {1, 2}},
+      {"(x + 2)[0]", {0}, {0}, {2, 3}},
+      {"(x + 2)[1]", {0}, {0}, {4, 5}},
+      {"(x + 2)[:, 1]", {0}, {0}, {3, 5}},
+      {"sum(x, 0)", {0}, {0}, {2, 4}},
+      {"sum(x, 1)", {0}, {0}, {1, 5}},
+      {"max(x, axis=1)", {0}, {0}, {1, 3}},
+      {"b * sum(x, 1)", {0}, {1, 5}, {0}},
+      {"x[0, ::-1] + x[1]", {0}, {0}, {3, 3}},
+      {"y[::-1] + x[1]", {0}, {0}, {3, 3}},
+  };
+  for (size_t i = 0; i < COUNT_OF(cases); ++i)
+    for (int trip = 0; trip < 4; ++trip) {
+      double a = trip + 1, b = 10 * trip;
+      assert_ok(okl_array_write(y, OKL_DOUBLE, LIST(double, 0, 1)));
+      assert_ok(okl_array_assign(NULL, y, okl_term_of(FORMULA(cases[i].text, x, y, other, a, b))));
+      double expected[2];
+      for (int k = 0; k < 2; ++k)
+        expected[k] = a * cases[i].of_a[k] + b * cases[i].of_b[k] + cases[i].rest[k];
+      expect_all(y, expected, 2, cases[i].text);
+    }
+}
+
 Test(array_formulas, a_closed_device_takes_its_kernels_along) {
   for (int i = 0; i < 3; ++i) {
     okl_device *device;

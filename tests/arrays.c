@@ -101,6 +101,43 @@ Test(arrays, wrap_strided_host_memory_until_nothing_uses_it) {
   cr_expect_eq(releases, 1);
 }
 
+Test(arrays, wrapped_memory_lasts_while_a_graph_or_a_kernels_argument_has_it) {
+  double value = 1;
+  int releases = 0;
+  okl_array_format format = {OKL_DOUBLE, OKL_SHAPE(1), .release = count_release, .context = &releases};
+  okl_array *x;
+  okl_memory *memory;
+  okl_graph *graph;
+  assert_ok(okl_array_wrap(serial_device(), &value, &format, &x));
+  assert_ok(okl_array_memory(x, OKL_ARRAY_READ, &memory));
+  assert_ok(okl_graph_begin(okl_device_stream(serial_device()), &graph));
+  assert_ok(okl_compute("x += 1", x));
+  okl_array_free(x);
+  assert_ok(okl_graph_end(graph));
+  okl_memory_free(memory);
+  assert_ok(okl_graph_replay(graph));
+  cr_expect(value == 2 && releases == 0);
+  okl_graph_free(graph);
+  cr_expect_eq(releases, 1);
+}
+
+Test(arrays, strides_that_repeat_an_element_make_a_wrap_read_only) {
+  static double values[100];
+  for (int64_t a = -6; a <= 6; ++a)
+    for (int64_t b = 0; b <= 6; ++b)
+      for (int64_t c = 1; c <= 9; c += 2) {
+        bool is_seen[100] = {0}, repeats = false;
+        for (int i = 0; i < 3 * 4 * 2; ++i) {
+          bool *seen = &is_seen[20 + i % 3 * a + i / 3 % 4 * b + i / 12 * c];
+          repeats |= *seen;
+          *seen = true;
+        }
+        okl_array_format format = {OKL_DOUBLE, OKL_SHAPE(3, 4, 2), LIST(int64_t, a, b, c), .offset = 20};
+        okl_array *x = MADE(okl_array_wrap(serial_device(), values, &format, out));
+        cr_expect_eq(okl_array_describe(x).read_only, repeats, "%ld, %ld, %ld", (long)a, (long)b, (long)c);
+      }
+}
+
 Test(arrays, adapt_memory_and_give_it_to_kernels) {
   for_each_device(device) {
     okl_memory *memory = guarded_memory(device, OKL_DOUBLE, 6, LIST(double, 0, 1, 2, 3, 4, 5)), *row;
@@ -151,6 +188,36 @@ Test(arrays, memory_that_others_still_use_is_not_recycled) {
   cr_expect_eq(*(double *)okl_memory_host(memory), 7);
   okl_graph_free(graph);
   okl_memory_free(memory);
+}
+
+Test(arrays, a_graph_swaps_them_by_their_memories) {
+  for_each_device(device) {
+    okl_array *x = counting(device, OKL_SHAPE(3)), *y = counting(device, OKL_SHAPE(3));
+    okl_memory *from, *to;
+    okl_graph *graph;
+    assert_ok(okl_array_memory(x, OKL_ARRAY_WRITE, &from));
+    assert_ok(okl_array_memory(y, OKL_ARRAY_WRITE, &to));
+    assert_ok(okl_graph_begin(okl_device_stream(device), &graph));
+    assert_ok(okl_compute("y[1:] = x[:-1]", x, y));
+    assert_ok(okl_graph_end(graph));
+    assert_ok(okl_graph_swap(graph, from, to));
+    assert_ok(okl_graph_replay(graph));
+    expect_elements(x, 0, 0, 1);
+    expect_elements(y, 0, 1, 2);
+    okl_graph_free(graph);
+    okl_memory_free(from);
+    okl_memory_free(to);
+  }
+}
+
+Test(arrays, reads_and_writes_that_convert_cannot_be_recorded) {
+  okl_array *x = counting(serial_device(), OKL_SHAPE(1));
+  float value = 0;
+  okl_graph *graph;
+  assert_ok(okl_graph_begin(okl_device_stream(serial_device()), &graph));
+  expect_error(okl_array_read(x, OKL_FLOAT, &value), OKL_ERROR_UNSUPPORTED, "being recorded");
+  expect_error(okl_array_write(x, OKL_FLOAT, &value), OKL_ERROR_UNSUPPORTED, "being recorded");
+  okl_graph_free(graph);
 }
 
 /* ---- Views ---- */
@@ -261,6 +328,13 @@ Test(arrays, transposed_operands_go_through_ragged_tiles) {
     assert_ok(okl_compute("y += 2 * x.T", x, y));
     expect_all(y, expected, COUNT, "y");
   }
+}
+
+Test(arrays, long_rows_are_written_whole_wherever_they_start) {
+  okl_array *x = counting(serial_device(), OKL_SHAPE(257, 4101)),
+            *y = MADE(okl_array_zeros_like(x, OKL_BYTE, out));
+  assert_ok(okl_compute("y[:, 1:-1] = x[:, 2:]", x, y));
+  expect_elements(FORMULA("count_nonzero(y[:, 1:-1] != x[:, 2:]) + count_nonzero(y[:, ::4100])", x, y), 0);
 }
 
 Test(arrays, statements_need_no_temporaries) {

@@ -58,17 +58,17 @@ static bool has_pending(okl_captures captures) {
 }
 
 static __attribute__((noinline)) okl_status compute(okl_stream *stream, const char *text,
-                                                    okl_captures captures, const okl_statement_key *key) {
+                                                    okl_captures captures, const int64_t *const *lower_bounds,
+                                                    okl_statement_key *key) {
   okl_formula_reader reader;
   okl_status status = okl_open_formula(&reader, text, captures);
   if (status != OKL_OK) return status;
   reader.is_statement = true;
-  reader.lower_bounds = key->lower_bounds;
+  reader.lower_bounds = lower_bounds;
   okl_statement_facts facts = {.target = syntax_of(&reader)->peek_capture(&reader)};
   okl_term_kind kind = facts.target < 0 ? OKL_TERM_NUMBER : captures.terms[facts.target].kind;
-  okl_evaluation evaluation = {.stream = stream,
-                               .recording = okl_start_recording(key, captures),
-                               .has_bounds = key->lower_bounds != NULL};
+  okl_evaluation evaluation = {
+      .stream = stream, .recording = okl_start_recording(key), .has_bounds = lower_bounds != NULL};
   bool locks = has_pending(captures);
   if (locks) okl_lock_held();
   if (kind == OKL_TERM_ARRAY) status = compute_array(&reader, evaluation, &facts);
@@ -82,18 +82,20 @@ static __attribute__((noinline)) okl_status compute(okl_stream *stream, const ch
   return status;
 }
 
-okl_status okl_compute_terms(okl_stream *stream, const char *text, okl_captures captures) {
+static inline okl_status replay_or_compute(okl_stream *stream, const char *text, const okl_captures *captures,
+                                           const int64_t *const *lower_bounds) {
   okl_statement_key key;
   okl_status status;
-  key.lower_bounds = NULL;
-  return okl_replay(stream, text, captures, &key, &status) ? status : compute(stream, text, captures, &key);
+  okl_describe_text(&key, text, captures, lower_bounds);
+  return okl_replay(stream, &key, &status) ? status : compute(stream, text, *captures, lower_bounds, &key);
+}
+
+okl_status okl_compute_terms(okl_stream *stream, const char *text, okl_captures captures) {
+  return replay_or_compute(stream, text, &captures, NULL);
 }
 
 okl_status okl_compute_fortran(okl_stream *stream, const char *text, okl_captures captures,
                                const int64_t *const *lower_bounds) {
   static const int64_t *const from_1[OKL_MAX_CAPTURES];
-  okl_statement_key key;
-  okl_status status;
-  key.lower_bounds = lower_bounds ? lower_bounds : from_1;
-  return okl_replay(stream, text, captures, &key, &status) ? status : compute(stream, text, captures, &key);
+  return replay_or_compute(stream, text, &captures, lower_bounds ? lower_bounds : from_1);
 }

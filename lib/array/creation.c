@@ -164,12 +164,12 @@ static okl_status publish_foreign(okl_memory *memory, const okl_array_format *fo
   }
   int64_t offset = okl_shape_count(&format->shape) ? format->offset - first : 0;
   okl_expr *array = okl_expr_strided(store, format->dtype, &format->shape, layout->strides, offset);
-  if (array && (format->read_only || okl_repeats_elements(&array->shape, array->strides)))
+  if (array && (format->read_only || okl_overlaps_itself(&array->shape, array->strides)))
     array->traits |= OKL_IS_READ_ONLY;
-  if ((status = okl_publish(array, out)) != OKL_OK) return status;
-  store->release = format->release;
-  store->context = format->context;
-  return OKL_OK;
+  if ((status = okl_publish(array, out)) != OKL_OK || !format->release) return status;
+  if ((status = okl_store_borrow(store, format->release, format->context)) == OKL_OK) return OKL_OK;
+  okl_array_free(*out);
+  return okl_publish_failure(status, out);
 }
 
 okl_status okl_array_wrap(okl_device *device, void *address, const okl_array_format *format,

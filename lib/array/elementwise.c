@@ -48,19 +48,28 @@ okl_expr *okl_expr_lazy(okl_expr *input) {
   return input && input->kind == OKL_EXPR_STORED ? new_cast(input, input->dtype) : input;
 }
 
-bool okl_broadcast_inputs(int count, okl_expr **inputs, okl_shape *shape) {
-  *shape = (okl_shape){0};
-  bool built = okl_all_built(count, inputs);
-  for (int i = 0; built && i < count; ++i) {
-    const okl_shape *own = &inputs[i]->shape;
-    if (!shape->rank) *shape = *own;
-    else if (own->rank && !okl_same_shape(shape, own))
-      built = (okl_expr_failure = okl_shape_broadcast(*shape, *own, shape)) == OKL_OK;
+/* The one shape that the inputs have, but for uniform ones; or NULL. */
+static const okl_shape *only_shape(int count, okl_expr *const *inputs) {
+  const okl_shape *shape = NULL;
+  for (int i = 0; i < count; ++i) {
+    if (okl_is_uniform(inputs[i])) continue;
+    if (shape && !okl_same_shape(shape, &inputs[i]->shape)) return NULL;
+    shape = &inputs[i]->shape;
   }
+  return shape;
+}
+
+const okl_shape *okl_broadcast_inputs(int count, okl_expr **inputs, okl_shape *room) {
+  bool built = okl_all_built(count, inputs);
+  const okl_shape *only = built ? only_shape(count, inputs) : NULL;
+  if (only) return only;
+  *room = (okl_shape){0};
   for (int i = 0; built && i < count; ++i)
-    if (!okl_is_uniform(inputs[i])) built = (inputs[i] = okl_expr_broadcast(inputs[i], shape)) != NULL;
+    built = (okl_expr_failure = okl_shape_broadcast(*room, inputs[i]->shape, room)) == OKL_OK;
+  for (int i = 0; built && i < count; ++i)
+    if (!okl_is_uniform(inputs[i])) built = (inputs[i] = okl_expr_broadcast(inputs[i], room)) != NULL;
   if (!built) okl_instead_of(count, inputs, NULL);
-  return built;
+  return built ? room : NULL;
 }
 
 /* ---- Operations ---- */
@@ -93,11 +102,12 @@ static okl_expr *new_operation(okl_op op, okl_expr **inputs) {
   if (!operation->text[okl_kind_of(dtype)] || (op == OKL_OP_NEXTAFTER && okl_is_16_bit_real(dtype)))
     return refuse_types(op, inputs);
   for (int i = 0; i < count; ++i) inputs[i] = okl_expr_convert(inputs[i], i < first ? OKL_BOOLEAN : dtype);
-  okl_shape shape;
-  if (!okl_broadcast_inputs(count, inputs, &shape)) return NULL;
+  okl_shape room;
+  const okl_shape *shape = okl_broadcast_inputs(count, inputs, &room);
+  if (!shape) return NULL;
   if (operation->outcome != OKL_GIVES_SAME)
     dtype = operation->outcome == OKL_GIVES_BOOL ? OKL_BOOLEAN : okl_part_type(dtype);
-  okl_expr *expr = okl_expr_new(OKL_EXPR_OPERATION, dtype, &shape, count, inputs, 0);
+  okl_expr *expr = okl_expr_new(OKL_EXPR_OPERATION, dtype, shape, count, inputs, 0);
   if (!expr) return NULL;
   expr->op = op;
   if (!mix.strong && okl_is_uniform(expr)) expr->traits |= OKL_IS_WEAK;
@@ -158,11 +168,12 @@ okl_expr *okl_expr_apply_all(okl_op op, okl_expr **inputs) {
 
 okl_expr *okl_expr_map(okl_dtype dtype, const char *preamble, const char *body, int count,
                        const okl_word *names, okl_expr **inputs) {
-  okl_shape shape;
-  if (!okl_broadcast_inputs(count, inputs, &shape)) return NULL;
+  okl_shape room;
+  const okl_shape *shape = okl_broadcast_inputs(count, inputs, &room);
+  if (!shape) return NULL;
   size_t bytes = strlen(preamble) + strlen(body) + 2;
   for (int i = 0; i < count; ++i) bytes += (size_t)names[i].length + 1;
-  okl_expr *expr = okl_expr_new(OKL_EXPR_MAP, dtype, &shape, count, inputs, sizeof(okl_map_code) + bytes);
+  okl_expr *expr = okl_expr_new(OKL_EXPR_MAP, dtype, shape, count, inputs, sizeof(okl_map_code) + bytes);
   if (!expr) return NULL;
   okl_map_code *code = okl_expr_extra(expr);
   char *end = (char *)(code + 1);

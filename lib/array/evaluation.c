@@ -136,13 +136,11 @@ static okl_expr *fit(const okl_expr *target, okl_expr *source) {
   return source && okl_is_uniform(source) ? source : okl_expr_broadcast(source, &target->shape);
 }
 
-static void finish(okl_evaluation *evaluation, okl_expr *source) {
+static void forget_phases(okl_evaluation *evaluation) {
   if (evaluation->settled) tdestroy(evaluation->settled, free_outcome);
-  okl_expr_free(source);
 }
 
-okl_status okl_evaluate_into(okl_evaluation evaluation, const okl_expr *target, okl_expr *source) {
-  if (!(source = fit(target, source))) return okl_expr_failure;
+static okl_status run(okl_evaluation evaluation, const okl_expr *target, const okl_expr *source) {
   evaluation.device = target->device;
   evaluation.settled = NULL;
   /* A last reduction or scan goes straight to the target. */
@@ -150,17 +148,44 @@ okl_status okl_evaluate_into(okl_evaluation evaluation, const okl_expr *target, 
       source->kind >= OKL_EXPR_REDUCE ? settle_inputs(&evaluation, source) : settle(&evaluation, source);
   okl_status status = settled ? store(&evaluation, target, settled) : okl_expr_failure;
   okl_expr_free(settled);
-  finish(&evaluation, source);
+  forget_phases(&evaluation);
+  return status;
+}
+
+/* Nodes that are built anew in each trip of a loop are a statement too. */
+static okl_status replay_or_run(okl_evaluation evaluation, const okl_expr *target, const okl_expr *source) {
+  okl_statement_key key;
+  okl_status status;
+  okl_describe_assignment(&key, target, source);
+  if (okl_replay(evaluation.stream, &key, &status)) return status;
+  evaluation.recording = okl_start_recording(&key);
+  status = run(evaluation, target, source);
+  okl_end_recording(evaluation.recording,
+                    status == OKL_OK ? &(okl_statement_facts){.device = target->device} : NULL);
+  return status;
+}
+
+okl_status okl_evaluate_into(okl_evaluation evaluation, const okl_expr *target, okl_expr *source) {
+  if (!(source = fit(target, source))) return okl_expr_failure;
+  okl_status status =
+      evaluation.recording ? run(evaluation, target, source) : replay_or_run(evaluation, target, source);
+  okl_expr_free(source);
   return status;
 }
 
 okl_expr *okl_evaluate_stored(okl_evaluation evaluation, okl_expr *source) {
   if (!source || source->kind == OKL_EXPR_STORED) return source;
   if (source->device) evaluation.device = source->device;
+  if (!(source->traits & OKL_HAS_PHASE)) {
+    okl_expr *result = okl_new_temporary(&evaluation, source->dtype, &source->shape, source->strides);
+    return result ? okl_unless_failed(result, okl_evaluate_into(evaluation, result, source))
+                  : okl_replacing(source, NULL);
+  }
+  /* The last phase's own memory may serve. */
   evaluation.settled = NULL;
   okl_expr *result = settle(&evaluation, source);
   if (result && result->kind != OKL_EXPR_STORED)
     result = okl_replacing(result, store_anew(&evaluation, result, source->strides));
-  finish(&evaluation, source);
-  return result;
+  forget_phases(&evaluation);
+  return okl_replacing(source, result);
 }

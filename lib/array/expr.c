@@ -7,7 +7,7 @@
 _Thread_local okl_status okl_expr_failure;
 
 void okl_expr_free(okl_expr *expr) {
-  if (!expr || --expr->references > 0) return;
+  if (!expr || !okl_drop_reference(&expr->references)) return;
   if (expr->kind == OKL_EXPR_STORED || expr->kind == OKL_EXPR_LOOKUP) okl_store_free(expr->store);
   if (expr->kind == OKL_EXPR_INDEX) okl_device_free(expr->device);
   okl_instead_of(expr->count, expr->inputs, NULL);
@@ -31,18 +31,20 @@ static bool suggests_order(const okl_expr *input, const okl_shape *shape) {
 }
 
 static okl_status inherit(okl_expr *expr) {
-  for (int i = expr->count; i-- > 0;) {
+  const okl_expr *model = NULL;
+  for (int i = 0; i < expr->count; ++i) {
     const okl_expr *input = expr->inputs[i];
     if (input->device && expr->device && input->device != expr->device)
       return okl_fail(OKL_ERROR_ARGUMENT, "the arrays are on two devices, one %s and one %s",
-                      okl_device_describe(input->device).mode, okl_device_describe(expr->device).mode);
+                      okl_device_describe(expr->device).mode, okl_device_describe(input->device).mode);
     if (input->device) expr->device = input->device;
     expr->traits |= input->traits & OKL_INHERITED;
     if (input->kind == OKL_EXPR_STORED && input->store->sharers) expr->traits |= OKL_HAS_SHARED;
     if (input->depth >= expr->depth) expr->depth = input->depth + 1;
     if ((expr->weight += input->weight) >= INT_MAX / 2) expr->weight = INT_MAX / 2;
-    if (suggests_order(input, &expr->shape)) memcpy(expr->strides, input->strides, sizeof expr->strides);
+    if (!model && suggests_order(input, &expr->shape)) model = input;
   }
+  if (model) memcpy(expr->strides, model->strides, sizeof expr->strides);
   if (expr->depth <= OKL_MOST_DEPTH) return OKL_OK;
   return okl_fail(OKL_ERROR_ARGUMENT, "an expression nests over %d deep; evaluate a part of it first",
                   OKL_MOST_DEPTH);
@@ -53,13 +55,17 @@ okl_expr *okl_expr_new(okl_expr_kind kind, okl_dtype dtype, const okl_shape *sha
   if (!okl_all_built(count, inputs)) return okl_instead_of(count, inputs, NULL);
   okl_expr *expr = malloc(sizeof *expr + (size_t)count * sizeof(okl_expr *) + extra);
   if (!expr) return okl_instead_of(count, inputs, okl_expr_fail(okl_fail_no_memory()));
-  *expr = (okl_expr){.references = 1, .kind = kind, .dtype = dtype, .shape = *shape, .count = count};
+  static const okl_expr blank = {.references = 1}; /* GCC would zero it by a slow string instruction. */
+  memcpy(expr, (const void *)&blank, sizeof blank);
+  expr->kind = kind;
+  expr->dtype = dtype;
+  expr->shape = *shape;
+  expr->count = count;
   expr->weight = kind != OKL_EXPR_VIEW;
   if (shape->rank || kind < OKL_EXPR_NUMBER || kind >= OKL_EXPR_LOOKUP) expr->traits = OKL_HAS_ARRAY;
   if (kind >= OKL_EXPR_JOIN) expr->traits |= kind == OKL_EXPR_JOIN ? OKL_HAS_JOIN : OKL_HAS_PHASE;
   for (int i = 0; i < count; ++i) expr->inputs[i] = inputs[i];
-  okl_status status = inherit(expr);
-  return okl_unless_failed(expr, status);
+  return count ? okl_unless_failed(expr, inherit(expr)) : expr;
 }
 
 okl_expr *okl_expr_rebuild(const okl_expr *model, okl_expr **inputs) {

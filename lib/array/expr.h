@@ -62,7 +62,7 @@ typedef struct okl_expr {
   int64_t strides[OKL_MAX_RANK]; /* If it is lazy, these only say which order of axes suits it. */
   int depth;
   int weight;               /* Its nodes, with each use of a shared one counted. It stops at INT_MAX / 2. */
-  _Atomic(uint64_t) serial; /* 0 until replay.c gives it one. */
+  _Atomic(uint64_t) serial; /* 0 until keys.c gives it one. */
   union {
     struct { /* STORED, INDEX and LOOKUP */
       okl_store *store;
@@ -148,8 +148,9 @@ okl_expr *okl_expr_convert(okl_expr *input, okl_dtype dtype);
 okl_expr *okl_expr_lazy(okl_expr *input);
 okl_expr *okl_expr_apply_all(okl_op op, okl_expr **inputs);
 #define okl_expr_apply(op, ...) okl_expr_apply_all(op, (okl_expr *[]){__VA_ARGS__})
-/* Broadcasts each input that is not uniform to the common shape, which it gives. On failure it frees them. */
-bool okl_broadcast_inputs(int count, okl_expr **inputs, okl_shape *shape);
+/* Broadcasts each input that is not uniform to the common shape, which it gives: an input's own, or `room`.
+ * On failure it frees them, and gives NULL. */
+const okl_shape *okl_broadcast_inputs(int count, okl_expr **inputs, okl_shape *room);
 okl_expr *okl_expr_map(okl_dtype dtype, const char *preamble, const char *body, int count,
                        const okl_word *names, okl_expr **inputs);
 

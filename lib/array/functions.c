@@ -136,6 +136,7 @@ static const struct {
   okl_function function;
 } functions[] = {
     {"arange", {count_up, 0, 1, {"stop"}, NULL}},
+    {"clip", {operate, OKL_OP_CLIP, 3, {"x", "min", "max"}, NULL}},
     {"concatenate", {join, false, 1, {"*arrays", "axis"}, NULL}},
     {"cumprod", {scan, OKL_REDUCE_PROD, 1, {"x", "axis"}, NULL}},
     {"cumsum", {scan, OKL_REDUCE_SUM, 1, {"x", "axis"}, NULL}},
@@ -152,6 +153,7 @@ static const struct {
     {"take", {take, 0, 2, {"x", "indices", "axis"}, NULL}},
     {"transpose", {reorder, false, 1, {"x", "*axes"}, NULL}},
     {"var", {spread, false, 1, {"x", "*axis", "keepdims", "ddof"}, NULL}},
+    {"where", {operate, OKL_OP_WHERE, 3, {"condition", "x1", "x2"}, NULL}},
 };
 
 static bool found(okl_function function, okl_function *out) {

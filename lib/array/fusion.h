@@ -100,6 +100,8 @@ okl_status okl_fuse_place(okl_fusion *fusion, const int64_t *strides);
 
 /* Whether an access other than the first may read an element of `target`, which is stored. */
 bool okl_reads_from(const okl_fusion *fusion, const okl_expr *target);
+/* Whether two indices may give one element, as in sliding windows. */
+bool okl_overlaps_itself(const okl_shape *shape, const int64_t *strides);
 
 /* ---- structure.c ---- */
 

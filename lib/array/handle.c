@@ -39,7 +39,7 @@ okl_array *okl_array_retain(okl_array *array) {
 }
 
 void okl_array_free(okl_array *array) {
-  if (!array || --array->owners > 0) return;
+  if (!array || !okl_drop_reference(&array->owners)) return;
   if (array->is_held) okl_stop_holding(array);
   okl_expr_free(array->expr);
   okl_array_free(array->base);

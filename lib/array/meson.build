@@ -19,6 +19,7 @@ runtime_sources += files(
   'handle.c',
   'held.c',
   'kernels.c',
+  'keys.c',
   'lookup.c',
   'loop.c',
   'loop_clauses.c',

@@ -3,6 +3,8 @@
 #include "lib/array/fusion.h"
 #include "lib/array/handle.h"
 
+#include <stdlib.h>
+
 enum { MOST_TRIES = 1000 }; /* The problem is NP-complete; past this we take it that they meet. */
 
 /* Can a sum of stride * index, each index from 0 to `most`, lie from `low` to `high`? */
@@ -60,6 +62,27 @@ static bool meets(const okl_access *access, const okl_shape *shape, const okl_ex
   for (int axis = 0; axis < target->shape.rank; ++axis)
     add_term(&sum, -target->strides[axis] * target_bytes, target->shape.size[axis] - 1);
   return is_solvable(&sum, 0, sum.low, sum.high);
+}
+
+/* Two indices meet only if, along some axis, a step is no longer than the reach of the shorter steps. */
+static bool meets_along(const okl_shape *shape, const int64_t *strides, int axis) {
+  int64_t stride = llabs(strides[axis]), reach = 0;
+  for (int other = 0; other < shape->rank; ++other)
+    if (other != axis && llabs(strides[other]) <= stride)
+      reach += llabs(strides[other]) * (shape->size[other] - 1);
+  if (reach < stride) return false;
+  equation sum = {.low = reach - stride, .high = reach - stride};
+  for (int other = 0; other < shape->rank; ++other)
+    if (llabs(strides[other]) <= stride)
+      add_term(&sum, llabs(strides[other]),
+               other == axis ? shape->size[axis] - 2 : 2 * (shape->size[other] - 1));
+  return is_solvable(&sum, 0, sum.low, sum.high);
+}
+
+bool okl_overlaps_itself(const okl_shape *shape, const int64_t *strides) {
+  for (int axis = 0; axis < shape->rank; ++axis)
+    if (shape->size[axis] > 1 && meets_along(shape, strides, axis)) return okl_shape_count(shape) > 0;
+  return false;
 }
 
 bool okl_reads_from(const okl_fusion *fusion, const okl_expr *target) {

@@ -1,11 +1,8 @@
 /* Records the launches of statements, and replays them with other memory and numbers. */
 #include "lib/array/replay.h"
 
-#include "lib/array/handle.h"
-
 #include <pthread.h>
 #include <stdlib.h>
-#include <xxhash.h>
 
 enum { SETS = 64, WAYS = 4, MOST_LAUNCHES = 32, MOST_ARGUMENTS = 1024 };
 /* A replay has all its temporaries at once. A statement with larger ones takes long enough anyway. */
@@ -49,7 +46,8 @@ typedef struct way {
 } way;
 
 typedef struct table {
-  way sets[SETS][WAYS]; /* The newest first. */
+  way sets[SETS][WAYS];       /* The newest first. */
+  uint64_t seen[SETS * WAYS]; /* Hashes of assignments that have run and were not recorded. */
 } table;
 
 static _Thread_local table *known;
@@ -70,124 +68,44 @@ static bool make_table(void) {
   return known;
 }
 
-/* ---- Keys ---- */
-
-static const okl_expr *stored_expr(const okl_term *term) {
-  return term->kind == OKL_TERM_ARRAY && term->as.array->is_stored ? term->as.array->expr : NULL;
-}
-
-/* Adds how its store lies against the earlier ones, where they meet. */
-static uint64_t *add_stored(uint64_t *end, const okl_expr *array, const okl_store *const *earlier,
-                            int count) {
-  *end++ =
-      (uint64_t)array->traits << 32 | (uint64_t)array->shape.rank << 16 | array->dtype << 8 | OKL_TERM_ARRAY;
-  *end++ = (uintptr_t)array->device;
-  *end++ = (uint64_t)array->offset;
-  for (int axis = 0; axis < array->shape.rank; ++axis) {
-    *end++ = (uint64_t)array->shape.size[axis];
-    *end++ = (uint64_t)array->strides[axis];
-  }
-  for (int i = 0; i < count; ++i) {
-    if (!earlier[i] || (earlier[i] != array->store && !okl_stores_overlap(earlier[i], array->store)))
-      continue;
-    *end++ = (uint64_t)i << 16 | (uint64_t)(earlier[i] == array->store) << 8 | UINT8_MAX;
-    *end++ = array->store->address - earlier[i]->address;
-  }
-  return end;
-}
-
-/* NULL unless the array is stored. */
-static uint64_t *add_bounds(uint64_t *end, const okl_expr *array, const int64_t *lower) {
-  if (!array) return NULL;
-  *end++ = UINT8_MAX - 2;
-  for (int axis = 0; axis < array->shape.rank; ++axis) *end++ = (uint64_t)lower[axis];
-  return end;
-}
-
-/* No other expression ever has the same. 0 for a held array, or on failure. */
-static uint64_t serial_of(const okl_array *array) {
-  static _Atomic(uint64_t) last;
-  okl_expr *expr = okl_is_pending(array) ? NULL : okl_expr_of(array);
-  if (!expr) return 0;
-  if (!expr->serial) atomic_compare_exchange_strong(&expr->serial, &(uint64_t){0}, ++last);
-  uint64_t serial = expr->serial;
-  okl_expr_free(expr);
-  return serial;
-}
-
-/* We do not see what a lazy array reads, so beside one every array must be the very same. */
-static uint64_t *add_identities(uint64_t *end, okl_captures captures) {
-  for (int i = 0; i < captures.count; ++i)
-    if (captures.terms[i].kind == OKL_TERM_ARRAY && !(*end++ = serial_of(captures.terms[i].as.array)))
-      return NULL;
-  return end;
-}
-
-/* Also gives the store of each capture, or NULL. Returns how many words it made. */
-static size_t describe_captures(okl_captures captures, const okl_store **stores, okl_statement_key *key) {
-  enum { MOST_FOR_ONE = 4 + 3 * OKL_MAX_RANK + 3 * OKL_MAX_CAPTURES };
-  uint64_t *words = key->words, *end = words;
-  bool has_lazy = false;
-  *end++ = (uint64_t)captures.count << 1 | (key->lower_bounds != NULL);
-  for (int i = 0; i < captures.count; ++i) {
-    const okl_term *term = &captures.terms[i];
-    if (end > words + OKL_KEY_WORDS - MOST_FOR_ONE || (term->kind != OKL_TERM_NUMBER && !term->as.result))
-      return 0;
-    const okl_expr *array = stored_expr(term);
-    stores[i] = array ? array->store : NULL;
-    if (array) end = add_stored(end, array, stores, i);
-    else *end++ = term->dtype << 8 | (term->kind == OKL_TERM_ARRAY ? UINT8_MAX - 1 : term->kind);
-    if (key->lower_bounds && key->lower_bounds[i] && !(end = add_bounds(end, array, key->lower_bounds[i])))
-      return 0;
-    has_lazy |= !array && term->kind == OKL_TERM_ARRAY;
-  }
-  if (has_lazy && !(end = add_identities(end, captures))) return 0;
-  return (size_t)(end - words);
-}
-
-static uint64_t hash_of(const okl_statement_key *key) {
-  uint64_t sum = 0;
-  for (size_t i = 0; i < key->length; ++i) sum = (sum << 7 | sum >> 57) + key->words[i];
-  return (sum * 0x9e3779b97f4a7c15u >> 32) ^ XXH3_64bits(key->text, strlen(key->text));
-}
-
-static bool has_key(const statement *candidate, const okl_statement_key *key) {
-  uint64_t differences = candidate->key_length ^ key->length;
-  for (size_t i = 0; !differences && i < key->length; ++i) differences = candidate->key[i] ^ key->words[i];
-  return !differences && strcmp(candidate->text, key->text) == 0 && strcmp(candidate->names, key->names) == 0;
-}
-
 /* ---- Replaying ---- */
 
-static bool still_holds(const statement *found, okl_captures captures, const okl_store *const *stores) {
+/* The first word tells text from nodes. */
+static bool has_key(const statement *candidate, const okl_statement_key *key) {
+  if (candidate->key_length != key->length) return false;
+  for (size_t i = 0; i < key->length; ++i)
+    if (candidate->key[i] != key->words[i]) return false;
+  return !key->text || (strcmp(candidate->text, key->text) == 0 && strcmp(candidate->names, key->names) == 0);
+}
+
+static bool still_holds(const statement *found, const okl_statement_key *key) {
   const okl_statement_facts *facts = &found->script.facts;
-  if (found->script.freed_kernels != okl_freed_kernels ||
-      (stores[facts->target] && stores[facts->target]->readers))
+  const okl_store *target = key->stores[facts->target];
+  if (found->script.freed_kernels != okl_freed_kernels || (key->text && target && target->readers))
     return false;
   for (uint32_t left = facts->inspected; left; left &= left - 1)
-    if (found->terms[__builtin_ctz(left)].as.u != captures.terms[__builtin_ctz(left)].as.u) return false;
+    if (found->terms[__builtin_ctz(left)].as.u != key->terms[__builtin_ctz(left)].as.u) return false;
   return true;
 }
 
-static statement *find(const okl_statement_key *key, okl_captures captures, const okl_store *const *stores) {
-  const way *set = known ? known->sets[key->hash % SETS] : NULL;
+static statement *find(const okl_statement_key *key) {
+  const way *set = key->length && known ? known->sets[key->hash % SETS] : NULL;
   for (int i = 0; set && i < WAYS; ++i) {
     statement *found = set[i].statement;
-    if (set[i].hash == key->hash && found && has_key(found, key) && still_holds(found, captures, stores))
-      return found;
+    if (set[i].hash == key->hash && found && has_key(found, key) && still_holds(found, key)) return found;
   }
   return NULL;
 }
 
 /* Returns false if an integer has outgrown its parameter. */
-static bool apply_patches(const statement *found, okl_captures captures, const okl_store *const *stores) {
+static bool apply_patches(const statement *found, const okl_statement_key *key) {
   for (const patch *at = found->patches; at < found->patches + found->script.patch_count; ++at) {
     okl_argument *argument = &found->arguments[at->argument];
     if (!at->dtype) {
-      argument->as.memory = stores[at->source]->memory;
+      argument->as.memory = key->stores[at->source]->memory;
       continue;
     }
-    const okl_term *number = &captures.terms[at->source];
+    const okl_term *number = &key->terms[at->source];
     if (okl_kind_of(at->dtype) == OKL_KIND_INTEGER && !okl_number_fits(number, at->dtype)) return false;
     *argument = okl_number_argument(number);
   }
@@ -208,27 +126,19 @@ static okl_status read_result(okl_stream *stream, const okl_store *store, const 
   return status == OKL_OK ? okl_stream_finish(stream ? stream : okl_device_stream(store->device)) : status;
 }
 
-bool okl_replay(okl_stream *stream, const char *text, okl_captures captures, okl_statement_key *key,
-                okl_status *status) {
-  const okl_store *stores[OKL_MAX_CAPTURES + OKL_MOST_TEMPORARIES];
-  bool is_valid =
-      text && captures.names && captures.terms && captures.count > 0 && captures.count <= OKL_MAX_CAPTURES;
-  if (!(key->length = is_valid ? describe_captures(captures, stores, key) : 0)) return false;
-  key->text = text;
-  key->names = captures.names;
-  key->hash = hash_of(key);
-  const statement *found = find(key, captures, stores);
+bool okl_replay(okl_stream *stream, okl_statement_key *key, okl_status *status) {
+  const statement *found = find(key);
   if (!found) return false;
 
   const script *plan = &found->script;
-  okl_store **temporaries = (okl_store **)stores + captures.count;
+  okl_store **temporaries = (okl_store **)key->stores + key->count;
   int made = 0;
   while (made < plan->temporary_count &&
          okl_store_new(plan->facts.device, plan->temporary_bytes[made], &temporaries[made]) == OKL_OK)
     ++made;
-  bool runs = made == plan->temporary_count && apply_patches(found, captures, stores);
+  bool runs = made == plan->temporary_count && apply_patches(found, key);
   if (runs) *status = run_launches(stream, found);
-  const okl_term *target = &captures.terms[plan->facts.target];
+  const okl_term *target = &key->terms[plan->facts.target];
   if (runs && *status == OKL_OK && target->kind == OKL_TERM_RESULT)
     *status = read_result(stream, temporaries[0], target);
   while (made) okl_store_free(temporaries[--made]);
@@ -238,27 +148,29 @@ bool okl_replay(okl_stream *stream, const char *text, okl_captures captures, okl
 /* ---- Recording ---- */
 
 struct okl_recording {
-  const okl_statement_key *key;
-  okl_captures captures;
+  okl_statement_key *key;
   bool is_spoiled;
   script script;
-  const okl_store *stores[OKL_MAX_CAPTURES + OKL_MOST_TEMPORARIES];
   launch launches[MOST_LAUNCHES];
   okl_argument arguments[MOST_ARGUMENTS];
   patch patches[MOST_ARGUMENTS];
 };
 
-okl_recording *okl_start_recording(const okl_statement_key *key, okl_captures captures) {
-  okl_recording *recording = key->length ? malloc(sizeof *recording) : NULL;
+/* Recording costs about as much as fusing nodes does, so an assignment must first come again. */
+static bool is_worth_recording(const okl_statement_key *key) {
+  if (!key->length || (!known && !make_table())) return false;
+  if (key->text) return true;
+  uint64_t *seen = &known->seen[key->hash % (SETS * WAYS)], before = *seen;
+  *seen = key->hash;
+  return before == key->hash;
+}
+
+okl_recording *okl_start_recording(okl_statement_key *key) {
+  okl_recording *recording = is_worth_recording(key) ? malloc(sizeof *recording) : NULL;
   if (!recording) return NULL;
   recording->key = key;
-  recording->captures = captures;
   recording->is_spoiled = false;
   recording->script = (script){.freed_kernels = okl_freed_kernels};
-  for (int i = 0; i < captures.count; ++i) {
-    const okl_expr *array = stored_expr(&captures.terms[i]);
-    recording->stores[i] = array ? array->store : NULL;
-  }
   return recording;
 }
 
@@ -269,17 +181,25 @@ void okl_record_temporary(okl_recording *recording, const okl_store *store) {
   recording->is_spoiled |=
       plan->temporary_count == OKL_MOST_TEMPORARIES || store->bytes > MOST_TEMPORARY_BYTES;
   if (recording->is_spoiled) return;
-  recording->stores[recording->captures.count + plan->temporary_count] = store;
+  recording->key->stores[recording->key->count + plan->temporary_count] = store;
   plan->temporary_bytes[plan->temporary_count++] = store->bytes;
+}
+
+static int source_of_number(const okl_statement_key *key, const okl_expr *number) {
+  if (key->text) return number->capture;
+  int source = key->count - 1;
+  while (source >= 0 && key->leaves[source] != number) --source;
+  return source;
 }
 
 /* The capture or temporary that an argument comes from; or -1 if it stays as it is, as does what only a lazy
  * capture reads. A temporary may have the address of an earlier one that is gone, so the latest counts. */
 static int source_of(const okl_recording *recording, const okl_fusion *fusion,
                      const okl_fused_parameter *parameter) {
-  if (parameter->role == OKL_NUMBER_GIVEN) return fusion->constants[parameter->index]->capture;
-  int source = parameter->store ? recording->captures.count + recording->script.temporary_count - 1 : -1;
-  while (source >= 0 && recording->stores[source] != parameter->store) --source;
+  if (parameter->role == OKL_NUMBER_GIVEN)
+    return source_of_number(recording->key, fusion->constants[parameter->index]);
+  int source = parameter->store ? recording->key->count + recording->script.temporary_count - 1 : -1;
+  while (source >= 0 && recording->key->stores[source] != parameter->store) --source;
   return source;
 }
 
@@ -306,7 +226,7 @@ void okl_record_fusion(okl_recording *recording, const okl_kernel *kernel, const
 
 static void *append(char **end, const void *bytes, size_t size) {
   void *start = *end;
-  *end = mempcpy(start, bytes, size);
+  if (size) *end = mempcpy(start, bytes, size);
   return start;
 }
 
@@ -316,8 +236,8 @@ static statement *pack(const okl_recording *recording) {
   size_t words = key->length * sizeof(uint64_t), launches = (size_t)plan->launch_count * sizeof(launch);
   size_t arguments = (size_t)plan->argument_count * sizeof(okl_argument),
          patches = (size_t)plan->patch_count * sizeof(patch);
-  size_t terms = (size_t)recording->captures.count * sizeof(okl_term), text = strlen(key->text) + 1,
-         names = strlen(key->names) + 1;
+  size_t terms = plan->facts.inspected ? (size_t)key->count * sizeof(okl_term) : 0;
+  size_t text = key->text ? strlen(key->text) + 1 : 0, names = key->text ? strlen(key->names) + 1 : 0;
   statement *packed = malloc(sizeof *packed + words + launches + arguments + terms + patches + text + names);
   if (!packed) return NULL;
   *packed = (statement){.script = *plan, .key_length = key->length};
@@ -325,7 +245,7 @@ static statement *pack(const okl_recording *recording) {
   append(&end, key->words, words);
   packed->launches = append(&end, recording->launches, launches);
   packed->arguments = append(&end, recording->arguments, arguments);
-  packed->terms = append(&end, recording->captures.terms, terms);
+  packed->terms = append(&end, recording->key->terms, terms);
   packed->patches = append(&end, recording->patches, patches);
   packed->text = append(&end, key->text, text);
   packed->names = append(&end, key->names, names);
@@ -335,9 +255,9 @@ static statement *pack(const okl_recording *recording) {
 void okl_end_recording(okl_recording *recording, const okl_statement_facts *facts) {
   if (!recording) return;
   for (uint32_t left = facts ? facts->inspected : 0; left; left &= left - 1)
-    recording->is_spoiled |= recording->captures.terms[__builtin_ctz(left)].kind == OKL_TERM_RESULT;
+    recording->is_spoiled |= recording->key->terms[__builtin_ctz(left)].kind == OKL_TERM_RESULT;
   if (facts) recording->script.facts = *facts;
-  statement *packed = facts && !recording->is_spoiled && (known || make_table()) ? pack(recording) : NULL;
+  statement *packed = facts && !recording->is_spoiled ? pack(recording) : NULL;
   if (packed) {
     way *set = known->sets[recording->key->hash % SETS];
     free(set[WAYS - 1].statement);

@@ -7,6 +7,7 @@
 #include "lib/array/storage.h"
 
 #include "lib/core/error.h"
+#include "lib/core/memory.h"
 #include "okl/keep.h"
 
 #include <pthread.h>
@@ -162,6 +163,7 @@ okl_status okl_store_new(okl_device *device, size_t bytes, okl_store **out) {
   pthread_mutex_lock(&heap->mutex);
   if ((status = reserve(heap, size_class(bytes), out)) == OKL_OK) heap->used_bytes += (*out)->bytes;
   unlock(heap);
+  if (status == OKL_OK) okl_resize_view((*out)->memory, bytes);
   return status;
 }
 
@@ -169,6 +171,11 @@ okl_status okl_store_adopt(okl_memory *memory, okl_store **out) {
   okl_status status = new_store(memory, out);
   if (status == OKL_OK) (*out)->sharers = 1;
   return status;
+}
+
+okl_status okl_store_borrow(okl_store *store, void (*release)(void *context), void *context) {
+  store->calls_back = true;
+  return okl_borrow_memory(store->memory, release, context);
 }
 
 static void destroy(okl_store *store) {
@@ -181,10 +188,7 @@ static void destroy(okl_store *store) {
     okl_device_free(device);
     return;
   }
-  void (*release)(void *) = store->release, *context = store->context;
-  if (release) okl_device_finish(store->device);
   free_store(store);
-  if (release) release(context);
 }
 
 static _Thread_local struct {
@@ -193,8 +197,8 @@ static _Thread_local struct {
 } postponed;
 
 void okl_store_free(okl_store *store) {
-  if (!store || --store->references > 0) return;
-  if (store->release && postponed.is_on) {
+  if (!store || !okl_drop_reference(&store->references)) return;
+  if (store->calls_back && postponed.is_on) {
     store->next_postponed = postponed.first;
     postponed.first = store;
   } else {

@@ -9,7 +9,7 @@
 typedef struct okl_store {
   atomic_size_t references;
   okl_device *device;
-  okl_memory *memory; /* Untyped. */
+  okl_memory *memory; /* Untyped, and no longer than was asked for, so that okl_graph_swap knows it. */
   /* Where its bytes are. Stores can overlap only in one `space`, which is a cl_mem or else NULL. */
   const void *space;
   uint64_t address, bytes;
@@ -17,8 +17,7 @@ typedef struct okl_store {
   atomic_int sharers; /* Exports that have not ended, and the owner of memory that is not ours. */
   _Atomic(struct okl_reader *) readers; /* The held arrays that read it. See held.c. */
   struct okl_heap *heap;                /* If we allocated it. */
-  void (*release)(void *context);
-  void *context;
+  bool calls_back;                      /* Freeing it may call the user's `release`. */
   struct okl_store *next_postponed;
 } okl_store;
 
@@ -26,12 +25,19 @@ typedef struct okl_store {
 okl_status okl_store_new(okl_device *device, size_t bytes, okl_store **out);
 /* Takes over an untyped memory of the user's, on failure too. */
 okl_status okl_store_adopt(okl_memory *memory, okl_store **out);
+/* Has `release` called once nothing uses an adopted store's memory, which may outlive the store. */
+okl_status okl_store_borrow(okl_store *store, void (*release)(void *context), void *context);
 void okl_store_free(okl_store *store);
 
 /* Between these, this thread calls no user's `release`. That may wait for a lock, such as Python's, whose
  * holder waits for one of ours. */
 void okl_postpone_releases(void);
 void okl_resume_releases(void);
+
+/* Returns whether it was the last. A sole owner, which is the usual one, needs no locked instruction. */
+static inline bool okl_drop_reference(atomic_size_t *count) {
+  return atomic_load_explicit(count, memory_order_acquire) == 1 || --*count == 0;
+}
 
 static inline okl_store *okl_store_retain(okl_store *store) {
   if (store) ++store->references;

@@ -77,7 +77,7 @@ static okl_status read_values(const okl_expr *source, okl_dtype dtype, void *val
   if (!target) return okl_expr_failure;
   okl_status status = okl_evaluate_into(evaluation, target, okl_expr_cast(okl_expr_retain(source), dtype));
   okl_expr_free(target);
-  return status;
+  return status == OKL_OK ? finish(source->device, NULL) : status;
 }
 
 okl_status okl_array_read(const okl_array *array, okl_dtype dtype, void *values) {
@@ -94,8 +94,9 @@ okl_status okl_array_write(okl_array *array, okl_dtype dtype, const void *values
   if (status != OKL_OK || !okl_shape_count(&array->expr->shape)) return status;
   const okl_expr *target = array->expr;
   if (!values || is_like_values(target, dtype)) return okl_write_packed(target, values);
-  return okl_evaluate_into((okl_evaluation){0}, target,
-                           okl_expr_cast(values_like(target, dtype, values), target->dtype));
+  status = okl_evaluate_into((okl_evaluation){0}, target,
+                             okl_expr_cast(values_like(target, dtype, values), target->dtype));
+  return status == OKL_OK ? finish(target->device, NULL) : status;
 }
 
 /* ---- Other devices ---- */

@@ -134,8 +134,36 @@ static void release_allocation(okl_device *device, okl_allocation allocation) {
   device->backend->release(device, allocation);
 }
 
+typedef struct okl_loan {
+  okl_storage storage; /* It is first, so the loan is freed with it. */
+  okl_memory lender;
+  void (*release)(void *context);
+  void *context;
+} okl_loan;
+
+okl_status okl_borrow_memory(okl_memory *memory, void (*release)(void *context), void *context) {
+  okl_loan *loan = malloc(sizeof *loan);
+  if (!loan) return okl_fail_no_memory();
+  const okl_storage *old = memory->storage;
+  *loan = (okl_loan){
+      {.allocation = old->allocation, .properties = old->properties, .is_loan = true, .references = 1},
+      *memory,
+      release,
+      context};
+  okl_device_retain(memory->device);
+  memory->storage = &loan->storage;
+  return OKL_OK;
+}
+
+static void end_loan(okl_loan *loan) {
+  okl_finish_streams(loan->lender.device);
+  okl_move_references(&loan->lender, NULL);
+  loan->release(loan->context);
+}
+
 static void free_storage(okl_device *device, okl_storage *storage) {
-  if (!storage->piece) okl_json_free(storage->properties);
+  if (storage->is_loan) end_loan((okl_loan *)storage);
+  else if (!storage->piece) okl_json_free(storage->properties);
   if (storage->owned && storage->piece) okl_return_piece(storage->piece);
   else if (storage->owned) release_allocation(device, storage->allocation);
   device->allocated_bytes -= storage->counted_bytes;

@@ -65,6 +65,7 @@ typedef struct okl_storage {
   okl_json *properties;
   struct okl_piece *piece; /* Of a pool, which then owns the allocation and the properties. */
   size_t counted_bytes;    /* Its part of the device's total. */
+  bool is_loan;            /* See okl_borrow_memory. The lender owns the allocation and the properties. */
   atomic_bool owned;
   atomic_size_t references;
 } okl_storage;
