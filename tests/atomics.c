@@ -94,3 +94,21 @@ Test(atomics, built_ins_return_the_old_value) {
              VALUE(COUNT), OUT(long, COUNT, COUNT *(COUNT - 1L) / 2, COUNT - 1, 7, 9, 1, 7, 5),
              OUT(double, -COUNT / 2.0, 1 - COUNT));
 }
+
+Test(atomics, a_cpu_sums_into_a_misaligned_array) {
+  for_each_device(device) {
+    if (okl_device_describe(device).separate_memory) continue;
+    okl_kernel *kernel =
+        build_kernel(device, for_each_index("", "double *d", "@atomic d[i % 2] += 1;"), NULL);
+    okl_memory *bytes, *shifted;
+    double sums[2];
+    assert_ok(okl_memory_new(device, 4 + sizeof sums, NULL, &bytes));
+    assert_ok(okl_memory_slice(bytes, 4, sizeof sums, &shifted));
+    assert_ok(okl_launch(kernel, COUNT, shifted));
+    assert_ok(okl_memory_read(shifted, 0, OKL_ALL, sums));
+    cr_expect_arr_eq(sums, LIST(double, COUNT / 2.0, COUNT / 2.0), sizeof sums);
+    okl_memory_free(shifted);
+    okl_memory_free(bytes);
+    okl_kernel_free(kernel);
+  }
+}

@@ -514,6 +514,18 @@ Test(checking, works_on_each_cpu_device_from_several_threads_and_is_refused_else
   }
 }
 
+#define BUFFERS(step)                                                                                        \
+  BLOCKS "@shared int s[2][16];\n" LANES "s[0][t] = s[1][t] = t;\nfor (int k = 0; k < 4; ++k) " LANES        \
+         "{\n" step "}" END
+
+Test(checking, tells_the_rows_of_a_double_buffer_apart) {
+  expect_silence(CHECKED, BUFFERS("s[(k + 1) % 2][t] = s[k & 1][15 - t] + s[(k + 1) % 2][t];"));
+  expect_fault(BUFFERS("s[(k + 2) % 2][t] = s[k & 1][15 - t];" HERE), "race between lanes");
+  expect_fault(BUFFERS("const int own = t & 1; s[1 - own][t] = s[own][15 - t];" HERE), "race between lanes");
+  expect_fault(BUFFERS("s[k & 1][t] = 1; s[(k & 1) ^ 1][t] = s[(k & 1) ^ 1][15 - t];" HERE),
+               "race between lanes");
+}
+
 Test(checking, needs_no_plug_in) {
   if (!have_program("gcc")) cr_skip_test("there is no gcc");
   expect_fault_with("okl: {check: true, compiler: 'gcc'}",

@@ -136,6 +136,14 @@ static const char *in_four_lanes(const char *body) {
   return kernel_of(format_text("for (int t = 0; t < 4; ++t; @inner) {\n%s\n}", body));
 }
 
+Test(collectives, know_the_identities_of_vectors_and_complex_numbers) {
+  spare_opencl();
+  expect_run(in_four_lanes("const int2 v = {1 << t, 9 - t};\n"
+                           "y[t] = @exclusive_scan(|, v).x + 10 * (@exclusive_scan(min, v).y % 100);\n"
+                           "y[4 + t] = creal(@exclusive_scan(*, CMPLX(0, 2)));"),
+             VALUE(0), OUT(int, 470, 91, 83, 77, 1, 0, -4, 0));
+}
+
 Test(collectives, number_the_lanes_of_a_nest_as_a_serial_run_would) {
   expect_run(
       kernel_of("for (int k = 0; k < 2; ++k; @inner(0))\n"

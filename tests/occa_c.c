@@ -105,6 +105,21 @@ Test(occa_c, a_bare_pointer_passes_once_type_validation_is_off) {
   occaFree(&unchecked);
 }
 
+Test(occa_c, check_mode_stops_an_unchanged_program_at_its_fault) {
+  setenv("OKL_CHECK", "1", 1);
+  occaDevice device = occaCreateDeviceFromString("{mode: 'CUDA', device_id: 0}");
+  occaMemory x = occaDeviceTypedMalloc(device, 2, occaDtypeDouble, LIST(double, 1, 2), occaDefault);
+  occaKernel scale = occaDeviceBuildKernelFromString(device, scale_source, "scale", occaDefault);
+  occaKernelRun(scale, occaInt(2), occaDouble(3), x);
+  expect_exit(occaKernelRun(scale, occaInt(3), occaDouble(3), x), ":2:57: error: out of bounds");
+  double got[2];
+  occaCopyMemToPtr(got, x, occaAllBytes, 0, occaDefault);
+  cr_expect_arr_eq(got, LIST(double, 3, 6), sizeof got);
+  occaFree(&scale);
+  occaFree(&x);
+  occaFree(&device);
+}
+
 Test(occa_c, defines_come_from_settings_then_the_device_then_the_call) {
   const char *source = "@kernel void run(double *y) {\n"
                        "  for (int i = 0; i < 1; ++i; @tile(1, @outer, @inner)) {\n"

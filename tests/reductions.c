@@ -6,10 +6,11 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* PoCL would compile each entry again for each shape of launch, and spend most of that time vectorising. */
+/* PoCL would compile each entry again for each shape of launch, and takes seconds to optimise a fold. The
+ * random kernels and the examples run reductions with its defaults. */
 __attribute__((constructor)) static void spare_pocl(void) {
   setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
-  setenv("POCL_WORK_GROUP_METHOD", "loops", 0);
+  setenv("POCL_EXTRA_BUILD_FLAGS", "-cl-opt-disable", 0);
 }
 
 /* The last size has more partials than the launch that combines them has lanes. */
@@ -403,6 +404,8 @@ Test(reductions, another_use_of_a_target_in_its_loop_is_refused) {
   expect_misuse("@reduce k[0] += t;", "@reduce k[0] *= t;", "6", "already has another @reduce operator");
   expect_misuse("for (int j = 0; j < 2; ++j) { @reduce k[j] += t;", "d[t] = k[j]; }", "6",
                 "nothing else may read or write it");
+  expect_misuse("@reduce k[0] +=", "k[8 * b + t];", "6", "until its @outer loop ends");
+  expect_misuse("@reduce k[8 * b] += 1;", "k[8 * b + t] = 0;", "6", "until its @inner loop ends");
   expect_misuse("@reduce k[0] += k[0] * t;", "", "5:1", "cannot read its target");
 }
 

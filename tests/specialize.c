@@ -119,6 +119,22 @@ Test(specialize, threads_share_a_kernel) {
 static const char *logged = "";
 static void remember(const char *text) { logged = format_text("%s%s", logged, text); }
 
+Test(specialize, a_count_of_zero_is_no_mistake_in_a_variant) {
+  okl_kernel *kernel = build_kernel(serial_device(),
+                                    "@kernel void run(@specialize int n, int *x) {\n"
+                                    "  for (int b = 0; b < 2; ++b; @outer) {\n"
+                                    "    @shared int s[n];\n"
+                                    "    for (int t = 0; t < n; ++t; @inner) s[t] = t;\n"
+                                    "    for (int t = 0; t < n; ++t; @inner) @reduce *x += s[n - 1 - t];\n"
+                                    "  }\n"
+                                    "}\n",
+                                    "okl: {warnings: true}");
+  okl_set_log_handler(remember);
+  assert_ok(okl_launch(kernel, 0, NULL));
+  cr_expect_str_empty(logged);
+  okl_kernel_free(kernel);
+}
+
 Test(specialize, a_variant_that_cannot_be_built_warns_once_and_the_general_kernel_runs) {
   okl_kernel_free(build_kernel(serial_device(), sums, FACTOR_1));
   okl_kernel *kernel =

@@ -236,8 +236,10 @@ static okl_node *keep_start(lowering *state, okl_header *header) {
   return declaration;
 }
 
+/* A variant's constants are a launch's arguments, which may well be 0. */
 static void check_not_empty(okl_unit *unit, const okl_node *loop, const okl_header *header) {
-  if (okl_is_marked_parallel(loop) && !okl_holds_kind(header->start, OKL_NODE_VARIABLE) &&
+  if (!unit->request->special_values && okl_is_marked_parallel(loop) &&
+      !okl_holds_kind(header->start, OKL_NODE_VARIABLE) &&
       !okl_holds_kind(header->bound, OKL_NODE_VARIABLE) &&
       okl_is_integer(okl_range_of(unit, header, false).nonempty, 0))
     okl_report_invalid(unit, loop->location, "this parallel loop's range is always empty");

@@ -19,6 +19,8 @@ static const struct transformation {
     {"segments with a lane-by-lane fallback", "if (!okl_short)", "break"},
     {"lane by lane within bounds", "for (", "okl_x += 1)"},
     {"grouped accesses", "", "with its neighbours"},
+    {"dense pairs", "", "sorted into two vectors"},
+    {"dense pairs in any order of lanes", "", "move as whole vectors"},
     {"grouped stores", "*(", "shufflevector(okl_part"},
     {"masked accesses without branches", "long", "okl_nowhere"},
     {"butterfly loads", "okl_", "_swap("},

@@ -117,7 +117,8 @@ typedef struct generator {
   element scalars[OKL_SCALAR_COUNT], records[2];
   okl_scalar favourite_real;
   variable variables[MAX_VARIABLES], *permutation;
-  variable *sink; /* An output that nothing reads, or NULL. */
+  variable *sink;  /* An output that nothing reads, or NULL. */
+  variable *pairs; /* An output with two neighbouring numbers for each lane, or NULL. */
   struct totals {
     const element *element; /* NULL if the kernel has no @reduce. */
     int forms[TOTALS + 1];  /* Those of the launch's targets, and then that of the blocks'. */
@@ -257,6 +258,8 @@ code fill_sink(generator *g);
 code stride_over(generator *g, const variable *table, bool fills);
 /* A short loop over the lane's elements of an output, if one has several. */
 code write_record(generator *g);
+/* Computes the lane's two elements of `pairs`, often from those alone. */
+code mix_pair(generator *g);
 /* Each lane reads its row of a flat table, if there is one. */
 code read_columns(generator *g);
 /* An int below `limit` that is the same in all lanes. */

@@ -282,6 +282,41 @@ code write_record(generator *g) {
   return optional(g, text);
 }
 
+/* Returns the scope to go back to with show_variables. */
+static scope hide_lane_variables(generator *g, rights before[MAX_VARIABLES]) {
+  for (int i = 0; i < g->scope.end; ++i) {
+    before[i] = g->variables[i].rights;
+    if (g->variables[i].level == LANE) g->variables[i].rights = HIDDEN;
+  }
+  return g->scope;
+}
+
+static void show_variables(generator *g, scope outer, const rights before[MAX_VARIABLES]) {
+  for (int i = 0; i < outer.end; ++i) g->variables[i].rights = before[i];
+  g->scope = outer;
+}
+
+code mix_pair(generator *g) {
+  rights before[MAX_VARIABLES];
+  scope outer = hide_lane_variables(g, before);
+  if (chance(g, 30)) show_variables(g, outer, before);
+  code text = NO_CODE;
+  place parts[2];
+  for (int i = 0; i < 2; ++i) {
+    parts[i] = place_in(g->pairs, compose(g, "$c[2 * $c + $d]", g->pairs->name, g->grid.id->name, i));
+    const variable *copy = add_variable(g, new_variable(g, "half", g->pairs->element));
+    append(g, &text, "$s $c = $c;\n", copy->element->name, copy->name, parts[i].text);
+  }
+  if (chance(g, 25)) append(g, &text, "$c", statements(g, 1));
+  for (int i = 0; i < 2; ++i) {
+    expression other = value_of(g, &g->variables[outer.end + !i], 0);
+    expression sum = operate(g, OKL_SUBTRACT, other, any_expression(g, below(g, 2)));
+    append(g, &text, "$c = $x;\n", parts[i].text, convertible(g, sum, scalar_of(g->pairs->element)));
+  }
+  show_variables(g, outer, before);
+  return text;
+}
+
 static bool is_flat_table(const generator *g, const variable *v, const void *wanted) {
   return v->columns && is_readable(g, v, wanted);
 }
@@ -314,12 +349,8 @@ static code write_in_trip(generator *g, place target) {
 }
 
 code stride_over(generator *g, const variable *table, bool fills) {
-  scope outer = g->scope;
   rights before[MAX_VARIABLES];
-  for (int i = 0; i < outer.end; ++i) {
-    before[i] = g->variables[i].rights;
-    if (g->variables[i].level == LANE) g->variables[i].rights = HIDDEN;
-  }
+  scope outer = hide_lane_variables(g, before);
   int length = table->dimensions[0].length, lanes = g->grid.lane_count;
   okl_scalar type = PICK(g, okl_scalar, OKL_I32, OKL_I32, OKL_I32, OKL_U32, OKL_I64, OKL_U64);
   expression first = chance(g, 65) ? integer(g, 0) : index_or_constant(g, between(g, 1, 9));
@@ -329,8 +360,7 @@ code stride_over(generator *g, const variable *table, bool fills) {
   if (!fills) at = operate(g, OKL_REMAINDER, at, integer(g, lanes));
   expression end = index_or_constant(g, (int)values.high + 1);
   code body = write_in_trip(g, place_in(table, compose(g, "$c[$x]", table->name, at)));
-  for (int i = 0; i < outer.end; ++i) g->variables[i].rights = before[i];
-  g->scope = outer;
+  show_variables(g, outer, before);
   return compose(g, "for ($s $s = $x; $s < $e; $s += $d) {\n$c}\n", okl_scalar_name(type), k,
                  operate(g, OKL_ADD, first, lane_number(g)), k, end, k, lanes, body);
 }

@@ -91,14 +91,7 @@ static code open_lanes(generator *g, coverage covers, bool may_skip_rows) {
   return compose(g, "$c$c", text, declare_id(g, operate(g, OKL_ADD, first, lane_number(g))));
 }
 
-/* Statements for the lanes that have elements in the outputs. */
-static code output_statements(generator *g, int first) {
-  variable *id = g->grid.id;
-  range whole = id->range;
-  expression limit = g->grid.limit;
-  if (whole.low >= limit.range.low) return NO_CODE;
-  bool ragged = whole.high >= limit.range.low;
-  if (ragged) id->range.high = limit.range.low - 1;
+static code observed_statements(generator *g, int first) {
   bool is_short = g->grid.is_plain && chance(g, 55);
   int end = g->scope.end;
   code text = is_short ? short_statements(g) : scoped_statements(g, between(g, 1, 3));
@@ -110,6 +103,18 @@ static code output_statements(generator *g, int first) {
   for (variable *v = g->variables; v < &g->variables[first]; ++v)
     if ((v->is_shared || v->is_exclusive) && is_readable(g, v, NULL) && chance(g, is_short ? 40 : 60))
       append(g, &text, "$c", observe(g, value_of(g, v, 0), first));
+  return text;
+}
+
+/* Statements for the lanes that have elements in the outputs. */
+static code output_statements(generator *g, int first) {
+  variable *id = g->grid.id;
+  range whole = id->range;
+  expression limit = g->grid.limit;
+  if (whole.low >= limit.range.low) return NO_CODE;
+  bool ragged = whole.high >= limit.range.low;
+  if (ragged) id->range.high = limit.range.low - 1;
+  code text = g->pairs && chance(g, 70) ? mix_pair(g) : observed_statements(g, first);
   id->range = whole;
   if (!ragged) return compose(g, "{\n$c}\n", text);
   if (g->scope.can_continue && chance(g, 25))

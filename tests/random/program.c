@@ -206,6 +206,11 @@ static void add_outputs(generator *g, int limit) {
     if (tally.tally_op == OKL_ADD) tally.range = (range){0, 9};
     add_buffer(g, tally, chance(g, 30) ? 1 : between(g, 2, chance(g, 80) ? 9 : limit + 2));
   }
+  if (g->grid.is_plain && g->program->seed % 4 == 2) {
+    variable pairs = device_variable(g, "pairs", &g->scalars[between(g, OKL_I32, OKL_F64)], LANE, HIDDEN);
+    add_buffer(g, pairs, 2 * limit);
+    g->pairs = &g->variables[g->scope.end - 1];
+  }
   if (g->program->seed % 8 == 5) {
     choose_totals(g);
     variable totals = device_variable(g, "totals", g->totals.element, BLOCK, HIDDEN);

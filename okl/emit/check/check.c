@@ -124,7 +124,7 @@ static void instrument_lanes(okl_instrumenter *state, okl_node *node, const scop
   int depth = entry_of(state, &loop)->slot - OKL_FIRST_LANE_SLOT + 1;
   okl_symbol *outer_lane = state->lane,
              *lane = state->lane = okl_symbol_new(unit, "lane_number", okl_scalar_type(OKL_I64), at);
-  if (depth == 1) okl_end_phase(state);
+  if (depth == 1) okl_begin_phase(state, node);
   state->counters[depth - 1] = node->loop->counter;
   instrument(state, body, &loop);
   add_copies(state, body);

@@ -10,6 +10,8 @@
 typedef struct okl_shared_use {
   struct okl_shared_facts *variable;
   okl_node *how;
+  okl_node *row; /* Its first subscript, if that is the same throughout its phase; or NULL. */
+  int places[3]; /* For each @inner level, which subscript is its counter. */
   bool is_unraced;
 } okl_shared_use;
 
@@ -31,9 +33,10 @@ typedef struct okl_instrumenter {
   okl_map copies;
   okl_sequence copying, returning;
   /* Of the nest in hand; see unraced.c. */
-  int phase, first_use;
+  int first_use;
   const okl_symbol *counters[3]; /* Of the @inner loops around the code in hand; then NULL. */
   okl_map shared;
+  okl_map of_lanes;   /* The counters of @inner loops, and the variables that they declare. */
   okl_map pointed_at; /* The variables whose address is taken. */
   OKL_LIST(okl_shared_use) uses;
 } okl_instrumenter;
@@ -74,6 +77,7 @@ const okl_checks *okl_checks_for(okl_unit *unit, okl_checks tables, const okl_lo
 void okl_note_use(okl_instrumenter *state, const okl_node *lvalue, okl_node *how);
 void okl_note_escape(okl_instrumenter *state, const okl_symbol *variable);
 /* Call before and after each outermost @inner loop. */
+void okl_begin_phase(okl_instrumenter *state, okl_node *lanes);
 void okl_end_phase(okl_instrumenter *state);
 /* Call at the end of a nest that has all its barriers. */
 void okl_mark_unraced(okl_instrumenter *state);

@@ -1,14 +1,15 @@
 /* Finds the accesses to shared variables that need no stamp, which are most of a tiled kernel's. Where no
  * barrier is missing, an access can race only with one in its own phase: its outermost @inner loop. So a
- * variable is safe in a phase that only reads it, or in which each lane keeps to its own elements. */
+ * variable is safe in a phase that only reads it, or in which each lane keeps to its own elements. The rows
+ * of a double buffer, `s[from]` and `s[1 - from]`, count as two variables. */
 #include "okl/emit/check/instrumenter.h"
+#include "okl/passes/linear.h"
 
 typedef struct okl_shared_facts {
   bool escapes; /* A pointer might write it anywhere. */
-  /* Of the last phase that uses it: */
-  int phase;
-  bool is_written, keeps_to_lanes;
-  int places[3]; /* For each @inner level, which subscript is its counter. */
+  /* Of the phase that is ending: */
+  const okl_shared_use *write; /* The first, or NULL. */
+  bool writes_one_row, keeps_to_lanes;
 } facts;
 
 static facts *facts_of(okl_instrumenter *state, const okl_symbol *variable) {
@@ -28,33 +29,100 @@ static int place_of(const okl_node *lvalue, const okl_symbol *counter) {
   return place;
 }
 
+/* The first subscript of `lvalue`, if no later one can undo its choice; or NULL. */
+static const okl_node *row_of(const okl_node *lvalue) {
+  for (; lvalue->kind == OKL_NODE_INDEX; lvalue = lvalue->first_child->first_child) {
+    const okl_node *array = lvalue->first_child->first_child;
+    if (array->kind == OKL_NODE_VARIABLE) return lvalue->first_child->next;
+    if (!okl_has_own_bounds(array)) break;
+  }
+  return NULL;
+}
+
+static bool may_vary(const okl_node *node, const void *context) {
+  const okl_instrumenter *state = context;
+  if (node->kind != OKL_NODE_VARIABLE)
+    return node->kind > OKL_NODE_CONDITIONAL && node->kind != OKL_NODE_CAST;
+  okl_storage storage = node->symbol->storage;
+  return (storage != OKL_STORAGE_LOCAL && storage != OKL_STORAGE_PARAMETER) ||
+         okl_map_get(&state->of_lanes, node->symbol);
+}
+
 void okl_note_use(okl_instrumenter *state, const okl_node *lvalue, okl_node *how) {
   const okl_symbol *variable = okl_variable_of(lvalue);
   okl_check_space space = okl_space_of(variable);
   if (space == OKL_CHECK_EXCLUSIVE) how->value.i |= OKL_UNRACED;
   if (space != OKL_CHECK_SHARED) return;
-  facts *known = facts_of(state, variable);
-  bool is_first = known->phase != state->phase + 1;
-  if (is_first) *known = (facts){known->escapes, state->phase + 1, .keeps_to_lanes = true};
-  known->is_written |= how->value.i & OKL_WRITING;
-  for (int level = 0; level < 3; ++level) {
-    int place = state->counters[level] ? place_of(lvalue, state->counters[level]) : -1;
-    if (is_first) known->places[level] = place;
-    known->keeps_to_lanes &= place && place == known->places[level];
-  }
-  okl_push(&state->unit->arena, &state->uses, (okl_shared_use){known, how, false});
+  okl_shared_use use = {.variable = facts_of(state, variable), .how = how};
+  const okl_node *row = state->counters[0] ? row_of(lvalue) : NULL;
+  if (row && !okl_search(row, may_vary, state)) use.row = okl_clone(state->unit, row);
+  for (int level = 0; level < 3; ++level)
+    use.places[level] = state->counters[level] ? place_of(lvalue, state->counters[level]) : -1;
+  okl_push(&state->unit->arena, &state->uses, use);
 }
 
 void okl_note_escape(okl_instrumenter *state, const okl_symbol *variable) {
   if (okl_space_of(variable) == OKL_CHECK_SHARED) facts_of(state, variable)->escapes = true;
 }
 
+static bool note_declared(okl_node *node, void *context) {
+  okl_instrumenter *state = context;
+  if (node->kind == OKL_NODE_DECLARE) okl_map_put(&state->unit->arena, &state->of_lanes, node->symbol, node);
+  if (node->kind == OKL_NODE_INNER)
+    okl_map_put(&state->unit->arena, &state->of_lanes, node->loop->counter, node);
+  return !node->type;
+}
+
+void okl_begin_phase(okl_instrumenter *state, okl_node *lanes) {
+  okl_end_phase(state);
+  okl_walk(lanes, note_declared, state);
+}
+
+/* Adds something that is odd just if `node` is. */
+static bool add_parity(okl_linear *sum, okl_node *node) {
+  int64_t right;
+  if (node->kind != OKL_NODE_BINARY || !okl_is_integer_type(node->first_child->type))
+    return okl_add_linear(sum, node, 1);
+  if (node->op <= OKL_SUBTRACT || node->op == OKL_BIT_XOR)
+    return add_parity(sum, node->first_child) && add_parity(sum, node->first_child->next);
+  bool keeps_parity = okl_integer_value(node->first_child->next, &right) &&
+                      (right & 1 ? node->op == OKL_BIT_AND : right && node->op == OKL_REMAINDER);
+  return keeps_parity ? add_parity(sum, node->first_child) : okl_add_linear(sum, node, 1);
+}
+
+static bool differ_in_parity(okl_node *a, okl_node *b) {
+  okl_linear sum = {0};
+  if (!add_parity(&sum, a) || !add_parity(&sum, b)) return false;
+  for (int i = 0; i < sum.count; ++i)
+    if (sum.terms[i].coefficient & 1) return false;
+  return sum.constant & 1;
+}
+
+static bool may_meet_writes(const okl_shared_use *use) {
+  const facts *known = use->variable;
+  return known->write &&
+         !(known->writes_one_row && use->row && differ_in_parity(use->row, known->write->row));
+}
+
+static void note_write(const okl_shared_use *use) {
+  facts *known = use->variable;
+  if (!known->write) *known = (facts){known->escapes, use, true, true};
+  known->writes_one_row =
+      known->writes_one_row && use->row && okl_same_expression(use->row, known->write->row);
+}
+
 void okl_end_phase(okl_instrumenter *state) {
-  ++state->phase;
-  for (; state->first_use < state->uses.count; ++state->first_use) {
-    okl_shared_use *use = &state->uses.items[state->first_use];
-    use->is_unraced = !use->variable->is_written || use->variable->keeps_to_lanes;
-  }
+  okl_shared_use *uses = state->uses.items;
+  int first = state->first_use, end = state->first_use = state->uses.count;
+  for (int i = first; i < end; ++i)
+    if (uses[i].how->value.i & OKL_WRITING) note_write(&uses[i]);
+  for (int i = first; i < end; ++i)
+    for (int level = 0; level < 3 && may_meet_writes(&uses[i]); ++level)
+      uses[i].variable->keeps_to_lanes &=
+          uses[i].places[level] && uses[i].places[level] == uses[i].variable->write->places[level];
+  for (int i = first; i < end; ++i)
+    uses[i].is_unraced = !may_meet_writes(&uses[i]) || uses[i].variable->keeps_to_lanes;
+  for (int i = first; i < end; ++i) uses[i].variable->write = NULL;
 }
 
 void okl_mark_unraced(okl_instrumenter *state) {

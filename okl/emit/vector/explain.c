@@ -14,7 +14,7 @@ static const char *why_serial(const ir_value *serial) {
   return "this update runs lane by lane, since lanes may share its address";
 }
 
-static const char *remark_on(const ir_value *value) {
+static const char *remark_on(const ir_region *region, const ir_value *value) {
   if (value->kind == IR_SERIAL) return why_serial(value);
   if (value->serial) return NULL;
   if (value->kind == IR_SPLIT) return "the lanes run in segments that have one quotient each";
@@ -23,6 +23,10 @@ static const char *remark_on(const ir_value *value) {
     return "lanes leave this loop at different times, under masks";
   if (!ir_is_access(value)) return NULL;
   bool loads = value->kind == IR_LOAD;
+  if (value->group && value->group->is_dense)
+    return region->any_lane_order
+               ? "these pairs move as whole vectors, since the order of the lanes does not matter"
+               : "these pairs lie side by side, and are sorted into two vectors";
   if (value->group) return "each lane moves this with its neighbours in memory, as one short vector";
   if (okl_ir_access_kind(value) == IR_STRIDED) return loads ? "a strided load" : "a strided store";
   if (okl_ir_access_kind(value) != IR_SCATTERED) return NULL;
@@ -49,7 +53,7 @@ void okl_ir_explain(const ir_region *region, ir_strategy strategy, okl_text *out
                      "short loops through records are unrolled");
   okl_map told = {0};
   ir_each_within (value, &region->body) {
-    const char *remark = remark_on(value);
+    const char *remark = remark_on(region, value);
     const void *place = ir_key((uint64_t)value->location.position << 32 | value->location.expansion << 1 | 1);
     if (!remark || okl_map_get(&told, place) == remark) continue;
     okl_map_put(arena, &told, place, remark);

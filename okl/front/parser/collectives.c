@@ -1,5 +1,5 @@
 /* Reads and checks @inclusive_scan, @exclusive_scan, @broadcast and @shuffle. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/library.h"
 #include "okl/tree/collective.h"
 
 #include <math.h>
@@ -101,17 +101,35 @@ static okl_node *make_extreme(okl_parser *parser, const okl_type *type, double s
   return extreme;
 }
 
+static bool calls_extreme(const scan *s, const okl_node *combination, okl_builtin_kind kind,
+                          const char *real_name) {
+  return okl_calls_builtin(combination, kind) || okl_calls_helper(s->parser, combination, real_name) ||
+         okl_calls_helper(s->parser, combination, real_name + 1);
+}
+
+/* Of a number, or of one member of a vector. NULL if there is none. */
+static okl_node *scalar_identity(const scan *s, const okl_node *combination, const okl_type *type) {
+  okl_location where = s->operation->location;
+  int kind = s->operation->kind;
+  if (calls_extreme(s, combination, OKL_BUILTIN_MIN, "fmin")) return make_extreme(s->parser, type, 1, where);
+  if (calls_extreme(s, combination, OKL_BUILTIN_MAX, "fmax")) return make_extreme(s->parser, type, -1, where);
+  if (!is_operator(s->operation)) return NULL;
+  return okl_make_integer(s->parser->unit, type->scalar, kind == '*' ? 1 : kind == '&' ? -1 : 0, where);
+}
+
 static okl_node *make_identity(const scan *s, const okl_node *combination) {
   okl_parser *parser = s->parser;
   const okl_type *type = combination->type;
-  okl_location where = s->operation->location;
-  int kind = s->operation->kind;
-  if (okl_calls_builtin(combination, OKL_BUILTIN_MIN)) return make_extreme(parser, type, 1, where);
-  if (okl_calls_builtin(combination, OKL_BUILTIN_MAX)) return make_extreme(parser, type, -1, where);
-  if (type->kind == OKL_TYPE_SCALAR && is_operator(s->operation))
-    return okl_make_integer(parser->unit, type->scalar, kind == '*' ? 1 : kind == '&' ? -1 : 0, where);
-  if (kind == '+') return okl_zero_initializer(parser, type, where);
-  return okl_reject(parser, where, "this @exclusive_scan needs a third argument: the value to start from");
+  okl_node *part = scalar_identity(s, combination, okl_member_type(type));
+  if (!part)
+    return okl_reject(parser, s->operation->location,
+                      "this @exclusive_scan needs a third argument: the value to start from");
+  if (!type->record) return part;
+  if (okl_is_complex(type)) return okl_make_complex(parser, type, part, NULL);
+  okl_children members = okl_begin_node(parser, OKL_NODE_INITIALIZER, type, part->location);
+  for (int i = 0; i < type->record->members.count; ++i)
+    okl_append_child(&members, okl_clone(parser->unit, part));
+  return members.parent;
 }
 
 /* Values take the type of their combination, so small integers are promoted. A scan regroups its operands, so

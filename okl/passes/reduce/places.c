@@ -154,6 +154,20 @@ okl_overlap okl_compare_spans(const okl_scope *scope, const okl_span *a, const o
   return first && second && first != second ? OKL_APART : compare_offsets(a, b);
 }
 
+bool okl_first_lane_reaches(const okl_scope *scope, const okl_memory_use *use, const okl_span *span) {
+  if (!okl_map_get(&scope->certain, use->lvalue)) return false;
+  okl_span first = use->span;
+  first.offset.count = 0;
+  for (const okl_term *term = use->span.offset.terms; term < use->span.offset.terms + use->span.offset.count;
+       ++term) {
+    const okl_node *factor = okl_before_widening(term->factor);
+    const okl_node *loop =
+        factor->kind == OKL_NODE_VARIABLE ? okl_map_get(&scope->declared, factor->symbol) : NULL;
+    if (!loop || loop->kind == OKL_NODE_DECLARE) first.offset.terms[first.offset.count++] = *term;
+  }
+  return compare_offsets(&first, span) >= OKL_OVERLAPPING;
+}
+
 bool okl_is_same_object(okl_node *a, okl_node *b) {
   okl_span first = okl_span_of(a), second = okl_span_of(b);
   return compare_offsets(&first, &second) == OKL_SAME_SPAN || okl_same_expression(a, b);
@@ -167,6 +181,20 @@ static bool note_declared(okl_node *node, void *context) {
   if (node->kind == OKL_NODE_INNER || node->kind == OKL_NODE_OUTER)
     okl_map_put(&scope->unit->arena, &scope->declared, node->loop->counter, node);
   return !node->type;
+}
+
+static bool is_jump(const okl_node *node, const void *unused) {
+  (void)unused;
+  return node->kind == OKL_NODE_GOTO || node->kind == OKL_NODE_RETURN;
+}
+
+/* An @inner loop with no bound, such as one over a sparse row, is often empty. */
+static bool note_certain(okl_node *node, void *context) {
+  okl_scope *scope = context;
+  if (node->type) okl_map_put(&scope->unit->arena, &scope->certain, node, node);
+  if (node->type) return node->kind < OKL_NODE_AND || node->kind > OKL_NODE_CONDITIONAL;
+  if (node->kind == OKL_NODE_INNER) return node->loop->most > 0;
+  return node->kind <= OKL_NODE_BLOCK || node->kind >= OKL_NODE_ATOMIC;
 }
 
 /* What a pointer points at needs another key than the pointer itself. */
@@ -194,6 +222,7 @@ okl_scope *okl_study_scope(okl_unit *unit, okl_effects *effects, const okl_nest 
   okl_scope *scope = okl_arena_new(&unit->arena, okl_scope);
   *scope = (okl_scope){.unit = unit, .effects = effects, .nest = nest, .code = code};
   okl_walk(code, note_declared, scope);
+  if (!okl_search(code, is_jump, NULL)) okl_walk(code, note_certain, scope);
   okl_visit_accesses(effects, code, note_access, scope);
   return scope;
 }

@@ -26,6 +26,7 @@ typedef struct okl_scope {
   okl_node *code;
   okl_map declared; /* From a variable or counter to the node that declares it. */
   okl_map written;  /* Variables, and roots of spans. */
+  okl_map certain;  /* The lvalues that no branch, plain loop or jump can skip. */
   OKL_LIST(okl_memory_use) uses;
 } okl_scope;
 
@@ -47,6 +48,8 @@ okl_span okl_span_of(okl_node *lvalue);
 typedef enum okl_overlap { OKL_APART, OKL_MAY_OVERLAP, OKL_OVERLAPPING, OKL_SAME_SPAN } okl_overlap;
 /* Different arguments count as apart. */
 okl_overlap okl_compare_spans(const okl_scope *scope, const okl_span *a, const okl_span *b);
+/* Whether the first lane is sure to reach `span` by this use, as `y[i]` reaches `y[0]`. */
+bool okl_first_lane_reaches(const okl_scope *scope, const okl_memory_use *use, const okl_span *span);
 /* For two lvalues that are spelt out. */
 bool okl_is_same_object(okl_node *a, okl_node *b);
 

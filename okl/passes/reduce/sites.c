@@ -87,6 +87,7 @@ static const okl_node *find_rival(finder *state, const okl_scope *scope, const o
     const okl_node *other = okl_map_get(&state->statements, use->lvalue);
     if (other == reduce) continue;
     okl_overlap overlap = okl_compare_spans(scope, &span, &use->span);
+    if (!other && okl_first_lane_reaches(scope, use, &span)) return use->lvalue;
     if (overlap >= least && (!other || overlap == OKL_OVERLAPPING || !merge_alike(scope, reduce, other)))
       return use->lvalue;
   }
