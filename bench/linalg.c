@@ -15,14 +15,17 @@ static okl_device *device;
 
 /* Sets two times, the least of several turns that the statements take. */
 #define RACE(times, ours, theirs)                                                                            \
-  for (double turn = 0, end = now() + 0.25, at[3]; turn < 5 || now() < end; ++turn) {                        \
-    at[0] = now();                                                                                           \
-    ours;                                                                                                    \
-    at[1] = now();                                                                                           \
-    theirs;                                                                                                  \
-    at[2] = now();                                                                                           \
-    for (int k = 0; k < 2; ++k) times[k] = turn ? fmin(times[k], at[k + 1] - at[k]) : INFINITY;              \
-  }
+  do {                                                                                                       \
+    double end = now() + 0.25, at[3];                                                                        \
+    for (int turn = 0; turn < 5 || now() < end; ++turn) {                                                    \
+      at[0] = now();                                                                                         \
+      ours;                                                                                                  \
+      at[1] = now();                                                                                         \
+      theirs;                                                                                                \
+      at[2] = now();                                                                                         \
+      for (int k = 0; k < 2; ++k) times[k] = turn ? fmin(times[k], at[k + 1] - at[k]) : INFINITY;            \
+    }                                                                                                        \
+  } while (0)
 
 typedef struct operand {
   okl_array *array;
@@ -152,7 +155,7 @@ int main(int argc, char **argv) {
   } else {
     double bytes = (argc > 2 ? strtod(argv[2], NULL) : 2) * (1 << 20);
     for (const int *n = sizes; n < sizes + sizeof sizes / sizeof *sizes; ++n)
-      (strcmp(argv[1], "lu") == 0 ? time_lu : time_gemm)(*n, (int)(bytes / sizeof(double[*n][*n])));
+      (strcmp(argv[1], "lu") == 0 ? time_lu : time_gemm)(*n, (int)(bytes / (double)sizeof(double[*n][*n])));
   }
   okl_device_free(device);
 }

@@ -8,6 +8,7 @@ TestSuite(blas, .fini = free_arrays);
 
 Test(blas, vectors_take_any_view) {
   for_each_device(device) {
+    if (!trials(device, 1)) continue;
     okl_array *all = VECTOR(device, double, 3, 0, 4, 0), *x = FORMULA("all[::-2]", all),
               *y = FORMULA("all[::2]", all);
     double dot = 0, norm = 0;
@@ -15,7 +16,6 @@ Test(blas, vectors_take_any_view) {
     cr_expect_eq(dot, 0);
     assert_ok(okl_blas_nrm2(NULL, y, &norm));
     cr_expect_eq(norm, 5);
-    if (okl_device_describe(device).separate_memory) continue;
     assert_ok(okl_blas_axpy(NULL, 2, y, x));
     assert_ok(okl_blas_scal(NULL, 0.5, y));
     assert_ok(okl_blas_copy(NULL, FORMULA("all[::-1]", all), all));
@@ -71,14 +71,14 @@ static void try_product(okl_device *device, okl_dtype dtype, int count, int most
 }
 
 Test(blas, products_agree_with_plain_sums) {
-  for_each_device(device) for (int trial = 0; trial < trials(device, 24, 0); ++trial) {
+  for_each_device(device) for (int trial = 0; trial < trials(device, 24); ++trial) {
     const char *what = name_trial(device, trial);
     try_product(device, four_types[trial % 4], below(3) ? 1 : 3, trial % 3 ? 9 : 130, what);
   }
 }
 
 Test(blas, small_batched_products_agree_with_plain_sums) {
-  for_each_device(device) for (int trial = 0; trial < trials(device, 4, 1); ++trial) {
+  for_each_device(device) for (int trial = 0; trial < trials(device, 4); ++trial) {
     const char *what = name_trial(device, trial);
     try_product(device, four_types[trial % 4], 8 + below(30), trial % 3 ? 32 : 7, what);
   }

@@ -1,4 +1,5 @@
 /* The examples check their own results. These tests run each in every mode, away from the sources. */
+#include "tests/support/libraries.h"
 #include "tests/support/support.h"
 
 #include <stdio.h>
@@ -46,6 +47,7 @@ Test(examples, statistics_keeps_the_digits_of_a_variance) {
 Test(examples, heat_is_the_same_launched_and_replayed) { expect_example_passes("heat", "replayed\n"); }
 
 Test(examples, channel_is_solved_to_rounding) {
+  require_openblas_and_fftw();
   leave_out("OpenCL"); /* PoCL would compile for seconds. */
   expect_example_passes("channel", "the largest error is");
 }

@@ -1,7 +1,13 @@
 /* Fourier transforms, against plain sums with NumPy's conventions. */
 #include "tests/support/linalg.h"
 
-TestSuite(fft, .fini = free_arrays);
+static void choose_modes(void) {
+#ifdef __SANITIZE_ADDRESS__
+  leave_out("OpenCL"); /* clFFT deletes a plan's parts through a base with no virtual destructor. */
+#endif
+}
+
+TestSuite(fft, .init = choose_modes, .fini = free_arrays);
 
 Test(fft, of_four_reals) {
   for_each_device(device) {
@@ -27,7 +33,7 @@ static void expect_transform(okl_fft *plan, okl_array *input, okl_array *result,
 }
 
 Test(fft, agrees_with_plain_sums_and_keeps_its_input) {
-  for_each_device(device) for (int trial = 0; trial < trials(device, 16, 0); ++trial) {
+  for_each_device(device) for (int trial = 0; trial < trials(device, 16); ++trial) {
     const char *what = name_trial(device, trial);
     okl_dtype dtype = four_types[trial % 4];
     okl_shape shape = {.rank = 1 + below(4)};
@@ -58,6 +64,7 @@ Test(fft, agrees_with_plain_sums_and_keeps_its_input) {
 
 Test(fft, any_size_works_on_every_device) {
   for_each_device(device) {
+    if (!trials(device, 1)) continue;
     okl_fft *plan;
     okl_array *x = lay_out(device, OKL_COMPLEX_FLOAT, OKL_SHAPE(2, 17), PACKED, NULL);
     assert_ok(okl_fft_new(device, OKL_COMPLEX_FLOAT, OKL_SHAPE(2, 17), OKL_AXES(-1), NULL, &plan));

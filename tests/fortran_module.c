@@ -1,4 +1,5 @@
 /* The Fortran module okl, through the parts of fortran_module_program.f90 and the examples. */
+#include "tests/support/libraries.h"
 #include "tests/support/support.h"
 
 #include <unistd.h>
@@ -25,7 +26,10 @@ Test(fortran_module, loops_have_fortrans_order_and_bounds) { expect_passes_in_ev
 Test(fortran_module, statements_write_sections) { expect_passes_in_every_mode("statements"); }
 Test(fortran_module, formulas_agree_with_the_compiler) { expect_part_passes("formulas", "Serial"); }
 Test(fortran_module, random_sections_agree_with_the_compiler) { expect_part_passes("sections", "Serial"); }
-Test(fortran_module, linear_algebra_has_its_batches_last) { expect_part_passes("linalg", "Serial"); }
+Test(fortran_module, linear_algebra_has_its_batches_last) {
+  require_openblas_and_fftw();
+  expect_part_passes("linalg", "Serial");
+}
 Test(fortran_module, stat_and_errmsg_say_what_is_wrong) { expect_part_passes("errors", "Serial"); }
 
 Test(fortran_module, an_error_without_stat_stops_with_its_message) {

@@ -102,3 +102,29 @@ Test(gpu_linalg, a_missing_library_names_its_package) {
   free_arrays();
   okl_device_free(device);
 }
+
+static void compile_kernels(const char *mode, const char *driver_file, okl_dtype dtype) {
+  load_mock(driver_file, "mock");
+  require_compiler(mode);
+  okl_device *device;
+  assert_ok(okl_device_open(mode, &device));
+  const int sizes[] = {5, 40, 3}; /* For a lane, for a block, and as bands. */
+  for (int i = 0; i < 3; ++i) {
+    okl_shape shape = OKL_SHAPE(32, sizes[i], sizes[i]);
+    okl_array *a = lay_out(device, dtype, shape, PACKED, NULL),
+              *x = lay_out(device, dtype, shape, PACKED, NULL);
+    okl_lu *lu;
+    assert_ok(i < 2 ? okl_lu_new(NULL, a, &lu) : okl_lu_new_banded(NULL, a, 1, 1, &lu));
+    assert_ok(okl_lu_solve(NULL, lu, x, x));
+    if (!i) assert_ok(okl_blas_gemm(NULL, 1, a, MADE(okl_array_transpose(a, OKL_AXES(0, 2, 1), out)), 1, x));
+    okl_lu_free(lu);
+  }
+  free_arrays();
+  okl_device_free(device);
+}
+
+Test(gpu_linalg, our_kernels_compile_for_cuda) { compile_kernels("CUDA", "libcuda.so.1", OKL_DOUBLE); }
+Test(gpu_linalg, our_kernels_compile_for_hip) {
+  if (!getenv("TEST_LINALG_TRIALS")) cr_skip_test("TEST_LINALG_TRIALS is not set");
+  compile_kernels("HIP", "libamdhip64.so.6", OKL_COMPLEX_FLOAT);
+}

@@ -33,7 +33,7 @@ static void try_dense(okl_device *device, okl_dtype dtype, int count, int n, con
 }
 
 Test(lu, solves_small_dense_systems) {
-  for_each_device(device) for (int trial = 0; trial < trials(device, 2, 1); ++trial) {
+  for_each_device(device) for (int trial = 0; trial < trials(device, 2); ++trial) {
     const char *what = name_trial(device, trial);
     try_dense(device, four_types[trial % 4], trial % 5 == 4 ? 1 : 35 + below(40),
               1 + below(trial % 3 == 2 ? 40 : 11), what);
@@ -41,7 +41,7 @@ Test(lu, solves_small_dense_systems) {
 }
 
 Test(lu, solves_large_dense_systems) {
-  for_each_device(device) for (int trial = 0; trial < trials(device, 4, 1); ++trial) {
+  for_each_device(device) for (int trial = 0; trial < trials(device, 4); ++trial) {
     const char *what = name_trial(device, trial);
     try_dense(device, four_types[trial % 4], 1 + below(3), 65 + below(90), what);
   }
@@ -67,7 +67,7 @@ static void try_banded(okl_device *device, okl_dtype dtype, int count, int n, in
 }
 
 Test(lu, solves_banded_systems) {
-  for_each_device(device) for (int trial = 0; trial < trials(device, 2, 1); ++trial) {
+  for_each_device(device) for (int trial = 0; trial < trials(device, 2); ++trial) {
     const char *what = name_trial(device, trial);
     int lower = (trial + 2) % 5, upper = (trial / 5 + 1) % 4;
     try_banded(device, four_types[trial % 4], trial % 7 == 6 ? 1 : 35 + below(40), 1 + below(24), lower,

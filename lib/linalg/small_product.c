@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 enum { MOST_SIZE = 32, LEAST_COUNT = 8, DEVICE_ROWS = 4, BLOCK_LANES = 256, SHARED_BYTES = 16 << 10 };
+enum { MOST_GROUP = 64 }; /* CUDA's limit on a block's third axis. */
 
 static const okl_kernel_text text = {
     OKL_SOURCE_SMALL_PRODUCT, "small_product",
@@ -54,7 +55,7 @@ static okl_status launch(okl_stream *stream, const okl_product *p) {
   int64_t m = c->rows, n = c->columns, k = a->columns;
   tile t = okl_is_host(device) ? choose_host_tile(m, n, c->dtype) : (tile){least(m, DEVICE_ROWS), 1, n};
   int64_t group = least(BLOCK_LANES / (parts(m, t.rows) * t.lanes), SHARED_BYTES / (k * n * bytes));
-  if (!group) group = 1;
+  group = group < 1 ? 1 : least(group, MOST_GROUP);
   const int64_t macros[OKL_MOST_MACROS] = {m,         n,         k,       t.rows,
                                            t.columns, t.lanes,   group,   p->reads_c,
                                            a->down,   a->across, b->down, n == 1 ? 1 : b->across,

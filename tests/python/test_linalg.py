@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from ctypes.util import find_library
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import okl
+
+pytestmark = pytest.mark.skipif(
+    not all(map(find_library, ["openblas", "fftw3"])), reason="needs OpenBLAS and FFTW"
+)
 
 RANDOM = np.random.default_rng(9)
 REAL = RANDOM.standard_normal((2, 3, 4, 4))

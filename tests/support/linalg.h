@@ -11,13 +11,12 @@ static const okl_dtype four_types[] = {OKL_DOUBLE, OKL_COMPLEX_FLOAT, OKL_COMPLE
 
 static inline int below(int limit) { return (int)(drand48() * limit); }
 
-/* How many trials a property gets on `device`; TEST_LINALG_TRIALS sets it. They are seeded by their numbers.
- */
-static inline int trials(const okl_device *device, int on_cpu, int elsewhere) {
+/* How many trials a property gets, each seeded by its number. PoCL takes seconds to compile for one, so
+ * OpenCL gets none, unless TEST_LINALG_TRIALS sets the number. */
+static inline int trials(const okl_device *device, int usual) {
   const char *asked = getenv("TEST_LINALG_TRIALS");
-  return asked                                         ? (int)strtol(asked, NULL, 10)
-         : okl_device_describe(device).separate_memory ? elsewhere
-                                                       : on_cpu;
+  if (asked) return (int)strtol(asked, NULL, 10);
+  return strcmp(okl_device_describe(device).mode, "OpenCL") == 0 ? 0 : usual;
 }
 
 /* Skips the test, visibly, if `status` says that a library is missing. */
