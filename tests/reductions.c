@@ -245,6 +245,7 @@ static const char spellings[] =
 
 /* One by one, 2048 + 1 would round back to 2048 in a _Float16. */
 Test(reductions, other_spellings_and_targets_mean_the_same) {
+  leave_out(GPU_MODES); /* Back ends see nothing new in these. */
   static const unsigned half_2048 = 0x6800;
   float out[3] = {0};
   memcpy(out + 2, &half_2048, sizeof half_2048);
