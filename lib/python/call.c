@@ -226,7 +226,7 @@ static PyObject *make_key(int count, const operand *operands) {
   for (const operand *at = operands; at < operands + count; ++at) {
     if (at->kind == ARRAY && !device) device = at->array->device;
     bool is_number = at->kind == NUMBER;
-    bool is_natural = is_number && !okl_py_is_inexact(at->dtype) && at->number.as.i >= 0;
+    bool is_natural = is_number && !at->named.name && !okl_py_is_inexact(at->dtype) && at->number.as.i >= 0;
     *end++ = (char)(at->dtype | (is_number && at->view.obj) << 4 | is_natural << 5);
     *end++ = (char)(at->kind == ARRAY || at->kind == BUFFER ? at->rank : -1 - (int)at->kind);
   }

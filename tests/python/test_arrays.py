@@ -65,6 +65,20 @@ def test_a_lazy_result_keeps_the_values_of_its_time() -> None:
     assert (doubled.tolist(), tail.tolist()) == ([0, 2, 4, 0], [4, 0])
 
 
+def test_sequences_are_operands() -> None:
+    x = okl.arange(3)
+    assert ((x == [0, 5, 2]).tolist(), (x + range(3)).tolist()) == ([True, False, True], [0, 2, 4])
+    assert 2 in x[None] and 3 not in x and [int(each) for each in reversed(x)] == [2, 1, 0]
+
+
+def test_a_write_to_a_part_is_not_lost() -> None:
+    x, z = okl.zeros(2), okl.asarray([1 + 2j])
+    x.real[0] = 1
+    assert x.tolist() == [1, 0]
+    with pytest.raises(okl.ArgumentError, match="read-only"):
+        z.imag[0] = 0
+
+
 def test_a_long_chain_of_lazy_results_works() -> None:
     x = okl.zeros(3)
     for _ in range(2000):

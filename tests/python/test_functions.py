@@ -70,7 +70,10 @@ def arithmetic(pairs: Any, out: Any, scale: float) -> None:
         out[i, 6] = WEIGHTS[a % 2][b % 2] + math.atan2(x, y) + np.tanh(x)
         z = cmath.exp(complex(x, y) * 1j) / (1 + 2j)
         out[i, 7] = z.conjugate().imag + abs(z)
-        out[i, 8] = pairs[i - 1, 0]
+        out[i, 8] = pairs[i - 1, 0] + (a * 1000 >> i) + min(float("inf"), math.log(abs(a) + 1, 3))
+        out[i, 8] += np.sign(x) + np.square(b) + np.clip(x, -1, 2) + math.radians(a)
+        if pairs.ndim == 3 and pairs.shape[2] > 0:
+            out[i, 8] = 0
 
 
 def test_operators_and_functions_mean_what_they_do_in_python(device: okl.Device) -> None:
@@ -82,6 +85,17 @@ def make_loops(radius: int) -> okl.Function:
     @okl.kernel
     def loops(u: Any, v: Any, step: int) -> None:
         rows, columns = u.shape
+        total = 0.0
+        for i in okl.parallel(rows):
+            total = 0.0
+            for k in range(2):
+                row = u[k]
+                total += row[i]
+            for k in range(2):
+                row = v[i]
+                row[k] += total
+            if i == rows - 1:
+                v[-1, -1] += 1
         for _ in range(2):
             for i, j in okl.grid(range(radius, rows - radius), columns):
                 if j == 3:
@@ -138,6 +152,17 @@ def test_each_type_of_argument_gets_its_own_kernel() -> None:
     assert "py_index" not in shift.source(x, y, 1)
 
 
+def test_a_graph_may_change_the_sign_of_a_named_integer() -> None:
+    @okl.kernel
+    def pick(x: okl.Array, y: okl.Array, place: int) -> None:
+        y[0] = x[place]
+
+    x, y = okl.arange(8.0)[4:], okl.zeros(1)
+    pick(x, y, 1)
+    okl.Graph((pick, x, y, okl.Named("place", 1))).replay(place=-1)
+    assert y.tolist() == [7]
+
+
 def test_annotations_are_checked() -> None:
     @okl.kernel
     def typed(n: int, x: Annotated[okl.Array, okl.float32[:, :]]) -> None:
@@ -160,6 +185,32 @@ def undefined(x: Any) -> None:
 def races(x: Any) -> None:
     for i in okl.parallel(4):
         x[0] += i  # okl.reduce
+
+
+def races_at_the_end(x: Any) -> None:
+    for i in okl.parallel(4):
+        x[-1] = max(x[-1], i)  # okl.reduce
+
+
+def races_for_a_variable(x: Any) -> None:
+    total = 0
+    for i in okl.parallel(4):
+        total += x[i]  # 'total' is declared outside the parallel loop
+
+
+def draw(state: Any, i: int) -> Any:
+    state[i] += 1
+    return state[i]
+
+
+def needs_an_order(x: Any) -> None:
+    for i in okl.parallel(4):
+        x[i] = 7 * x[i] + draw(x, i)  # a call writes what another part
+
+
+def names_the_step(x: Any) -> None:
+    for i in okl.outer(0, 4, step=2):  # type: ignore[call-arg]  # no keyword 'step'
+        x[i] = 1
 
 
 def outlives(x: Any) -> None:
@@ -188,7 +239,20 @@ def host_reads(x: Any) -> None:
 
 
 @pytest.mark.parametrize(
-    "function", [undefined, races, outlives, real_index, makes_list, recurses, host_reads]
+    "function",
+    [
+        undefined,
+        races,
+        races_at_the_end,
+        races_for_a_variable,
+        needs_an_order,
+        names_the_step,
+        outlives,
+        real_index,
+        makes_list,
+        recurses,
+        host_reads,
+    ],
 )
 def test_an_error_shows_the_python_line(function: Callable[[Any], None]) -> None:
     """The last comment of the faulty line has words of the message."""

@@ -24,7 +24,7 @@ class ArrayLike(Protocol):
     def shape(self) -> tuple[int, ...]: ...
 
 
-Operand = ArrayLike | complex
+Operand = ArrayLike | complex | Sequence[Any]
 Shape = int | Sequence[int]
 Axes = int | Sequence[int] | None
 
@@ -83,11 +83,11 @@ class Array(_okl.ArrayBase):
 
     @property
     def real(self) -> Array:
-        return _math.real(self)
+        return _read_only(_math.real(self)) if self.dtype.kind == _dtypes.COMPLEX else self
 
     @property
     def imag(self) -> Array:
-        return _math.imag(self)
+        return _read_only(_math.imag(self))
 
     def __matmul__(self, other: Operand, /) -> Array:
         return okl.matmul(self, okl.asarray(other, device=None if isinstance(other, Array) else self.device))
@@ -101,6 +101,12 @@ class Array(_okl.ArrayBase):
 
     def __iter__(self) -> Iterator[Array]:
         return map(self.__getitem__, range(len(self)))
+
+    def __reversed__(self) -> Iterator[Array]:
+        return iter(self[::-1])
+
+    def __contains__(self, value: Operand) -> bool:
+        return bool(_math.any(self == value))
 
     # ---- To Python's own values. These wait for the device. ----
 
@@ -207,6 +213,11 @@ FORMATS = {
         "int64": "q", "uint64": "Q", "float32": "f", "float64": "d", "complex64": "f", "complex128": "d",
     }.items()
 }  # fmt: skip
+
+
+def _read_only(copy: Array) -> Array:
+    """For a copy where NumPy has a view, since a write to it would be lost."""
+    return _okl.broadcast(copy, copy.shape)
 
 
 def _nest(items: Iterator[Any], shape: tuple[int, ...]) -> Any:

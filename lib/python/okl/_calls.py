@@ -6,10 +6,11 @@ import builtins
 import cmath
 import functools
 import math
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from okl import _dtypes, _okl
+from okl import _dtypes
 from okl._dtypes import COMPLEX, INTEGER, REAL
 from okl._values import (
     FLOAT,
@@ -23,6 +24,7 @@ from okl._values import (
     Type,
     Value,
     as_scalar,
+    check_any_order,
     choose,
     constant,
     convert,
@@ -47,7 +49,15 @@ _ARITIES = {
     **dict.fromkeys(("atan2", "copysign", "fmax", "fmin", "fmod", "hypot", "nextafter", "pow"), 2),
     "fma": 3,
 }
-_RENAMED = {"gamma": "tgamma", "round": "rint", "absolute": "abs", "power": "pow", "conjugate": "conj"}
+_RENAMED = {
+    "gamma": "tgamma",
+    "round": "rint",
+    "absolute": "abs",
+    "power": "pow",
+    "conjugate": "conj",
+    "deg2rad": "radians",
+    "rad2deg": "degrees",
+}
 
 
 def _numbers(name: str, arguments: Sequence[Value], count: int) -> list[Scalar]:
@@ -120,6 +130,39 @@ def _propagating(symbol: str, arguments: Sequence[Value]) -> Scalar:
     return choose(operate("|", operate(symbol, a, b), operate("!=", a, a)), a, b)
 
 
+def _clip(arguments: Sequence[Value]) -> Scalar:
+    x, least, most = _numbers("clip", arguments, 3)
+    return _propagating("<", [_propagating(">", [x, least]), most])
+
+
+def _sign(arguments: Sequence[Value]) -> Scalar:
+    [x] = map(repeatable, _numbers("sign", arguments, 1))
+    rest = choose(operate("<", x, constant(0)), constant(-1), _absolute([x]))  # 0 or a NaN.
+    return choose(operate(">", x, constant(0)), constant(1), rest)
+
+
+def _with_constant(name: str, symbol: str, number: float) -> Builtin:
+    return lambda arguments: operate(symbol, _numbers(name, arguments, 1)[0], constant(number))
+
+
+def _logarithm(arguments: Sequence[Value]) -> Scalar:
+    """That of math, which may be given a base."""
+    if len(arguments) != 2:
+        return _apply("log", arguments)
+    return operate("/", _apply("log", arguments[:1]), _apply("log", arguments[1:]))
+
+
+def _to_real(arguments: Sequence[Value]) -> Scalar:
+    """Python's float, which also reads "inf"."""
+    text = getattr(arguments[0], "thing", None) if len(arguments) == 1 else None
+    try:
+        return (
+            constant(float(text)) if isinstance(text, str) else cast(float, *_numbers("float", arguments, 1))
+        )
+    except ValueError as error:
+        raise Refusal(str(error)) from None
+
+
 def _to_integer(name: str, arguments: Sequence[Value]) -> Scalar:
     [x] = _numbers(name, arguments, 1)
     return convert(x, x.type | INT) if x.type.kind <= INTEGER else convert(_apply(name, [x]), INT)
@@ -168,6 +211,7 @@ def _print(arguments: Sequence[Value]) -> Effect:
             values.append(f", {argument.text}")
         else:
             raise Refusal(f"a kernel cannot print {describe(argument)}")
+    check_any_order(*(argument for argument in arguments if isinstance(argument, Scalar)))
     return Effect(f'printf("{" ".join(formats)}\\n"{"".join(values)})')
 
 
@@ -176,6 +220,7 @@ Builtin = Callable[[Sequence[Value]], Value]
 _PYTHON: dict[Any, Builtin] = {
     builtins.abs: _absolute,
     builtins.complex: _make_complex,
+    builtins.float: _to_real,
     builtins.len: _length,
     builtins.max: functools.partial(_extreme, "max"),
     builtins.min: functools.partial(_extreme, "min"),
@@ -183,17 +228,32 @@ _PYTHON: dict[Any, Builtin] = {
     builtins.print: _print,
     builtins.round: functools.partial(_to_integer, "rint"),
     math.ceil: functools.partial(_to_integer, "ceil"),
+    math.degrees: _with_constant("degrees", "*", 180 / math.pi),
     math.floor: functools.partial(_to_integer, "floor"),
+    math.log: _logarithm,
+    math.radians: _with_constant("radians", "*", math.pi / 180),
     math.trunc: functools.partial(_to_integer, "trunc"),
 }
 _ARRAY_LIBRARIES: dict[str, Builtin] = {
     "abs": _absolute,
+    "clip": _clip,
     "conj": conjugate,
+    "degrees": _PYTHON[math.degrees],
     "maximum": functools.partial(_propagating, ">"),
     "minimum": functools.partial(_propagating, "<"),
     "pow": _PYTHON[builtins.pow],
+    "radians": _PYTHON[math.radians],
+    "sign": _sign,
+    "square": _with_constant("square", "**", 2),
     "where": lambda arguments: choose(*_numbers("where", arguments, 3)),
 }
+
+
+def is_for_whole_arrays(function: Any) -> bool:
+    name = getattr(function, "__name__", "")
+    return type(function).__name__ == "ufunc" or any(
+        getattr(sys.modules.get(module), name, ...) is function for module in ("okl", "numpy")
+    )
 
 
 def find_builtin(function: Any) -> Builtin | None:
@@ -204,7 +264,7 @@ def find_builtin(function: Any) -> Builtin | None:
         return lambda arguments: cast(function, *_numbers("a cast", arguments, 1))
     own = getattr(function, "__name__", "")
     name = _RENAMED.get(own, own.replace("arc", "a"))
-    is_for_arrays = function is _okl.math.get(own) or type(function).__name__ == "ufunc"
+    is_for_arrays = is_for_whole_arrays(function)
     if is_for_arrays and name in _ARRAY_LIBRARIES:
         return _ARRAY_LIBRARIES[name]
     if name in _COMPLEX_TOO and function is getattr(cmath, own, None):

@@ -10,7 +10,6 @@ import dataclasses
 import functools
 import inspect
 import linecache
-import sys
 from collections.abc import Iterator, Sequence
 from types import FunctionType, ModuleType
 from typing import Any
@@ -57,12 +56,6 @@ def c_name(name: str) -> str:
     return f"{'v' * plain.startswith('_')}{plain}_"
 
 
-def _is_for_whole_arrays(function: FunctionType) -> bool:
-    return any(
-        getattr(sys.modules.get(name), function.__name__, None) is function for name in ("okl", "numpy")
-    )
-
-
 @dataclasses.dataclass
 class Variable:
     """Its facts only grow. The function is translated again until they are the same at the start and end."""
@@ -98,6 +91,7 @@ class Scope:
     start: int  # Where its declarations go among the lines.
     depth: int
     names: dict[str, Binding] = dataclasses.field(default_factory=dict)
+    indices: set[str] = dataclasses.field(default_factory=set)
 
 
 class ExpressionTranslator(abc.ABC):
@@ -138,7 +132,8 @@ class ExpressionTranslator(abc.ABC):
         code = self.function.__code__
         if name in code.co_varnames:
             raise Refusal(
-                f"'{name}' has no value here. What a parallel loop is first to set ends with each iteration"
+                f"'{name}' has no value here. It must be set on an earlier line, and what a parallel loop"
+                " is first to set ends with each iteration"
             )
         with contextlib.suppress(ValueError):
             if name in code.co_freevars:
@@ -219,8 +214,14 @@ class ExpressionTranslator(abc.ABC):
         )
 
     def visit_BoolOp(self, node: ast.BoolOp) -> Value:
-        connect = functools.partial(_values.connect, isinstance(node.op, ast.And))
-        return functools.reduce(connect, map(self.scalar, node.values))
+        is_and = isinstance(node.op, ast.And)
+        result = self.scalar(node.values[0])
+        for operand in node.values[1:]:
+            if result.constant is None:
+                result = _values.connect(is_and, result, self.scalar(operand))
+            elif bool(result.constant) == is_and:  # Otherwise the operand may not even suit these arguments.
+                result = self.scalar(operand)
+        return result
 
     def visit_Compare(self, node: ast.Compare) -> Value:
         terms = [self.scalar(each) for each in (node.left, *node.comparators)]
@@ -352,6 +353,6 @@ class ExpressionTranslator(abc.ABC):
             if keywords:
                 raise Refusal("in a kernel this function takes no keywords")
             return builtin(arguments)
-        if inspect.isfunction(function) and not _is_for_whole_arrays(function):
+        if inspect.isfunction(function) and not _calls.is_for_whole_arrays(function):
             return self.call_helper(function, arguments, keywords)
         raise Refusal(f"a kernel cannot call {ast.unparse(node.func)} here")

@@ -29,8 +29,11 @@ from okl._values import (
     Storage,
     Type,
     Value,
+    access,
     capture,
+    check_any_order,
     constant,
+    derive,
     describe,
     narrow,
     widen,
@@ -222,21 +225,27 @@ class Instance(StatementTranslator):
             _apply_annotation(annotations.get(name), _type_of_value(x)) for name, x in given.items()
         )
         helper = self.program.instantiate(function, types)
-        texts, sizes, is_pure = [], [], not helper.has_effects
+        texts, sizes, inputs = [], [], []
+        reads, writes = set[str](), set[str]()
         for (name, value), each in zip(given.items(), types, strict=True):
             if isinstance(value, Storage):
                 texts.append(f"{value.pointer} + {value.offset.text}")
                 sizes += [size.text for size in value.sizes]
-                is_pure &= value.offset.is_pure and c_name(name) not in helper.written
-                self.written.update([value.pointer] * (c_name(name) in helper.written))
+                inputs.append(value.offset)
+                (writes if c_name(name) in helper.written else reads).add(value.pointer)
             elif isinstance(value, Scalar):
                 texts.append(narrow(value, each.dtype))
-                is_pure &= value.is_pure
+                inputs.append(value)
+        self.written |= writes
         self.has_effects |= helper.has_effects
         text = f"{helper.name}({', '.join(texts + sizes)})"
         if not helper.result:
+            check_any_order(*inputs)
             return Effect(text)
-        result, declared = Scalar(text, helper.result, is_pure=is_pure), annotations.get("return")
+        result = access(
+            derive(text, helper.result, *inputs), reads, [*writes, *["stdout"] * helper.has_effects]
+        )
+        declared = annotations.get("return")
         return _calls.cast(declared, result) if _dtypes.find_dtype(declared) else result
 
 
@@ -259,6 +268,9 @@ def _type_of_value(value: Value) -> ParameterType:
 
 def _type_of_argument(value: Any, annotation: Any) -> ParameterType:
     """The extension's key for a kernel must tell apart whatever this does."""
+    if isinstance(value, Named):  # A graph may give it either sign later.
+        found = _type_of_argument(value.value, annotation)
+        return found._replace(is_natural=False) if isinstance(found, NumberType) else found
     own = _dtypes.find_dtype(type(value))
     if own or isinstance(value, int | float | complex):
         dtype = own or _dtypes.DEFAULTS[_dtypes.kind_of(value)]
@@ -281,6 +293,9 @@ def _at_python_lines(message: str) -> str:
     message = re.sub(
         r"'(\w+)_'", r"'\1'", re.sub(r"@(?=outer|inner|exclusive|shared|atomic|reduce)", "okl.", message)
     )
+    if "okl.inner" not in message:  # The user may know okl.outer only as okl.parallel.
+        message = message.replace("an okl.outer", "a parallel").replace("okl.outer loop", "parallel loop")
+        message = message.replace("outside okl.outer", "outside the parallel loops")
     found = re.findall(r"^(.+?):(\d+):\d+: ((?:error|note): .*)$", message, re.MULTILINE)
     return (
         "\n".join(report(path, int(line), problem) for path, line, problem in dict.fromkeys(found)) or message
@@ -345,8 +360,8 @@ class Function(_okl.DispatcherBase):
 
     def _specialize(self, arguments: Sequence[Any]) -> Kernel:
         """The extension calls this for types of arguments that it has not met."""
-        arguments = [x.value if isinstance(x, Named) else x for x in arguments]
-        device = next((x.device for x in arguments if isinstance(x, Array)), None) or as_device(self._device)
+        values = (x.value if isinstance(x, Named) else x for x in arguments)
+        device = next((x.device for x in values if isinstance(x, Array)), None) or as_device(self._device)
         key = (device, self._types(arguments))
         if key not in self._built:
             program = self._translate(key[1])

@@ -11,8 +11,9 @@ from okl._lookahead import prove_used_at_once  # noqa: F401
 
 
 def to_operand(obj: object, beside: Array) -> Array | None:
-    """Another library's array, or one of Python's numbers of a derived class, on the device of `beside`."""
-    is_operand = isinstance(obj, float | complex | memoryview) or hasattr(obj, "__dlpack__")
+    """Another library's array, a sequence, or a number of a derived class, on the device of `beside`."""
+    is_sequence = isinstance(obj, list | tuple | range) and beside.ndim  # `[0] * n[2]` repeats the list.
+    is_operand = is_sequence or isinstance(obj, float | complex | memoryview) or hasattr(obj, "__dlpack__")
     return asarray(obj, device=beside.device) if is_operand else None
 
 

@@ -110,6 +110,8 @@ def roll(x: Array, /, shift: int | Sequence[int], *, axis: Axes = None) -> Array
 
 def repeat_axis(x: Array, axis: int, times: int, whole: bool) -> Array:
     """Repeats the whole axis, or each of its elements."""
+    if times < 0:
+        raise ArgumentError(f"cannot repeat an array {times} times")
     before, size, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
     outer, inner = math.prod(before), math.prod(after)
     rows = reshape(x, (outer, 1, size * inner) if whole else (outer * size, 1, inner))

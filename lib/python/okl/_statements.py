@@ -88,6 +88,7 @@ class StatementTranslator(ExpressionTranslator):
     def start_over(self) -> None:
         self.lines: list[Line] = []
         self.line_number = self.serial = 0
+        self.is_alone = False  # A test such as `if i == 0` lets one iteration in.
 
     # ---- Output ----
 
@@ -158,8 +159,15 @@ class StatementTranslator(ExpressionTranslator):
             )
         return binding, binding.variable, is_first
 
+    def _forget_if_ended(self, name: str) -> None:
+        """The name of a row or tuple is free again after the block that set it."""
+        names = self.scopes[-1].names
+        if name in names and not names[name].variable and names[name].block not in self.blocks:
+            del names[name]
+
     def assign_name(self, name: str, value: Value, declared: Type | None = None) -> None:
         if not isinstance(value, Scalar):
+            self._forget_if_ended(name)
             if self.find(name) or isinstance(value, Effect):
                 raise Refusal(f"'{name}' cannot be assigned {describe(value)} here")
             self.scopes[-1].names[name] = Binding(self.blocks[-1], self.keep(value))
@@ -190,6 +198,7 @@ class StatementTranslator(ExpressionTranslator):
             self.assign_name(target.id, value)
         elif isinstance(target, ast.Subscript):
             place = self._element(target)
+            _values.check_any_order(as_scalar(value), place.offset)
             # The host cannot reach an element, so a store between parallel loops is a launch of its own.
             launch = "for (int once = 0; once < 1; ++once; @outer) " * (
                 self.has_nests and len(self.scopes) == 1
@@ -242,6 +251,8 @@ class StatementTranslator(ExpressionTranslator):
         value = self.value(node.value)
         value = self.keep(value) if len(node.targets) > 1 else value
         for target in node.targets:
+            if any(ast.unparse(each) == ast.unparse(target) for each in ast.walk(node.value)):
+                self._check_for_race(target)
             self.assign(target, value)
 
     def run_AnnAssign(self, node: ast.AnnAssign) -> None:
@@ -255,18 +266,18 @@ class StatementTranslator(ExpressionTranslator):
         self.assign_name(node.target.id, value, value.type)
 
     def _check_for_race(self, target: ast.expr) -> None:
-        """Refuses an update that the iterations of a parallel loop would make to one place."""
-        if len(self.scopes) == 1:
+        """Refuses an update that a parallel loop's iterations would make to one element. OKL sees to variables."""
+        if len(self.scopes) == 1 or self.is_alone:
             return
-        if isinstance(target, ast.Name):
-            is_common = not any(target.id in each.names for each in self.scopes[1:])
-        else:
-            place = self._element(target)  # type: ignore[arg-type]
-            arrays = (binding.value for binding in self.scopes[0].names.values())
-            is_common = place.offset.constant is not None and any(
-                getattr(each, "pointer", None) == place.pointer for each in arrays
-            )
-        if is_common:
+        indices: list[Value] = []
+        while isinstance(target, ast.Subscript):
+            key = self.value(target.slice)
+            indices += key.items if isinstance(key, Group) else [key]
+            target = target.value
+        is_constant = all(isinstance(index, Scalar) and index.constant is not None for index in indices)
+        name = getattr(target, "id", "")
+        is_common = not any(name in scope.names for scope in self.scopes[1:])
+        if is_constant and is_common and isinstance(self.value(target), Storage):
             raise Refusal(
                 "iterations would update this at once; use `with okl.reduce:` on an array's element"
             )
@@ -299,6 +310,10 @@ class StatementTranslator(ExpressionTranslator):
         value, old = self.scalar(operand), _values.repeatable(self.scalar(target))
         combined = operate(symbol if symbol in _UPDATES else "+", old, value).type
         if isinstance(target, ast.Name):
+            if len(self.scopes) > 1 and target.id in self.scopes[0].names:
+                raise Refusal(
+                    f"'{target.id}' cannot bring a result out of a parallel loop; use an array's element"
+                )
             _, variable, _ = self._variable(target.id)
             variable.type = old.type if variable.is_declared or symbol in "&|^" else combined
             text, dtype = variable.text, variable.type.dtype
@@ -332,18 +347,29 @@ class StatementTranslator(ExpressionTranslator):
         if self.callee(node.value) is _language.barrier:
             self.emit("@barrier;")
         elif isinstance(value := self.value(node.value), Effect) or (
-            isinstance(value, Scalar) and not value.is_pure
+            isinstance(value, Scalar) and value.writes
         ):
             self.has_effects |= self.callee(node.value) is print
             self.emit(f"{value.text};")
+
+    def _picks_an_iteration(self, test: ast.expr) -> bool:
+        if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
+            return any(map(self._picks_an_iteration, test.values))
+        if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.Eq):
+            return False
+        sides = {ast.unparse(test.left), ast.unparse(test.comparators[0])}
+        return any(sides & scope.indices for scope in self.scopes)
 
     def run_If(self, node: ast.If) -> None:
         test = self.condition(node.test)
         if test.constant is not None:  # The other branch may not even suit these arguments.
             self.statements(node.body if test.constant else node.orelse)
             return
+        was_alone = self.is_alone
+        self.is_alone |= self._picks_an_iteration(node.test)
         with self.assuming(node.test), self.block(f"if ({test.text})", node.body):
             self.statements(node.body)
+        self.is_alone = was_alone
         if node.orelse:
             with self.block("else", node.orelse):
                 self.statements(node.orelse)
@@ -437,6 +463,7 @@ class StatementTranslator(ExpressionTranslator):
                 )
                 for k, (name, bounds, attribute) in enumerate(loops, 1)
             }
+            self.scopes[-1].indices.update(indices)
             self.scopes[-1].names.update(
                 {name: Binding(self.blocks[-1], index) for name, index in indices.items()}
             )
@@ -447,13 +474,20 @@ class StatementTranslator(ExpressionTranslator):
             self.statements(node.body)
             self.bounds = outside
 
+    def _read_range(self, call: ast.Call) -> Range:
+        takes_tile = self.callee(call) is _language.parallel
+        for keyword in call.keywords:
+            if keyword.arg != "tile" or not takes_tile:
+                raise Refusal(f"{ast.unparse(call.func)} has no keyword '{keyword.arg or '**'}'")
+        return Range.of(self.values(call.args))
+
     def _read_axes(self, node: ast.For, call: ast.Call) -> list[tuple[str, Range]]:
         if self.callee(call) is _language.parallel:
-            return [(*self._targets(node, 1), Range.of(self.values(call.args)))]  # type: ignore[list-item]
+            return [(*self._targets(node, 1), self._read_range(call))]  # type: ignore[list-item]
         ranges: list[Range] = []
         for axis in call.args:
             if isinstance(axis, ast.Call) and self.callee(axis) is range:
-                ranges.append(Range.of(self.values(axis.args)))
+                ranges.append(self._read_range(axis))
             else:
                 ranges += [Range.of([size]) for size in self.values([axis])]
         if not 1 <= len(ranges) <= _MOST_AXES:
@@ -504,11 +538,9 @@ class StatementTranslator(ExpressionTranslator):
         if kind is _language.grid and is_in_lane:
             raise Refusal("a grid cannot be inside another parallel loop")
         if kind is range or (kind is _language.parallel and is_in_lane):
-            self._run_serial(node, Range.of(self.values(call.args)))
+            self._run_serial(node, self._read_range(call))
         elif kind is _language.parallel or kind is _language.grid:
             self._run_tiled(node, call)
         else:
             [name] = self._targets(node, 1)
-            self._run_parallel(
-                node, [(name, Range.of(self.values(call.args)), f"@{kind.__name__}")], kind.__name__
-            )
+            self._run_parallel(node, [(name, self._read_range(call), f"@{kind.__name__}")], kind.__name__)

@@ -29,13 +29,15 @@ def only_axis(x: Array, axis: int | None) -> int:
 def cumulative_sum(
     x: Array, /, *, axis: int | None = None, dtype: DType | None = None, include_initial: bool = False
 ) -> Array:
-    return _okl.scan(asarray(x), False, only_axis(x, axis), include_initial, dtype_code(dtype))
+    x = asarray(x)
+    return _okl.scan(x, False, only_axis(x, axis), include_initial, dtype_code(dtype))
 
 
 def cumulative_prod(
     x: Array, /, *, axis: int | None = None, dtype: DType | None = None, include_initial: bool = False
 ) -> Array:
-    return _okl.scan(asarray(x), True, only_axis(x, axis), include_initial, dtype_code(dtype))
+    x = asarray(x)
+    return _okl.scan(x, True, only_axis(x, axis), include_initial, dtype_code(dtype))
 
 
 def diff(

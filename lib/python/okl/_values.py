@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 import dataclasses
+import itertools
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from okl import _dtypes
@@ -69,7 +70,8 @@ class Scalar:
     type: Type
     least: int | None = None  # A lower bound of an integer. It saves the code for negative ones.
     constant: Any = None
-    is_pure: bool = True
+    reads: frozenset[str] = frozenset()  # The pointers through which computing it reads and writes.
+    writes: frozenset[str] = frozenset()
 
     def at_least(self, bound: int) -> bool:
         return self.least is not None and self.least >= bound
@@ -173,9 +175,27 @@ def capture(thing: Any) -> Value:
     return Group(tuple(map(capture, thing))) if isinstance(thing, tuple | list) else Static(thing)
 
 
-def derive(text: str, result: Type, *inputs: Scalar, least: int | None = None) -> Scalar:
-    is_natural = result in (TRUTH, UNSIGNED)
-    return Scalar(text, result, 0 if is_natural else least, None, all(each.is_pure for each in inputs))
+def check_any_order(*operands: Scalar) -> None:
+    """Python computes operands from left to right, and OKL in any order."""
+    if any(a.writes & (b.reads | b.writes) for a, b in itertools.permutations(operands, 2)):
+        raise Refusal(
+            "a call writes what another part of this statement uses; assign each to a variable first"
+        )
+
+
+def derive(
+    text: str, result: Type, *inputs: Scalar, least: int | None = None, is_ordered: bool = False
+) -> Scalar:
+    if not is_ordered:
+        check_any_order(*inputs)
+    reads = frozenset(pointer for each in inputs for pointer in each.reads)
+    writes = frozenset(pointer for each in inputs for pointer in each.writes)
+    return Scalar(text, result, 0 if result in (TRUTH, UNSIGNED) else least, None, reads, writes)
+
+
+def access(value: Scalar, reads: Iterable[str], writes: Iterable[str] = ()) -> Scalar:
+    """The same, but it also uses these pointers."""
+    return dataclasses.replace(value, reads=value.reads.union(reads), writes=value.writes.union(writes))
 
 
 def convert(value: Scalar, to: Type) -> Scalar:
@@ -205,7 +225,7 @@ def widen(text: str, dtype: DType, *inputs: Scalar) -> Scalar:
 
 
 def repeatable(value: Scalar) -> Scalar:
-    if not value.is_pure:
+    if value.writes:
         raise Refusal("a call that writes an array cannot stand here; assign its result to a variable first")
     return value
 
@@ -239,6 +259,7 @@ PRELUDE = {
   }
   return exponent < 0 ? 1 / power : power;
 }""",
+    "py_shift_right": "template <class T> T py_shift_right(T a, T b) { return b < 64 ? a >> b : a >> 63 >> 1; }",
     "py_min": "template <class T> T py_min(T a, T b) { return b < a ? b : a; }",
     "py_max": "template <class T> T py_max(T a, T b) { return b > a ? b : a; }",
     "py_square": "template <class T> T py_square(T x) { return x * x; }",
@@ -369,6 +390,8 @@ def operate(symbol: str, a: Scalar, b: Scalar) -> Scalar:
         return convert(b, INT)
     left, right = convert(a, common), convert(b, common)
     text = _divide(symbol, left, right) if symbol in ("//", "%") else f"({left.text} {symbol} {right.text})"
+    if symbol == ">>" and (b.constant is None or b.constant >= 64):
+        text = f"py_shift_right({left.text}, {right.text})"
     return derive(text, common, a, b, least=_least_of(symbol, left, right) if common == INT else None)
 
 
@@ -382,13 +405,13 @@ def choose(condition: Scalar, a: Scalar, b: Scalar) -> Scalar:
     common = a.type | b.type
     least = None if a.least is None or b.least is None else min(a.least, b.least)
     text = f"({convert(condition, TRUTH).text} ? {convert(a, common).text} : {convert(b, common).text})"
-    return derive(text, common, condition, a, b, least=least)
+    return derive(text, common, condition, a, b, least=least, is_ordered=True)
 
 
 def connect(is_and: bool, a: Scalar, b: Scalar) -> Scalar:
     """`and` and `or`, which give one of their operands."""
     if a.type == b.type == TRUTH:
-        return derive(f"({a.text} {'&&' if is_and else '||'} {b.text})", TRUTH, a, b)
+        return derive(f"({a.text} {'&&' if is_and else '||'} {b.text})", TRUTH, a, b, is_ordered=True)
     return choose(repeatable(a), *((b, a) if is_and else (a, b)))
 
 
@@ -422,4 +445,4 @@ def element(array: Storage) -> str:
 def load(array: Storage) -> Scalar:
     if array.table_type:
         return derive(element(array), array.table_type, array.offset)
-    return widen(element(array), array.dtype, array.offset)
+    return access(widen(element(array), array.dtype, array.offset), [array.pointer])

@@ -10,6 +10,7 @@ from typing import Any, SupportsIndex, TypeAlias, TypeVar
 
 from okl import _creation, _okl
 from okl._array import Array
+from okl._errors import ArgumentError
 
 __all__ = [
     "Layout", "blocked_product", "coalesce", "complement", "composition", "filter", "flatten", "gather",
@@ -26,10 +27,14 @@ Tiled = TypeVar("Tiled", "Layout", Array)
 def _text(value: Value) -> str:
     if isinstance(value, Layout):
         return value._text
-    if isinstance(value, tuple):
+    if isinstance(value, tuple | list):
         return f"({','.join(map(_text, value))},)"
     if isinstance(value, str):
         return _okl.evaluate_layout(value)
+    if getattr(value, "ndim", 0):
+        raise ArgumentError(
+            "an array is no layout, and only an okl.Array has tiles; see layout_of and okl.asarray"
+        )
     return "_" if value is None else str(operator.index(value))
 
 
