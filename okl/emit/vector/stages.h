@@ -72,6 +72,8 @@ void okl_ir_find_wide_loop(ir_region *region, okl_survey *survey);
 /* These set `streams` and `prefetch`; the last tells how many bytes one lane moves by such accesses. */
 void okl_ir_find_streams(ir_region *region, okl_survey *survey);
 void okl_ir_find_prefetches(ir_region *region, okl_survey *survey, ir_block_form block);
+/* For a loop that is nearly all of its block's work, where fetching a few streams ahead only slows them. */
+void okl_ir_leave_sweeps_to_processor(ir_region *region);
 /* The facts of the global array whose lines an access takes one after another, or NULL. */
 const okl_symbol_facts *okl_ir_swept_array(okl_survey *survey, const ir_value *value);
 int64_t okl_ir_marked_bytes(const ir_region *region);

@@ -106,6 +106,16 @@ void okl_ir_find_prefetches(ir_region *region, okl_survey *survey, ir_block_form
   }
 }
 
+void okl_ir_leave_sweeps_to_processor(ir_region *region) {
+  int streams = 0;
+  ir_each_within (value, &region->body) {
+    if (value->kind == IR_LOOP) return;
+    streams += value->prefetch != 0;
+  }
+  ir_each_within (value, &region->body)
+    if (value->prefetch == PAST_BLOCK && streams <= FOLLOWED_STREAMS / 2) value->prefetch = 0;
+}
+
 /* What goes before the loop is run again for each pass, so the loop must not change what that reads. */
 static bool may_run_in_passes(const ir_region *region, const ir_value *loop) {
   bool reads_before = false;

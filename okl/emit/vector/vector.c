@@ -28,6 +28,8 @@ struct okl_vectorizer {
   double instructions, streamed_bytes; /* For one block. */
   OKL_LIST(ir_phase) phases;
   ir_lookahead lookahead;
+  ir_region *busiest;
+  double most_instructions; /* Its own. */
   int64_t stack_left;
   int64_t row_lanes; /* Of the block, or 0 if that is not constant. */
   int next_id;
@@ -63,7 +65,10 @@ static void plan_loop(okl_vectorizer *vectorizer, okl_node *loop, ir_setting whe
   if (vectorizer->explanation && !loop->loop->attributes->is_ours)
     okl_ir_explain(region, planned->strategy, vectorizer->explanation);
 
-  vectorizer->instructions += lanes_run(region, where) * (double)planned->strategy.lane_cost / 16;
+  double instructions = lanes_run(region, where) * (double)planned->strategy.lane_cost / 16;
+  vectorizer->instructions += instructions;
+  if (instructions > vectorizer->most_instructions)
+    vectorizer->busiest = region, vectorizer->most_instructions = instructions;
   if (planned->strategy.width > 1) {
     vectorizer->streamed_bytes += lanes_run(region, where) * (double)okl_ir_marked_bytes(region);
     note_phase(vectorizer, planned, where);
@@ -158,6 +163,8 @@ okl_vectorizer *okl_vectorizer_new(okl_unit *unit, okl_nest *nest, okl_text *exp
   if (nest->lanes[0] && okl_fold(nest->lanes[0], &row_lanes)) vectorizer->row_lanes = row_lanes.i;
   okl_survey_block(&vectorizer->survey, nest->block);
   plan_statement(vectorizer, nest->block, (ir_setting){.runs = 1, .row_count = 1});
+  if (vectorizer->most_instructions > 0.9 * vectorizer->instructions)
+    okl_ir_leave_sweeps_to_processor(vectorizer->busiest);
   if (vectorizer->survey.innermost_loops > 1 && vectorizer->streamed_bytes > 0)
     okl_ir_plan_lookahead(&vectorizer->survey, vectorizer->phases.items, vectorizer->phases.count,
                           vectorizer->instructions, &vectorizer->lookahead);
