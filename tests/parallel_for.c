@@ -206,6 +206,25 @@ Test(parallel_for, errors_in_a_body_have_the_users_line) {
       OKL_ERROR_SOURCE, "on the host this result has 16 bytes");
 }
 
+Test(parallel_for, a_break_belongs_to_a_loop_of_the_body) {
+  okl_array *x = VECTOR(serial_device(), double, 1, 2);
+  expect_error(okl_parallel_for(OVER_N(2), "if (i) continue; for (;;) break; break;", x), OKL_ERROR_SOURCE,
+               "'break' cannot leave");
+  int count;
+  cr_expect_eq(okl_parallel_reduce(OVER_N(2), "sum(count)",
+                                   "for (;;) if (count < 3) { ++count; } else break;"
+                                   "if (i) continue; switch (i) { case 0: ++count; break; }",
+                                   &count, x),
+               OKL_OK);
+  cr_expect_eq(count, 7);
+}
+
+Test(parallel_for, an_array_takes_a_subscript_for_each_axis) {
+  okl_array *x = VECTOR(serial_device(), double, 1, 2);
+  expect_error(okl_parallel_for(OVER_N(2), "x[i, 0] = 1;", x), OKL_ERROR_SOURCE,
+               "error: 'x' takes 1 subscript, but is given 2");
+}
+
 #define expect_refusal(call, words) expect_error(call, OKL_ERROR_ARGUMENT, words)
 
 Test(parallel_for, bad_ranges_are_refused) {

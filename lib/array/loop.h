@@ -107,6 +107,8 @@ const char *okl_skip_token(const char *text);
 /* The first `stop` or unmatched closing bracket from `text` on, or else its end. */
 const char *okl_skip_balanced(const char *text, char stop);
 bool okl_has_token(const char *text, const char *word);
+/* Whether it has a `break` that is in no loop or switch of its own. */
+bool okl_has_outer_break(const char *text);
 /* A copy of `text` in which x[i][j] is x(i ,j) for each of these arrays. NULL if memory runs out. */
 char *okl_subscripts_to_calls(const char *text, int count, const okl_word *arrays, const int *ranks);
 /* The body's text, broken into the lines that it has in its file; NULL if it is not found there. */

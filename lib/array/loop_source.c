@@ -214,9 +214,11 @@ static void write_index(const printer *p, int place) {
   fputs(range->indices ? "];" : ";", p->out);
 }
 
-/* `continue` and `return` end the iteration, whose partials still count. */
+/* `continue` and `return` end the iteration, whose partials still count. Our `do` must not take a `break`,
+ * which the compiler is to refuse. */
 static void write_body(const printer *p) {
-  bool continues = p->form->ranges[0].level != OKL_LEVEL_OUTER && okl_has_token(p->body, "continue");
+  bool continues = p->form->ranges[0].level != OKL_LEVEL_OUTER && okl_has_token(p->body, "continue") &&
+                   !okl_has_outer_break(p->body);
   bool returns = p->reduces && okl_has_token(p->body, "return");
   if (returns) fputs("\n#define return goto next_iteration_", p->out);
   fputs(continues ? "\ndo {" : "\n{", p->out);
@@ -267,6 +269,23 @@ static const char *write_kernel(FILE *source, const void *context) {
 
 /* ---- Building ---- */
 
+/* The user does not know that arrays are macros. Of such an error this keeps the place, the quoted line and
+ * its caret. */
+static void reword_wrong_rank(int count, const okl_word *names, const int *ranks) {
+  static const char start[] = "macro '", middle[] = "but is given ";
+  const char *message = okl_error_message(), *found = strstr(message, start);
+  const char *quote = message + strcspn(message, "\n"), *given = found ? strstr(found, middle) : NULL;
+  if (!given || given > quote) return;
+  const char *end = quote;
+  for (int line = 0; line < 2 && *end; ++line) end += 1 + strcspn(end + 1, "\n");
+  for (int i = 0; i < count; ++i) {
+    if (!ranks[i] || !okl_same_word(okl_identifier_at(found + strlen(start)), names[i])) continue;
+    okl_set_message("%.*s'%.*s' takes %d subscript%s, %.*s", (int)(found - message), message, names[i].length,
+                    names[i].text, ranks[i], ranks[i] > 1 ? "s" : "", (int)(end - given), given);
+    return;
+  }
+}
+
 static okl_status build(const okl_loop_launch *launch, const okl_loop_variable *variables, const char *text,
                         okl_key key, const okl_kernel **out) {
   printer p = {.launch = launch, .form = &launch->form, .variables = variables, .separator = ""};
@@ -280,6 +299,7 @@ static okl_status build(const okl_loop_launch *launch, const okl_loop_variable *
   char *body = okl_subscripts_to_calls(text, launch->form.count, names, ranks);
   if (!(p.body = body)) return okl_fail_no_memory();
   okl_status status = okl_write_kernel(launch->device, key, write_kernel, &p, launch->loop->properties, out);
+  if (status == OKL_ERROR_SOURCE) reword_wrong_rank(launch->form.count, names, ranks);
   free(body);
   return status;
 }

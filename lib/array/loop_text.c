@@ -39,8 +39,30 @@ const char *okl_skip_balanced(const char *text, char stop) {
   return text;
 }
 
+static bool is_at(const char *text, const char *word) { return okl_word_is(okl_identifier_at(text), word); }
+
 bool okl_has_token(const char *text, const char *word) {
-  while (*text && !okl_word_is(okl_identifier_at(text), word)) text = okl_skip_token(text);
+  while (*text && !is_at(text, word)) text = okl_skip_token(text);
+  return *text;
+}
+
+/* It ends with a semicolon or a block that no `else` follows. */
+static const char *skip_statement(const char *text) {
+  while (*text) {
+    char first = *text;
+    if (first == '(' || first == '{') text = okl_skip_balanced(text + 1, '\0');
+    if (*text) text = skip_filler(okl_skip_token(text));
+    if ((first == ';' || first == '{') && *text != ';' && !is_at(text, "else")) break;
+  }
+  return text;
+}
+
+bool okl_has_outer_break(const char *text) {
+  while (*text && !is_at(text, "break")) {
+    bool takes_breaks =
+        is_at(text, "for") || is_at(text, "while") || is_at(text, "do") || is_at(text, "switch");
+    text = takes_breaks ? skip_statement(text) : okl_skip_token(text);
+  }
   return *text;
 }
 
