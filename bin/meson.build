@@ -9,6 +9,6 @@ occa_translate = executable('occa-translate', 'occa-translate.c', 'options.c', '
 )
 okl_command = executable('okl', 'okl.c', 'bundle.c', 'cache.c', 'check.c', 'diagnostics.c', 'kernel_list.c',
   'layout.c', 'options.c', 'translate.c',
-  'run/arguments.c', 'run/array.c', 'run/generate.c', 'run/npy.c', 'run/npy_header.c', 'run/run.c', 'run/session.c',
+  'run/arguments.c', 'run/array.c', 'run/generate.c', 'run/npy.c', 'run/npy_header.c', 'run/run.c', 'run/trial.c',
   kwargs: command_settings,
 )

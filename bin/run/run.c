@@ -1,8 +1,8 @@
-/* `okl run`: reads its options, runs a session in each mode, and shows, compares and writes the results. */
+/* `okl run`: reads its options, runs a trial in each mode, and shows, compares and writes the results. */
 #include "bin/run/run.h"
 
 #include "bin/run/npy.h"
-#include "bin/run/session.h"
+#include "bin/run/trial.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -73,7 +73,7 @@ typedef struct options {
   result_file *files;
   int file_count;
   okl_tolerance tolerance;
-  session_order order;
+  trial_order order;
   uint64_t seed;
   bool checks, help;
 } options;
@@ -223,7 +223,7 @@ typedef struct comparison {
   bool has_disagreed;
 } comparison;
 
-static bool compare(comparison *self, const session *run, int index, const host_array *expected,
+static bool compare(comparison *self, const trial *run, int index, const host_array *expected,
                     const char *origin) {
   const host_array *actual = &run->results[index];
   okl_difference found;
@@ -237,7 +237,7 @@ static bool compare(comparison *self, const session *run, int index, const host_
   return true;
 }
 
-static bool report(comparison *self, const session *run, const session *first) {
+static bool report(comparison *self, const trial *run, const trial *first) {
   bool reported = true;
   for (int i = 0; reported && i < run->arguments->count; ++i) {
     if (!run->results[i].data) continue;
@@ -254,28 +254,28 @@ static bool report(comparison *self, const session *run, const session *first) {
 
 /* ---- The modes ---- */
 
-static bool open_mode(const options *chosen, int mode, session *out) {
+static bool open_mode(const options *chosen, int mode, trial *out) {
   return (!chosen->modes.count ||
           check(okl_json_set_string(chosen->device, "mode", chosen->modes.names[mode]))) &&
-         open_session(out, &chosen->order, chosen->device);
+         open_trial(out, &chosen->order, chosen->device);
 }
 
 static int run_modes(const options *chosen, char **operands) {
   comparison verdict = {.chosen = chosen};
-  session first = {0};
+  trial first = {0};
   bool ran = open_mode(chosen, 0, &first);
   argument_list arguments = {.kernel = first.kernel, .seed = chosen->seed};
   ran = ran && make_arguments(&arguments, operands);
   each_file(file, chosen) ran = ran && prepare_file(file, &arguments);
-  ran = ran && run_session(&first, &arguments) && report(&verdict, &first, &first);
+  ran = ran && run_trial(&first, &arguments) && report(&verdict, &first, &first);
   release_memory(&first);
   for (int mode = 1; ran && mode < chosen->modes.count; ++mode) {
-    session other = {0};
-    ran = open_mode(chosen, mode, &other) && run_session(&other, &arguments) &&
-          report(&verdict, &other, &first);
-    close_session(&other);
+    trial other = {0};
+    ran =
+        open_mode(chosen, mode, &other) && run_trial(&other, &arguments) && report(&verdict, &other, &first);
+    close_trial(&other);
   }
-  close_session(&first);
+  close_trial(&first);
   free_arguments(&arguments);
   return ran && verdict.has_disagreed ? EXIT_DISAGREEMENT : exit_status(ran);
 }

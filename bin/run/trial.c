@@ -1,5 +1,5 @@
 /* Builds, tunes, launches and times a kernel on one device. */
-#include "bin/run/session.h"
+#include "bin/run/trial.h"
 
 #include "okl/tune.h"
 
@@ -12,10 +12,10 @@
 enum { MOST_USUAL_REPEATS = 1000, FEWEST_USUAL_REPEATS = 3 };
 static const double usual_seconds = 0.2;
 
-static bool is_tuned(const session *self) { return okl_json_find(self->order->properties, "tune/defines"); }
+static bool is_tuned(const trial *self) { return okl_json_find(self->order->properties, "tune/defines"); }
 
-static bool build_first_variant(session *self) {
-  const session_order *order = self->order;
+static bool build_first_variant(trial *self) {
+  const trial_order *order = self->order;
   okl_json *properties;
   bool built =
       check(okl_json_copy(order->properties, &properties)) &&
@@ -26,7 +26,7 @@ static bool build_first_variant(session *self) {
   return built;
 }
 
-bool open_session(session *self, const session_order *order, const okl_json *device_properties) {
+bool open_trial(trial *self, const trial_order *order, const okl_json *device_properties) {
   self->order = order;
   if (!check(okl_device_open_json(device_properties, &self->device))) return false;
   if (is_tuned(self)) return build_first_variant(self);
@@ -35,16 +35,16 @@ bool open_session(session *self, const session_order *order, const okl_json *dev
 
 /* ---- Memory ---- */
 
-static okl_memory *memory_of(const session *self, int index) {
+static okl_memory *memory_of(const trial *self, int index) {
   return self->passed[index].kind == OKL_ARGUMENT_MEMORY ? (okl_memory *)self->passed[index].as.memory : NULL;
 }
 
-static bool is_output(const session *self, int index) {
+static bool is_output(const trial *self, int index) {
   return memory_of(self, index) && !self->arguments->items[index].parameter.read_only;
 }
 
 /* The data was made for the first mode's kernel, and a type can depend on the mode. */
-static bool check_parameter(const session *self, int index) {
+static bool check_parameter(const trial *self, int index) {
   const argument *given = &self->arguments->items[index];
   okl_element element;
   return check(okl_element_of_parameter(self->kernel, index, &element)) &&
@@ -53,7 +53,7 @@ static bool check_parameter(const session *self, int index) {
 }
 
 /* Where the parameter has no type, the memory gets the array's, for tuning to compare by. */
-static bool pass_memory(session *self, int index) {
+static bool pass_memory(trial *self, int index) {
   const argument *given = &self->arguments->items[index];
   const host_array *value = &given->value;
   okl_dtype dtype = is_opaque(&given->element) && given->element.bytes == 1 && is_uniform(&value->element)
@@ -67,7 +67,7 @@ static bool pass_memory(session *self, int index) {
   return made;
 }
 
-static bool pass_arguments(session *self) {
+static bool pass_arguments(trial *self) {
   const argument_list *list = self->arguments;
   self->passed = calloc((size_t)list->count + 1, sizeof *self->passed);
   self->results = calloc((size_t)list->count + 1, sizeof *self->results);
@@ -80,7 +80,7 @@ static bool pass_arguments(session *self) {
   return true;
 }
 
-static bool read_results(session *self) {
+static bool read_results(trial *self) {
   for (int i = 0; i < self->arguments->count; ++i) {
     if (!is_output(self, i)) continue;
     const argument *given = &self->arguments->items[i];
@@ -93,13 +93,13 @@ static bool read_results(session *self) {
   return true;
 }
 
-void release_memory(session *self) {
+void release_memory(trial *self) {
   for (int i = 0; self->passed && i < self->arguments->count; ++i) okl_memory_free(memory_of(self, i));
   free(self->passed);
   self->passed = NULL;
 }
 
-void close_session(session *self) {
+void close_trial(trial *self) {
   release_memory(self);
   for (int i = 0; self->results && i < self->arguments->count; ++i) free(self->results[i].data);
   free(self->results);
@@ -114,7 +114,7 @@ static void print_seconds(int width, double seconds) {
   else printf("%*.2f ms", width, 1e3 * seconds);
 }
 
-static void print_tuning(const session *self, const okl_tuning *report) {
+static void print_tuning(const trial *self, const okl_tuning *report) {
   static const char *const origins[] = {[OKL_TUNING_MEASURED] = "tuned",
                                         [OKL_TUNING_STORED] = "tuned earlier",
                                         [OKL_TUNING_SKIPPED] = "not tuned"};
@@ -128,8 +128,8 @@ static void print_tuning(const session *self, const okl_tuning *report) {
   }
 }
 
-static bool tune(const session *self, okl_kernel **winner) {
-  const session_order *order = self->order;
+static bool tune(const trial *self, okl_kernel **winner) {
+  const trial_order *order = self->order;
   okl_tuning *report;
   if (!check(okl_tune(self->device, order->input, order->name, order->properties, self->arguments->count,
                       self->passed, winner, &report)))
@@ -141,13 +141,13 @@ static bool tune(const session *self, okl_kernel **winner) {
 
 /* ---- Launching ---- */
 
-static bool launch(const session *self, const okl_kernel *kernel) {
+static bool launch(const trial *self, const okl_kernel *kernel) {
   return check(okl_launch_array(kernel, self->arguments->count, self->passed));
 }
 
 /* Each launch gets the arguments as they were given, since a kernel need not be able to run on its results.
  */
-static bool time_launch(const session *self, const okl_kernel *kernel, double *seconds) {
+static bool time_launch(const trial *self, const okl_kernel *kernel, double *seconds) {
   for (int i = 0; i < self->arguments->count; ++i)
     if (is_output(self, i) &&
         !check(okl_memory_write(memory_of(self, i), 0, OKL_ALL, self->arguments->items[i].value.data)))
@@ -171,7 +171,7 @@ static int compare_times(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static bool time_launches(const session *self, const okl_kernel *kernel) {
+static bool time_launches(const trial *self, const okl_kernel *kernel) {
   bool is_usual = self->order->repeats < 0, timed = true;
   size_t most = is_usual ? MOST_USUAL_REPEATS : (size_t)self->order->repeats, count = 0;
   double *times = calloc(most + 1, sizeof *times), deadline = now() + usual_seconds;
@@ -198,7 +198,7 @@ static void explain_crash(int number) {
   _exit(EXIT_FAILURE);
 }
 
-bool run_session(session *self, const argument_list *arguments) {
+bool run_trial(trial *self, const argument_list *arguments) {
   self->arguments = arguments;
   if (!pass_arguments(self)) return false;
   struct sigaction before;
