@@ -3,7 +3,7 @@
  * Usage: bandwidth [DEVICE]. The last line is the memory's. */
 #include "bench/timing.h"
 
-enum { COUNT = 1 << 27, ROUNDS = 15, LANES = 1 << 20, STEPS = 512 };
+enum { COUNT = 1 << 27, PAIRS = COUNT / 2, ROUNDS = 15, LANES = 1 << 20, STEPS = 512 };
 
 static const char source[] = "@kernel void run(int n, const double2 *x, const double2 *y, double *never) {"
                              "  for (int i = 0; i < n; ++i; @tile(256, @outer, @inner)) {"
@@ -54,7 +54,7 @@ int main(int argc, char **argv) {
     check(okl_device_finish(device));
     copy[round] = now() - start;
     start = now();
-    check(okl_launch(sum, COUNT / 2, x, y, NULL));
+    check(okl_launch(sum, PAIRS, x, y, NULL));
     check(okl_device_finish(device));
     read[round] = now() - start;
   }

@@ -95,7 +95,8 @@ Test(cache, a_damaged_entry_is_rebuilt) {
   FILE *file = fopen(path, "r+b");
   cr_assert(file && fseek(file, size / 2, SEEK_SET) == 0);
   int byte = fgetc(file);
-  cr_assert(fseek(file, -1, SEEK_CUR) == 0 && fputc(byte ^ 1, file) != EOF && fclose(file) == 0);
+  bool is_flipped = fseek(file, -1, SEEK_CUR) == 0 && fputc(byte ^ 1, file) != EOF;
+  cr_assert(fclose(file) == 0 && is_flipped);
   cr_assert_eq(link(path, test_path("flipped")), 0);
   cr_expect_eq(status_of(entry_of(1, "")).st_nlink, 1);
 

@@ -5,14 +5,16 @@
 #include <stdlib.h>
 
 Test(random_kernels, agree_with_their_references_in_both_forms) {
-  FILE *output = popen(format_text("cd '%s' && '%s' --first 1 --count 200", test_path("."),
-                                   built_file("tests/random/random-kernels")),
+  const char *count = getenv("TEST_KERNELS");
+  if (!count) count = "200";
+  FILE *output = popen(format_text("cd '%s' && '%s' --first 1 --count '%s'", test_path("."),
+                                   built_file("tests/random/random-kernels"), count),
                        "r");
   cr_assert_not_null(output);
   char report[4096] = "";
   size_t length = fread(report, 1, sizeof report - 1, output);
   cr_expect_eq(pclose(output), 0);
-  cr_expect(length && strcmp(report, "200 kernels, 0 failures\n") == 0, "%s", report);
+  cr_expect(length && strcmp(report, format_text("%s kernels, 0 failures\n", count)) == 0, "%s", report);
 }
 
 Test(random_kernels, reach_each_transformation_of_the_vector_form) {

@@ -58,8 +58,8 @@ static const char *const operators[][OPERANDS_COUNT] = {
 
 /* a * b + c, for the operands of each product above. */
 static const char *const fused_products[OPERANDS_COUNT] = {
-    "T multiply_add(T a, T b, T c) { return {std::fma(a.re, b.re, std::fma(-a.im, b.im, c.re)),"
-    "  std::fma(a.re, b.im, std::fma(a.im, b.re, c.im))}; }",
+    ("T multiply_add(T a, T b, T c) { return {std::fma(a.re, b.re, std::fma(-a.im, b.im, c.re)),"
+     "  std::fma(a.re, b.im, std::fma(a.im, b.re, c.im))}; }"),
     "T multiply_add(E a, T b, T c) { return {std::fma(a, b.re, c.re), std::fma(a, b.im, c.im)}; }",
     "T multiply_add(T a, E b, T c) { return {std::fma(a.re, b, c.re), std::fma(a.im, b, c.im)}; }"};
 

@@ -112,10 +112,9 @@ static okl_symbol *parse_parameter(okl_parser *parser) {
   okl_require_plain_type(parser, &specifiers, "a parameter");
   okl_parse_declarator(parser, &specifiers, NULL, &declarator);
   /* On an array parameter, @shared only documents what callers pass. */
-  unsigned allowed =
-      OKL_POINTER_ATTRIBUTES | OKL_DIM_ATTRIBUTES | (declarator.type->base ? 1 << OKL_AT_SHARED : 0);
-  const okl_type *value =
-      declarator.type->kind == OKL_TYPE_REFERENCE ? declarator.type->base : declarator.type;
+  const okl_type *base = declarator.type->base;
+  unsigned allowed = OKL_POINTER_ATTRIBUTES | OKL_DIM_ATTRIBUTES | (base ? 1 << OKL_AT_SHARED : 0);
+  const okl_type *value = base && declarator.type->kind == OKL_TYPE_REFERENCE ? base : declarator.type;
   if (value->kind == OKL_TYPE_SCALAR || value->kind == OKL_TYPE_ERROR) allowed |= 1 << OKL_AT_SPECIALIZE;
   okl_allow_attributes(parser, &declarator.attributes, allowed);
   const okl_dim *dim = okl_finish_parameter_dim(parser, &declarator.attributes, declarator.type);

@@ -194,7 +194,7 @@ static bool evaluate(okl_parser *parser, purpose why, const okl_mapping *subject
                      okl_mapping *out) {
   const okl_token *start = parser->token;
   token_reader r = {
-      .reader = {&r.algebra, token_here, token_accept, token_accept_function, token_accept_operand, start},
+      .reader = {&r.algebra, token_here, token_accept, token_accept_function, token_accept_operand, start, 0},
       .parser = parser,
       .purpose = why,
       .subject = subject,
