@@ -126,7 +126,7 @@ if have_fortran
     override_options: ['fortran_std=f2018', 'optimization=0'],
   )
 endif
-# Tests are quick to run and slow to compile, so they are not optimised. `meson test` links a topic's program.
+# Tests are quick to run and slow to compile, so they are not optimised. A topic's own program is linked on demand.
 all_objects = []
 foreach topic : topics
   program = executable(topic, topic + '.c',
@@ -134,7 +134,6 @@ foreach topic : topics
     dependencies: support_dep,
     override_options: 'optimization=0',
   )
-  test(topic, program, args: '--jobs=1', depends: used_by_tests, timeout: 600)
   all_objects += program.extract_all_objects(recursive: false)
 endforeach
 
@@ -151,9 +150,9 @@ if add_languages('cpp', native: false, required: get_option('tests'))
     dependencies: support_dep,
     override_options: 'optimization=0',
   )
-  test('occa_cpp', program, args: '--jobs=1', timeout: 600)
   all_objects += program.extract_all_objects(recursive: false)
 endif
 
 # Every topic in one program, with one summary. scripts/test runs it.
-executable('all-topics', objects: all_objects, link_args: cpp_link_args, dependencies: support_dep)
+all_topics = executable('all-topics', objects: all_objects, link_args: cpp_link_args, dependencies: support_dep)
+test('all-topics', all_topics, depends: used_by_tests, timeout: 3600)
