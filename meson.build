@@ -21,6 +21,9 @@ threads = dependency('threads')
 bin_rpath = '$ORIGIN/..' / get_option('libdir')
 library_suffix = 'so.' + meson.project_version().split('.')[0]
 
+export_list = meson.current_source_dir() / 'packaging/exports.map'
+exports = declare_dependency(link_args: '-Wl,--version-script=' + export_list)
+
 source_dir = get_option('source_dir') != '' ? get_option('source_dir') : meson.project_source_root()
 
 subdir('okl')
@@ -31,21 +34,31 @@ compiler = static_library('okl-compiler', compiler_sources,
   pic: true,
 )
 
-python = import('python').find_installation(required: get_option('python'))
 is_wheel = get_option('wheel')
+python = import('python').find_installation()
 
 subdir('lib')
 subdir('lib/python')
+summary('Clang plug-in', have_clang ? clang_version : 'none, so an external compiler will build CPU kernels')
 if is_wheel
   subdir_done()
 endif
 subdir('include')
 subdir('lib/occa')
 subdir('lib/fortran')
-subdir('packaging')
 subdir('bin')
+subdir('packaging')
+summary({'OpenMP mode': have_openmp, 'Fortran modules': have_fortran}, bool_yn: true)
+if meson.is_subproject()
+  subdir_done()
+endif
+subdir('man')
 subdir('editors')
+install_data('README.md', 'CHANGELOG.md', install_dir: get_option('datadir') / 'doc/okl')
+install_subdir('docs', install_dir: get_option('datadir') / 'doc/okl')
 subdir('bench')
 subdir('examples')
-subdir('tests')
+if get_option('tests').allowed()
+  subdir('tests')
+endif
 subdir('tests/fuzz')

@@ -1,9 +1,5 @@
-install_headers('okl.h')
-install_headers('okl/compare.h', 'okl/layout.h', 'okl/tune.h', subdir: 'okl')
-install_headers('okl/bundle.h', 'okl/graph.h', 'okl/launch.h', 'okl/mpi.h', 'okl/team.h', subdir: 'okl')
-install_headers('okl/array.h', 'okl/fortran.h', 'okl/keep.h', 'okl/parallel.h', 'okl/terms.h', subdir: 'okl')
-install_headers('okl/foreign.h', 'okl/linalg.h', subdir: 'okl')
-install_headers('occa.h', 'occa.hpp')
+install_headers('okl.h', 'occa.h', 'occa.hpp')
+install_subdir('okl', install_dir: get_option('includedir'))
 install_subdir('occa', install_dir: get_option('includedir'))
 
 # A second prefix, which is this one with OCCA 1.x's byte units.

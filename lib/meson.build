@@ -119,17 +119,16 @@ links_openmp = cc.links('#include <omp.h>\nint main(void) { return omp_get_num_p
   args: '-fopenmp',
   name: 'OpenMP',
 )
-openmp = []
-if get_option('openmp').require(links_openmp, error_message: 'the C compiler cannot link with -fopenmp').allowed()
-  openmp = declare_dependency(compile_args: '-fopenmp', link_args: '-fopenmp')
-endif
+have_openmp = get_option('openmp').require(links_openmp, error_message: 'the C compiler cannot link with -fopenmp').allowed()
+openmp = have_openmp ? declare_dependency(compile_args: '-fopenmp', link_args: '-fopenmp') : []
 
 library_dir = is_wheel ? python.get_install_dir(pure: false) / 'okl' : get_option('libdir')
 
 # libokl looks for the plug-in in its own folder, here and when installed.
 subdir('backends/clang')
+plugins = []
 if have_clang
-  shared_module('okl-clang', 'backends/clang/plugin.cpp',
+  plugins += shared_module('okl-clang', 'backends/clang/plugin.cpp',
     include_directories: root_include,
     dependencies: [clang_dep, dl],
     gnu_symbol_visibility: 'hidden',
@@ -139,7 +138,8 @@ if have_clang
   )
 endif
 
-libokl = shared_library('okl', runtime_sources,
+# A wheel's copy has a name of its own, or one on LD_LIBRARY_PATH would be loaded in its place.
+libokl = shared_library(is_wheel ? 'okl-python' : 'okl', runtime_sources,
   c_args: [
     '-DOKL_LIBRARY_VERSION="@0@"'.format(meson.project_version()),
     '-DOKL_CLANG_VERSION="@0@"'.format(clang_version),
@@ -149,7 +149,9 @@ libokl = shared_library('okl', runtime_sources,
   # It is never unloaded, since threads hold its destructors; and a first build or launch binds no symbols.
   # core/memo.c reads the build ID.
   link_args: '-Wl,-z,nodelete,-z,now,-Bsymbolic-functions,--build-id',
+  link_depends: plugins, # So that building only a program builds them too.
   dependencies: [
+    exports,
     dependency('libcjson'),
     dependency('libxxhash'),
     openmp,
@@ -164,10 +166,3 @@ libokl = shared_library('okl', runtime_sources,
   kwargs: is_wheel ? {} : {'version': meson.project_version()},
 )
 okl_dep = declare_dependency(link_with: libokl, include_directories: public_include)
-if not is_wheel
-  pkgconfig.generate(
-    name: 'okl',
-    description: 'Builds OKL kernels at run time and launches them',
-    libraries: ['-L${libdir}', '-lokl'],
-  )
-endif

@@ -52,6 +52,7 @@ topics = [
   'devices',
   'editors',
   'examples',
+  'exports',
   'fft',
   'fortran',
   'fortran_module',
@@ -71,6 +72,7 @@ topics = [
   'layouts',
   'limits',
   'lu',
+  'man_pages',
   'matrix_units',
   'meanings',
   'memo',
@@ -114,7 +116,7 @@ topics = [
   'vector_rows',
 ]
 
-used_by_tests = [crowd, profiled, occa_translate, okl_command, random_kernels, scarcity, examples, mocks]
+used_by_tests = [crowd, profiled, occa_translate, okl_command, random_kernels, scarcity, examples, mocks, man_pages]
 if have_fortran
   used_by_tests += executable('fortran_program', 'fortran_program.f90',
     link_with: libocca_fortran,

@@ -13,12 +13,12 @@ endforeach
 fortran_source = custom_target(
   input: ['generate.py', 'occa.f90.in', occa_c_headers],
   output: 'occa.f90',
-  command: [import('python').find_installation(), '@INPUT0@', '@INPUT1@', '@OUTPUT@', occa_c_headers],
+  command: [python, '@INPUT0@', '@INPUT1@', '@OUTPUT@', occa_c_headers],
   install: true,
   install_dir: get_option('includedir'),
 )
 libocca_fortran = shared_library('occa_fortran', fortran_source,
-  dependencies: occa_dep,
+  dependencies: [exports, occa_dep],
   version: meson.project_version(),
   install: true,
   install_rpath: '$ORIGIN',

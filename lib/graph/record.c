@@ -4,6 +4,7 @@
 #include "lib/core/module.h"
 #include "lib/core/stream.h"
 #include "lib/graph/graph.h"
+#include "okl/foreign.h"
 
 #include <search.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@ libocca = shared_library('occa',
   'base.c', 'builder.c', 'cli.c', 'common.c', 'device.c', 'dtype.c', 'hash.c', 'io.c', 'json.c', 'kernel.c',
   'memory.c', 'output.c', 'pool.c', 'scope.c', 'stream.c', 'types.c', 'unwrap.c',
   include_directories: root_include,
-  dependencies: [okl_dep, dependency('libxxhash'), threads],
+  dependencies: [exports, okl_dep, dependency('libxxhash'), threads],
   gnu_symbol_visibility: 'hidden',
   # The name libocca.so is left for the linker script in packaging/.
   name_suffix: library_suffix,

@@ -1,11 +1,12 @@
 # The package okl. Only pip installs it; in a build folder, put lib/python on PYTHONPATH.
-if not python.found()
+python_option = get_option('python').disable_auto_if(meson.is_subproject())
+if python_option.disabled()
   subdir_done()
 endif
-python_headers = python.dependency(required: get_option('python'))
+python_headers = python.dependency(required: python_option)
 has_python = python.language_version().version_compare('>= 3.11') and python_headers.found()
 has_python = has_python and cc.has_header('Python.h', dependencies: python_headers)
-if get_option('python').require(has_python, error_message: 'Python 3.11 or later is needed, with its headers').allowed()
+if python_option.require(has_python, error_message: 'Python 3.11 or later is needed, with its headers').allowed()
   extension_sources = files(
     'array.c',
     'buffer.c',

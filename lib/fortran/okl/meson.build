@@ -11,7 +11,7 @@ foreach part : ['names', 'procedures']
   configure_file(
     input: 'mirrors.py',
     output: 'mirror_@0@.inc'.format(part),
-    command: [import('python').find_installation(), '@INPUT@', part],
+    command: [python, '@INPUT@', part],
     capture: true,
   )
 endforeach
@@ -21,7 +21,7 @@ libokl_fortran = shared_library('okl_fortran',
   'text.c', 'views.c',
   c_args: '-fvisibility=hidden',
   include_directories: root_include,
-  dependencies: [okl_dep, threads],
+  dependencies: [exports, okl_dep, threads],
   link_language: 'fortran',
   link_args: '-Wl,-z,nodelete', # Threads hold its destructor.
   override_options: 'fortran_std=f2018',
@@ -29,17 +29,11 @@ libokl_fortran = shared_library('okl_fortran',
   install: true,
   install_rpath: '$ORIGIN',
 )
+# pkg-config drops -I/usr/include, where Fortran compilers do not look. So the module has a folder of its own.
 custom_target(
   input: libokl_fortran,
   output: 'okl.mod',
   command: ['cp', '@INPUT@.p/okl.mod', '@OUTDIR@'],
   install: true,
   install_dir: get_option('includedir') / 'okl/fortran',
-)
-# pkg-config drops -I/usr/include, where Fortran compilers do not look. So the module has a folder of its own.
-pkgconfig.generate(
-  name: 'okl-fortran',
-  description: 'The Fortran module okl',
-  subdirs: 'okl/fortran',
-  libraries: ['-L${libdir}', '-lokl_fortran'],
 )
