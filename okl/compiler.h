@@ -12,8 +12,11 @@ typedef enum okl_mode {
   OKL_MODE_OPENMP,
   OKL_MODE_CUDA,
   OKL_MODE_HIP,
-  OKL_MODE_OPENCL
+  OKL_MODE_OPENCL,
+  OKL_MODE_SYCL,
+  OKL_MODE_METAL
 } okl_mode;
+enum { OKL_MODE_COUNT = OKL_MODE_METAL + 1 };
 
 static inline bool okl_is_cpu_mode(okl_mode mode) {
   return mode == OKL_MODE_SERIAL || mode == OKL_MODE_OPENMP;
@@ -91,6 +94,7 @@ typedef struct okl_request {
   /* The bytes from `mode` to `is_preprocessed` are part of a memo's question, so new settings go between. */
   okl_mode mode;
   okl_vector_unit vector;
+  int simd_length;           /* For the nests with no @simd_length; or 0. */
   okl_checking check;        /* It needs the lane-by-lane form. */
   bool skip_barriers;        /* okl/add_barriers: false */
   bool skip_missing_headers; /* okl/strict_headers: false */
@@ -157,6 +161,7 @@ typedef struct okl_entry {
   /* If not 0: the parameter, counted from 1, that holds the bytes of the @shared arrays of run-time size.
    * They follow the rest of a CPU's scratch, or of a GPU's dynamic shared storage. */
   int shared_size_parameter;
+  int simd_length; /* GPU: what @simd_length asks for, or 0. */
   bool takes_lock; /* GPU: see below. */
 } okl_entry;
 
@@ -167,8 +172,8 @@ static inline size_t okl_run_time_shared_bytes(const okl_entry *entry, const okl
 /* A GPU entry takes, in order: its parameters (in OpenCL each memory is followed by a 64-bit byte offset);
  * three 64-bit integers that it adds to the block's number along x, y and z, so that a grid past the
  * device's limits runs as several launches; and, if `takes_lock`, a pointer to a zeroed int in device
- * memory, which it leaves zeroed. In OpenCL, one with a `shared_size_parameter` then takes that many bytes of
- * local memory. A block has exactly grid->lanes lanes. */
+ * memory, which it leaves zeroed. In OpenCL and SYCL, one with a `shared_size_parameter` then takes that many
+ * bytes of local memory. A block has exactly grid->lanes lanes; in SYCL, x is their last dimension. */
 
 /* The size of one launch along x, y and z. Each is at least 1. */
 typedef struct okl_grid {

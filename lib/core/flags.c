@@ -90,9 +90,9 @@ bool okl_is_native_c(okl_build *build) {
 
 /* The variables that stand in for the property: OCCA's own, and the one that every build system reads. */
 static void read_variables(okl_build *build, const char **own, const char **ambient) {
-  static const char *const for_gpus[] = {[OKL_MODE_CUDA] = "OCCA_CUDA_COMPILER_FLAGS",
-                                         [OKL_MODE_HIP] = "OCCA_HIP_COMPILER_FLAGS",
-                                         [OKL_MODE_OPENCL] = "OCCA_OPENCL_COMPILER_FLAGS"};
+  static const char *const for_gpus[OKL_MODE_COUNT] = {[OKL_MODE_CUDA] = "OCCA_CUDA_COMPILER_FLAGS",
+                                                       [OKL_MODE_HIP] = "OCCA_HIP_COMPILER_FLAGS",
+                                                       [OKL_MODE_OPENCL] = "OCCA_OPENCL_COMPILER_FLAGS"};
   const char *for_gpu = for_gpus[build->order.mode->mode];
   bool is_c = okl_is_native_c(build);
   *own = okl_variable(for_gpu ? for_gpu : is_c ? "OCCA_CFLAGS" : "OCCA_CXXFLAGS");

@@ -39,6 +39,14 @@ const char *okl_property_string(okl_build *build, const char *path, const char *
   return okl_json_text(value, NULL);
 }
 
+/* OCCA's -1 asks for none. */
+static int read_simd_length(okl_build *build) {
+  const okl_json *value = find_set(build, "simd_length");
+  int64_t length = value ? okl_json_integer(value, INT64_MAX) : 0;
+  return check_kind(build, "simd_length", length <= INT_MAX, "a number of lanes") && length > 0 ? (int)length
+                                                                                                : 0;
+}
+
 static void add_string(okl_build *build, const char *path, const okl_json *value, okl_words *words) {
   if (check_kind(build, path, okl_json_kind_of(value) == OKL_JSON_STRING, "a string or an array of strings"))
     okl_push(&build->arena, words, okl_json_text(value, NULL));
@@ -173,6 +181,7 @@ okl_status okl_read_request(okl_build *build) {
       .read_include = okl_find_header,
       .reader_context = build->headers,
       .mode = build->order.mode->mode,
+      .simd_length = read_simd_length(build),
       .skip_barriers = !okl_property_flag(build, "okl/add_barriers", true),
       .skip_missing_headers = !okl_property_flag(build, "okl/strict_headers", true),
       .skip_validation = !okl_property_flag(build, "okl/validate", true),

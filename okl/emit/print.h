@@ -6,6 +6,13 @@
 
 typedef struct okl_printer okl_printer;
 
+/* How a language differs from C. */
+typedef struct okl_syntax {
+  /* It is C++ with none of GCC's extensions. No compound literal may then be used as an lvalue. */
+  bool is_cplusplus;
+  const char *spaces[4]; /* Its qualifiers, if any, for OKL_IN_GLOBAL and the three after it: "__global ". */
+} okl_syntax;
+
 typedef struct okl_print_hooks {
   /* Each prints the node and returns true, or returns false to leave it to the printer. */
   bool (*statement)(okl_printer *printer, okl_node *node);
@@ -19,8 +26,7 @@ typedef struct okl_print_hooks {
   const char *(*unroll)(okl_printer *printer, int count);
   /* What goes before the type of a constant or a helper: "static ". */
   const char *(*specifiers)(okl_printer *printer, const okl_symbol *symbol);
-  /* The output is C++ with none of GCC's extensions. No compound literal may then be used as an lvalue. */
-  bool is_cplusplus;
+  okl_syntax syntax;
 } okl_print_hooks;
 
 struct okl_printer {

@@ -161,7 +161,7 @@ static void add_elements(okl_printer *printer, okl_node *node, bool constant) {
       continue;
     }
     if (printed) okl_add_comma(printer);
-    if (position - printed > LONGEST_SPELT_GAP && !printer->hooks->is_cplusplus) {
+    if (position - printed > LONGEST_SPELT_GAP && !printer->hooks->syntax.is_cplusplus) {
       okl_text_format(&printer->out, "[%lld] = ", (long long)position);
     } else {
       for (; printed < position; ++printed) {
@@ -213,7 +213,7 @@ static void add_type_in_parentheses(okl_printer *printer, const okl_type *type) 
 
 static void add_literal(okl_printer *printer, const okl_type *type, okl_node *initial) {
   bool has_braces = initial->kind == OKL_NODE_INITIALIZER;
-  if (printer->hooks->is_cplusplus) {
+  if (printer->hooks->syntax.is_cplusplus) {
     if (okl_first_use(printer, "okl_make"))
       okl_text_put(&printer->prelude, "template <class okl_type> using okl_make = okl_type;\n");
     okl_text_format(&printer->out, "okl_make<%s>", okl_declaration_text(printer, type, ""));

@@ -22,11 +22,9 @@ static const okl_alias *usable_alias(const okl_type *type) {
   return alias;
 }
 
-static void add_qualifiers(okl_text *text, unsigned qualifiers) {
-  if (qualifiers & OKL_IN_GLOBAL) okl_text_put(text, "__global ");
-  if (qualifiers & OKL_IN_SHARED) okl_text_put(text, "__local ");
-  if (qualifiers & OKL_IN_CONSTANT) okl_text_put(text, "__constant ");
-  if (qualifiers & OKL_IN_PRIVATE) okl_text_put(text, "__private ");
+static void add_qualifiers(const okl_printer *printer, okl_text *text, unsigned qualifiers) {
+  for (int space = 0; (OKL_IN_GLOBAL << space) & OKL_SPACES; ++space)
+    if (qualifiers & (OKL_IN_GLOBAL << space)) okl_text_put(text, printer->hooks->syntax.spaces[space]);
   if (qualifiers & OKL_CONST) okl_text_put(text, "const ");
   if (qualifiers & OKL_VOLATILE) okl_text_put(text, "volatile ");
   if (qualifiers & OKL_RESTRICT) okl_text_put(text, "__restrict ");
@@ -49,17 +47,17 @@ static bool has_suffix(const okl_type *type) {
 static void add_prefix(okl_printer *printer, okl_text *text, const okl_type *type) {
   const okl_alias *alias = usable_alias(type);
   if (alias) {
-    add_qualifiers(text, qualifiers_of(type) & ~qualifiers_of(alias->type));
+    add_qualifiers(printer, text, qualifiers_of(type) & ~qualifiers_of(alias->type));
     okl_text_put(text, okl_alias_name(printer, alias));
     okl_text_put(text, " ");
   } else if (is_pointer(type)) {
     add_prefix(printer, text, type->base);
     okl_text_put(text, has_suffix(type->base) ? "(*" : "*");
-    add_qualifiers(text, type->qualifiers);
+    add_qualifiers(printer, text, type->qualifiers);
   } else if (has_suffix(type)) {
     add_prefix(printer, text, type->base);
   } else {
-    add_qualifiers(text, type->qualifiers);
+    add_qualifiers(printer, text, type->qualifiers);
     okl_text_put(text, type->kind == OKL_TYPE_SCALAR   ? okl_scalar_text(type->scalar)
                        : type->kind == OKL_TYPE_RECORD ? record_text(printer, type->record)
                                                        : "void");

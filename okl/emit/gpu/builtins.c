@@ -2,7 +2,7 @@
 #include "okl/emit/gpu/target.h"
 #include "okl/passes/collectives/primitives.h"
 
-#include <string.h>
+enum { MOST_OPERANDS = 4 }; /* Of a compare-exchange under the lock. */
 
 const char *okl_space_suffix(const okl_type *type) {
   unsigned qualifiers = okl_element_type(type)->qualifiers;
@@ -13,12 +13,12 @@ const char *okl_space_suffix(const okl_type *type) {
 }
 
 static const char *library_name(okl_printer *printer, const char *name, okl_scalar scalar) {
-  const okl_gpu *gpu = printer->target;
-  return okl_format(&printer->unit->arena, "%s%s", name, scalar == OKL_F32 ? gpu->dialect->float_suffix : "");
+  const okl_dialect *dialect = okl_dialect_of(printer);
+  return okl_spell(printer->unit, scalar == OKL_F32 ? dialect->float_math : dialect->double_math, name);
 }
 
 static const char *shuffle_name(okl_printer *printer) {
-  const okl_dialect *dialect = ((const okl_gpu *)printer->target)->dialect;
+  const okl_dialect *dialect = okl_dialect_of(printer);
   const char *name = okl_group_shuffle.name;
   if (okl_first_use(printer, name))
     okl_text_format(&printer->prelude,
@@ -53,52 +53,57 @@ const char *okl_gpu_builtin_name(okl_printer *printer, const okl_builtin *builti
     return okl_recoding_name(printer, builtin, gpu->dialect->helper,
                              gpu->dialect->recodings[okl_recoding_of(builtin)]);
   case OKL_BUILTIN_CLASSIFY: break;
-  case OKL_BUILTIN_PRINTF:
+  case OKL_BUILTIN_PRINTF: return gpu->dialect->printf_name;
   case OKL_BUILTIN_VENDOR: return builtin->name;
   default: return library_name(printer, builtin->name, scalar);
   }
-  return okl_own_builtin_name(printer, builtin, scalar, gpu->dialect->helper, "");
+  return okl_own_builtin_name(printer, builtin, scalar, gpu->dialect->helper, gpu->dialect->classify);
 }
 
-static const char *sincos_name(okl_printer *printer, const okl_node *call) {
+/* Defines a math function by the dialect's `body`, once for each type and address space. */
+static const char *supplied_math_name(okl_printer *printer, const okl_node *call, const char *body) {
   okl_unit *unit = printer->unit;
-  const okl_dialect *dialect = ((const okl_gpu *)printer->target)->dialect;
-  const okl_node *angle = call->first_child, *sine = angle->next, *cosine = sine->next;
-  const char *name = okl_format(&unit->arena, "okl_sincos_%s%s_and%s", okl_scalar_suffix(angle->type->scalar),
-                                okl_space_suffix(sine->type->base), okl_space_suffix(cosine->type->base));
-  if (!okl_first_use(printer, name)) return name;
-  const char *first = okl_declaration_text(printer, sine->type, "sine"),
-             *second = okl_declaration_text(printer, cosine->type, "cosine");
-  okl_text_format(&printer->prelude, "%svoid %s(%s angle, %s, %s) { %s; }\n", dialect->helper, name,
-                  okl_scalar_text(angle->type->scalar), first, second,
-                  okl_spell(unit, dialect->sincos, "angle", "sine", "cosine"));
-  return name;
+  okl_scalar scalar = call->first_child->type->scalar;
+  okl_text name = {.arena = &unit->arena}, parameters = {.arena = &unit->arena};
+  okl_text_format(&name, "okl_%s_%s", call->builtin->name, okl_scalar_suffix(scalar));
+  char letter[] = "a";
+  okl_each_child (argument, call) {
+    if (okl_is_pointer_type(argument->type)) okl_text_put(&name, okl_space_suffix(argument->type->base));
+    okl_text_format(&parameters, "%s%s", parameters.length ? ", " : "",
+                    okl_declaration_text(printer, okl_unqualified(unit, argument->type), letter));
+    ++*letter;
+  }
+  if (okl_first_use(printer, okl_text_string(&name))) {
+    const char *result = okl_declaration_text(printer, call->type, "");
+    okl_text_format(&printer->prelude, "\n%s%s %s(%s) {\n%s}\n", okl_dialect_of(printer)->helper, result,
+                    okl_text_string(&name), okl_text_string(&parameters),
+                    okl_spell(unit, body, okl_scalar_text(scalar)));
+  }
+  return okl_text_string(&name);
 }
 
-static const char *substitute_for(const okl_dialect *dialect, const okl_node *call) {
-  if (call->builtin->kind != OKL_BUILTIN_VENDOR || call->flags & OKL_BARE_NAME) return NULL;
-  const okl_substitute *substitute = dialect->substitutes;
-  while (substitute->name && strcmp(substitute->name, call->builtin->name) != 0) ++substitute;
-  return substitute->pattern;
+/* The pattern of a call, if okl_gpu_builtin_name cannot name its function. */
+static const char *call_pattern(okl_printer *printer, const okl_node *call) {
+  static const char *const operands[MOST_OPERANDS + 1] = {"", "$1", "$1, $2", "$1, $2, $3", "$1, $2, $3, $4"};
+  const okl_dialect *dialect = okl_dialect_of(printer);
+  const okl_builtin *builtin = call->builtin;
+  if (builtin->kind == OKL_BUILTIN_VENDOR)
+    return call->flags & OKL_BARE_NAME ? NULL : okl_substitute_for(dialect->calls, builtin->name);
+  const char *body = okl_substitute_for(dialect->math, builtin->name);
+  if (!body && builtin->kind != OKL_BUILTIN_ATOMIC) return NULL;
+  int count = 0;
+  okl_each_child (argument, call) ++count;
+  return okl_format(&printer->unit->arena, "%s(%s)",
+                    body ? supplied_math_name(printer, call, body) : okl_gpu_atomic_name(printer, call),
+                    operands[count]);
 }
 
 bool okl_print_gpu_builtin(okl_printer *printer, okl_node *call) {
-  const okl_dialect *dialect = ((const okl_gpu *)printer->target)->dialect;
-  const char *pattern = substitute_for(dialect, call), *name = NULL;
-  if (call->builtin->kind == OKL_BUILTIN_ATOMIC) name = okl_gpu_atomic_name(printer, call);
-  else if (dialect->sincos && strcmp(call->builtin->name, "sincos") == 0) name = sincos_name(printer, call);
-  else if (!pattern) return false;
-
-  const char *arguments[4] = {"", "", "", ""};
+  const char *pattern = call_pattern(printer, call), *arguments[MOST_OPERANDS] = {"", "", "", ""};
+  if (!pattern) return false;
   int count = 0;
-  for (okl_node *argument = call->first_child; argument && count < 4; argument = argument->next)
+  for (okl_node *argument = call->first_child; argument && count < MOST_OPERANDS; argument = argument->next)
     arguments[count++] = okl_expression_text(printer, argument);
-  if (pattern) {
-    okl_text_put(&printer->out, okl_fill(printer->unit, pattern, arguments));
-    return true;
-  }
-  okl_text_put(&printer->out, name);
-  for (int i = 0; i < count; ++i) okl_text_format(&printer->out, "%s%s", i ? ", " : "(", arguments[i]);
-  okl_text_put(&printer->out, ")");
+  okl_text_put(&printer->out, okl_fill(printer->unit, pattern, arguments));
   return true;
 }

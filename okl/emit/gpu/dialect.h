@@ -1,9 +1,9 @@
-/* A GPU language, as a table of spellings. In a pattern, `$1`, `$2` and `$3` stand for operands. */
+/* A GPU language, as a table of spellings; dialects/ has the tables. In a pattern, `$1`, `$2` and `$3` stand
+ * for operands. */
 #ifndef OKL_EMIT_GPU_DIALECT_H
 #define OKL_EMIT_GPU_DIALECT_H
 
-#include "okl/tree/builtin.h"
-#include "okl/tree/type.h"
+#include "okl/emit/print.h"
 
 /* The atomic operations that hardware may have. */
 typedef enum okl_instruction {
@@ -21,35 +21,57 @@ typedef enum okl_instruction {
 /* The atomics on words of one width. */
 typedef struct okl_atomic_words {
   const char *unsigned_type, *signed_type;
-  const char *names[OKL_NO_INSTRUCTION];
-  const char *real_add;          /* NULL if there is none. */
+  /* The old value of the word at `$1`, which they update with `$2`; a comparison, only if that was `$3`. */
+  const char *updates[OKL_NO_INSTRUCTION];
+  bool adds_reals;
   const char *to_real, *to_bits; /* Functions that reinterpret. */
   const char *preamble;          /* What the source needs before it uses them, or NULL. */
 } okl_atomic_words;
 
-/* A pattern that replaces a call of a vendor built-in. */
+/* Text for the built-in of this name. A list of them ends with a NULL name. */
 typedef struct okl_substitute {
-  const char *name, *pattern;
+  const char *name, *text;
 } okl_substitute;
+
+typedef struct okl_gpu_parameter {
+  const okl_type *type;
+  const char *name;
+} okl_gpu_parameter;
+
+/* What surrounds the code of one lane. */
+typedef struct okl_entry_frame {
+  const char *symbol, *attributes;
+  OKL_LIST(okl_gpu_parameter) parameters;
+  bool has_dynamic_shared; /* The code refers to `okl_shared`, which the frame must declare. */
+} okl_entry_frame;
 
 typedef struct okl_dialect {
   const char *name;
-  bool is_cplusplus;
-  /* Pointers name the memory that they point to; nothing recurses, and no pointer leads to a function. */
-  bool has_address_spaces;
-  bool lacks_bit_fields;
+  okl_syntax syntax; /* If it has address spaces, they are inferred. */
+  struct {
+    bool recursion, function_pointers, bit_fields;
+  } lacks;
   const char *header;         /* For source that people build themselves. */
   const char *no_contraction; /* Left out under fast math. */
   const char *opening, *closing;
 
+  /* Prints all of an entry that comes before its code. */
+  void (*begin_entry)(okl_printer *printer, const okl_entry_frame *frame);
+  /* A memory comes as a buffer and an offset, and no other parameter may hold a pointer or a bool. */
+  bool takes_buffers;
+  /* Attributes of an entry, or NULL: for a block's size along x, y and z; for a bound on their product; and
+   * for @simd_length. */
+  const char *exact_lanes, *most_lanes, *simd_lanes;
+
   /* Specifiers. */
-  const char *entry, *helper, *shared, *constant, *table;
+  const char *helper, *constant, *table;
   int64_t table_bytes; /* Tables past this total are declared as other constants are. */
-  const char
-      *dynamic_shared; /* Declares the bytes `$1` that a launch provides; NULL if they are a parameter. */
-  int64_t static_shared_bytes; /* The most that can be declared without it. */
-  const char *exact_lanes;     /* Of x, y and z; or NULL. */
-  const char *most_lanes;      /* Of their product; or NULL. */
+
+  const char *static_shared;  /* Defines `$2`, of the type `$3`; `$1` is its declaration in C. */
+  const char *dynamic_shared; /* `okl_shared`, as a pointer to bytes. */
+  /* Shared variables of a constant size go there too, if others do or they exceed `static_shared_bytes`. */
+  bool pools_shared;
+  int64_t static_shared_bytes;
 
   const char *block_id[3], *lane_id[3], *lane_count[3];
   const char *assume;                 /* That `$1` holds; or NULL. */
@@ -58,25 +80,43 @@ typedef struct okl_dialect {
   /* The word `$1` of lane `$2` in the caller's group of 32, of which `$3` or all take part; or NULL. */
   const char *shuffle;
 
-  const char *float_suffix;                  /* Of math functions. */
-  const char *integer_abs;                   /* For the type `$1`; NULL to use our own. */
-  const char *sincos;                        /* Stores the sine and cosine of `$1` through `$2` and `$3`. */
-  const okl_substitute *substitutes;         /* Ends with a NULL name. */
+  const char *float_math, *double_math; /* The library's function `$1`. */
+  const char *classify;                 /* What goes before isnan and its kin. */
+  const char *integer_abs;              /* For the type `$1`; NULL to use our own. */
+  const char *printf_name;
+  const okl_substitute *calls; /* Patterns that replace calls of vendors' built-ins. */
+  /* Bodies for the math that the library lacks, or has in another form. The parameters are `a`, `b` and `c`,
+   * and `$1` is the type of `a`. */
+  const okl_substitute *math;
   const char *recodings[OKL_RECODING_COUNT]; /* Bodies for okl_recoding_name. */
 
   okl_atomic_words words[2]; /* Of 32 and 64 bits. */
-  const char *word_qualifier;
-  const char *first_guess; /* At the word `$1` points to, before a compare-exchange. */
-  const char *is_private;  /* Whether `$1` points at a lane's own variable; NULL if its type tells. */
+  const char *atomic_type;   /* The type `$1`, as `updates` want to find it. */
+  const char *first_guess;   /* At the word `$1` points to, before a compare-exchange. */
+  const char *is_private;    /* Whether `$1` points at a lane's own variable; NULL if its type tells. */
 
   /* Names that the language claims. Each word has a space on both sides. */
   const char *reserved_words, *reserved_prefixes;
+  bool reserves_vectors;  /* float4, uint16 and so on. */
+  bool reserves_capitals; /* Its headers define more macros than we could list. */
 } okl_dialect;
 
+extern const okl_dialect okl_cuda_dialect, okl_hip_dialect, okl_opencl_dialect, okl_sycl_dialect;
+
+/* NULL for a CPU's mode. */
 const okl_dialect *okl_dialect_for(okl_mode mode);
+
+static inline bool okl_has_address_spaces(const okl_dialect *dialect) { return dialect->syntax.spaces[0]; }
+/* Whether a user's name must change. */
+bool okl_dialect_reserves(const okl_dialect *dialect, const char *name);
+/* The text for `name`, or NULL. `list` may be NULL. */
+const char *okl_substitute_for(const okl_substitute *list, const char *name);
 
 /* `operands` has as many items as the pattern uses. */
 const char *okl_fill(okl_unit *unit, const char *pattern, const char *const *operands);
 #define okl_spell(unit, pattern, ...) okl_fill(unit, pattern, (const char *const[]){__VA_ARGS__})
+
+/* For `begin_entry`: the frame's parameters as a list, and then `last` unless that is NULL. */
+const char *okl_parameters_text(okl_printer *printer, const okl_entry_frame *frame, const char *last);
 
 #endif

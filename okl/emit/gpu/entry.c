@@ -6,13 +6,12 @@ typedef struct entry_printer {
   okl_unit *unit;
   const okl_dialect *dialect;
   const okl_gpu_nest *nest;
-  OKL_LIST(const char *) parameters;
+  okl_entry_frame frame;
   OKL_LIST(const char *) preparations; /* Statements that turn parameters into the user's variables. */
 } entry_printer;
 
 static void take(entry_printer *e, const okl_type *type, const char *name) {
-  const char *declaration = okl_declaration_text(e->printer, type, name);
-  okl_push(&e->unit->arena, &e->parameters, declaration);
+  okl_push(&e->unit->arena, &e->frame.parameters, (okl_gpu_parameter){type, name});
 }
 
 static void prepare(entry_printer *e, const okl_type *type, const char *name, const char *value) {
@@ -37,7 +36,7 @@ static const okl_type *memory_type(const entry_printer *e, const okl_type *type)
 
 static void take_memory(entry_printer *e, const okl_type *type, const char *name) {
   okl_unit *unit = e->unit;
-  if (!e->dialect->has_address_spaces) {
+  if (!e->dialect->takes_buffers) {
     take(e, type, name);
     return;
   }
@@ -78,7 +77,7 @@ static void take_capture(entry_printer *e, const okl_symbol *symbol, okl_paramet
   okl_unit *unit = e->unit;
   const okl_type *type = symbol->type;
   const char *name = okl_symbol_text(e->printer, symbol);
-  bool is_barred = e->dialect->has_address_spaces && okl_may_hold(type, is_barred_argument);
+  bool is_barred = e->dialect->takes_buffers && okl_may_hold(type, is_barred_argument);
   if (okl_is_pointer_type(type)) {
     const okl_type *element = okl_element_type(type->base);
     if (okl_is_built_in_record(element)) described->alignment = (size_t)element->record->alignment;
@@ -105,8 +104,6 @@ static void take_parameters(entry_printer *e) {
   for (int axis = 0; axis < OKL_AXES; ++axis) take(e, constant(e, OKL_I64), first_blocks[axis]);
   if (e->nest->lock) take(e, e->nest->lock->type, okl_symbol_text(e->printer, e->nest->lock));
   nest->entry->takes_lock = e->nest->lock;
-  if (nest->sized_arrays.count && !e->dialect->dynamic_shared) /* The type sets the alignment. */
-    okl_push(&e->unit->arena, &e->parameters, "__local uint4 *okl_shared");
 }
 
 /* ---- The function ---- */
@@ -129,6 +126,19 @@ static const char *launch_bounds(const entry_printer *e) {
              : "";
 }
 
+static const char *attributes(const entry_printer *e) {
+  okl_arena *arena = &e->unit->arena;
+  const okl_nest *nest = e->nest->nest;
+  int lanes = 0;
+  for (int level = 0; level < nest->outer_count && !lanes; ++level)
+    lanes = nest->outer[level]->loop->attributes->simd_length;
+  if (!lanes) lanes = e->unit->request->simd_length;
+  nest->entry->simd_length = lanes;
+  if (!lanes || !e->dialect->simd_lanes) return launch_bounds(e);
+  return okl_format(arena, "%s%s", launch_bounds(e),
+                    okl_spell(e->unit, e->dialect->simd_lanes, okl_format(arena, "%d", lanes)));
+}
+
 /* Returns the offset of a variable that is placed after `*bytes`, and adds it to those. */
 static int64_t place_after(int64_t *bytes, const okl_type *type) {
   int64_t alignment = okl_alignment_of(type), offset = (*bytes + alignment - 1) / alignment * alignment;
@@ -137,7 +147,7 @@ static int64_t place_after(int64_t *bytes, const okl_type *type) {
 }
 
 static const okl_type *in_shared_memory(const entry_printer *e, const okl_type *type) {
-  return e->dialect->has_address_spaces ? okl_qualified(e->unit, type, OKL_IN_SHARED) : type;
+  return okl_has_address_spaces(e->dialect) ? okl_qualified(e->unit, type, OKL_IN_SHARED) : type;
 }
 
 /* Declares a variable that lies at `offset` in the storage which the launch provides. */
@@ -149,41 +159,48 @@ static void print_dynamic(entry_printer *e, const okl_symbol *shared, const char
   const char *name = okl_symbol_text(printer, shared),
              *declaration = okl_declaration_text(printer, pointer, name);
   okl_print_comment(printer, shared->comment);
-  okl_print_line(printer, "%s = (%s)(%sokl_shared + %s);", declaration,
-                 okl_declaration_text(printer, pointer, ""),
-                 e->dialect->dynamic_shared ? "" : "(__local char *)", offset);
+  okl_print_line(printer, "%s = (%s)(%s + %s);", declaration, okl_declaration_text(printer, pointer, ""),
+                 e->dialect->dynamic_shared, offset);
   if (!is_sized) okl_respell_symbol(printer, shared, okl_format(&e->unit->arena, "(*%s)", name));
 }
 
 static void print_static(entry_printer *e, const okl_symbol *shared) {
   const char *name = okl_symbol_text(e->printer, shared);
   okl_print_comment(e->printer, shared->comment);
-  okl_print_line(e->printer, "%s%s;", e->dialect->shared,
-                 okl_declaration_text(e->printer, in_shared_memory(e, shared->type), name));
+  const okl_type *type = in_shared_memory(e, shared->type);
+  const char *declaration = okl_declaration_text(e->printer, type, name);
+  okl_print_line(e->printer, "%s;",
+                 okl_spell(e->unit, e->dialect->static_shared, declaration, name,
+                           okl_declaration_text(e->printer, type, "")));
 }
 
 /* Where some of it is dynamic, all is if it can be, so that the launch may ask for all that the device has.
  */
+static void measure_shared(entry_printer *e) {
+  const okl_nest *nest = e->nest->nest;
+  bool sized = nest->sized_arrays.count;
+  int64_t bytes = 0;
+  okl_each (shared, &e->nest->shared)
+    if (!okl_is_sized_at_launch(*shared)) place_after(&bytes, (*shared)->type);
+  if (sized) bytes = (bytes + OKL_WIDEST_LOAD - 1) / OKL_WIDEST_LOAD * OKL_WIDEST_LOAD;
+  bool is_pooled = e->dialect->pools_shared && (sized || bytes > e->dialect->static_shared_bytes);
+  nest->entry->shared_bytes = (size_t)bytes;
+  nest->entry->dynamic_shared_bytes = is_pooled ? (size_t)bytes : 0;
+  e->frame.has_dynamic_shared = sized || is_pooled;
+}
+
 static void print_shared(entry_printer *e) {
   okl_arena *arena = &e->unit->arena;
   const okl_nest *nest = e->nest->nest;
   const okl_sized_array *sized = nest->sized_arrays.items; /* In the order of e->nest->shared. */
-  int64_t bytes = 0, placed = 0;
-  okl_each (shared, &e->nest->shared)
-    if (!okl_is_sized_at_launch(*shared)) place_after(&bytes, (*shared)->type);
-  if (sized) bytes = (bytes + OKL_WIDEST_LOAD - 1) / OKL_WIDEST_LOAD * OKL_WIDEST_LOAD;
-  bool is_dynamic = e->dialect->dynamic_shared && (sized || bytes > e->dialect->static_shared_bytes);
-  nest->entry->shared_bytes = (size_t)bytes;
-  nest->entry->dynamic_shared_bytes = is_dynamic ? (size_t)bytes : 0;
-  if (is_dynamic)
-    okl_print_line(e->printer, "%s;", okl_spell(e->unit, e->dialect->dynamic_shared, "okl_shared"));
+  int64_t placed = 0;
   okl_each (shared, &e->nest->shared) {
     if (sized && okl_is_sized_at_launch(*shared)) {
       const okl_symbol *start = sized++->start;
       print_dynamic(e, *shared,
                     okl_format(arena, "%zu%s%s", nest->entry->dynamic_shared_bytes, start ? " + " : "",
                                start ? okl_symbol_text(e->printer, start) : ""));
-    } else if (is_dynamic) {
+    } else if (e->dialect->pools_shared && e->frame.has_dynamic_shared) {
       print_dynamic(e, *shared, okl_format(arena, "%lld", (long long)place_after(&placed, (*shared)->type)));
     } else {
       print_static(e, *shared);
@@ -211,12 +228,13 @@ void okl_print_gpu_entry(okl_printer *printer, const okl_gpu_nest *nest) {
   entry_printer e = {.printer = printer, .unit = printer->unit, .dialect = gpu->dialect, .nest = nest};
   gpu->current = nest;
   int scope = okl_open_scope(printer);
+  e.frame = (okl_entry_frame){.symbol = nest->nest->entry->symbol, .attributes = attributes(&e)};
   take_parameters(&e);
+  measure_shared(&e);
   okl_text_put(&printer->out, "\n");
   okl_print_comment(printer, okl_comment_above(nest->nest->root));
   okl_print_line_marker(printer, nest->nest->root->location);
-  okl_print_line(printer, "%s%svoid %s(%s) {", e.dialect->entry, launch_bounds(&e), nest->nest->entry->symbol,
-                 okl_list_text(printer, e.parameters.items, e.parameters.count));
+  e.dialect->begin_entry(printer, &e.frame);
   ++printer->indent;
   print_shared(&e);
   okl_each (statement, &e.preparations) okl_print_line(printer, "%s", *statement);

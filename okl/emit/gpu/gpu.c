@@ -68,7 +68,7 @@ static void lower(okl_gpu *gpu) {
     okl_distribute_lanes(gpu, *nest);
     okl_lower_gpu_folds(gpu, *nest);
   }
-  if (gpu->dialect->has_address_spaces) okl_infer_address_spaces(gpu);
+  if (okl_has_address_spaces(gpu->dialect)) okl_infer_address_spaces(gpu);
   okl_make_portable(gpu);
 }
 
@@ -86,22 +86,6 @@ static bool print_expression(okl_printer *printer, okl_node *node) {
   return node->kind == OKL_NODE_BUILTIN && okl_print_gpu_builtin(printer, node);
 }
 
-static bool has_word(const char *list, const char *name, size_t length) {
-  for (const char *word = list + 1, *end; *word; word = end + 1) {
-    end = strchr(word, ' ');
-    size_t own = (size_t)(end - word);
-    if (*word == *name && (!length || own == length) && strncmp(word, name, own) == 0) return true;
-  }
-  return false;
-}
-
-/* float4, uint16 and so on. */
-static bool is_vector_name(const char *name) {
-  size_t stem = strcspn(name, "0123456789");
-  return name[stem] && has_word(" 2 3 4 8 16 ", name + stem, strlen(name + stem)) &&
-         has_word(" bool char uchar short ushort int uint long ulong half float double ", name, stem);
-}
-
 /* Generated code calls the math library by name, so not even a local may hide one of its functions. */
 static bool is_math_name(okl_printer *printer, const char *name) {
   size_t stem = strlen(name) - 1;
@@ -110,10 +94,7 @@ static bool is_math_name(okl_printer *printer, const char *name) {
 }
 
 static bool is_reserved(okl_printer *printer, const char *name) {
-  const okl_dialect *dialect = ((const okl_gpu *)printer->target)->dialect;
-  return has_word(dialect->reserved_words, name, strlen(name)) ||
-         has_word(dialect->reserved_prefixes, name, 0) || is_math_name(printer, name) ||
-         (!dialect->is_cplusplus && is_vector_name(name));
+  return okl_dialect_reserves(okl_dialect_of(printer), name) || is_math_name(printer, name);
 }
 
 static const char *unroll(okl_printer *printer, int count) {
@@ -149,9 +130,13 @@ static void open_source(okl_printer *printer, const okl_gpu *gpu) {
 
 okl_text okl_emit_gpu(okl_unit *unit, okl_program *program) {
   okl_gpu gpu = {.unit = unit, .dialect = okl_dialect_for(unit->request->mode)};
-  const okl_print_hooks hooks = {print_statement,          print_expression, is_reserved,
-                                 okl_gpu_builtin_name,     unroll,           specifiers,
-                                 gpu.dialect->is_cplusplus};
+  const okl_print_hooks hooks = {.statement = print_statement,
+                                 .expression = print_expression,
+                                 .is_reserved = is_reserved,
+                                 .builtin_name = okl_gpu_builtin_name,
+                                 .unroll = unroll,
+                                 .specifiers = specifiers,
+                                 .syntax = gpu.dialect->syntax};
   okl_printer *printer = okl_printer_new(unit, &hooks, &gpu);
   for (int axis = 0; axis < OKL_AXES; ++axis) {
     gpu.lane_id[axis] = spelt_symbol(printer, "okl_lane", gpu.dialect->lane_id[axis]);

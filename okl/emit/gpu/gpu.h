@@ -1,4 +1,4 @@
-/* The GPU lowering: one for CUDA, HIP and OpenCL. */
+/* The GPU lowering: one for all the languages in dialects/. */
 #ifndef OKL_EMIT_GPU_GPU_H
 #define OKL_EMIT_GPU_GPU_H
 

@@ -43,7 +43,7 @@ static void give_storage(rewriter *state, okl_node *lvalue) {
   okl_node *value = lvalue->kind == OKL_NODE_LITERAL ? lvalue->first_child : okl_detach(unit, lvalue);
   okl_symbol *storage = okl_symbol_new(unit, "literal", okl_unqualified(unit, lvalue->type), at);
   if (state->in_constant) {
-    unsigned space = state->gpu->dialect->has_address_spaces ? OKL_IN_CONSTANT : 0;
+    unsigned space = okl_has_address_spaces(state->gpu->dialect) ? OKL_IN_CONSTANT : 0;
     *storage = (okl_symbol){storage->name, okl_qualified(unit, lvalue->type, space), OKL_STORAGE_CONSTANT, at,
                             .definition = value};
     okl_push(&unit->arena, &state->gpu->constants, storage);
@@ -238,13 +238,13 @@ static void rewrite(rewriter *state, okl_node *node) {
   if (node->kind == OKL_NODE_ADDRESS || node->kind == OKL_NODE_ASSIGN || node->kind == OKL_NODE_UPDATE ||
       okl_is_array_decay(node))
     give_storage(state, first);
-  if (state->gpu->dialect->is_cplusplus) rewrite_for_cplusplus(state, node);
+  if (state->gpu->dialect->syntax.is_cplusplus) rewrite_for_cplusplus(state, node);
   else rewrite_for_opencl(unit, node);
 }
 
 static void rewrite_body(okl_gpu *gpu, okl_node *body) {
   rewriter state = {.gpu = gpu, .unit = gpu->unit};
-  if (gpu->dialect->is_cplusplus) {
+  if (gpu->dialect->syntax.is_cplusplus) {
     jump_finder finder = {.unit = gpu->unit};
     okl_walk(body, note_goto, &finder);
     finder.position = 0;
@@ -261,6 +261,6 @@ void okl_make_portable(okl_gpu *gpu) {
     const okl_symbol *constant = gpu->constants.items[i];
     if (!constant->definition) continue;
     rewrite(&(rewriter){.gpu = gpu, .unit = gpu->unit, .in_constant = true}, constant->definition);
-    if (gpu->dialect->is_cplusplus) spell_out_string(gpu->unit, constant->definition, constant->type);
+    if (gpu->dialect->syntax.is_cplusplus) spell_out_string(gpu->unit, constant->definition, constant->type);
   }
 }

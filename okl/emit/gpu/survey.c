@@ -62,7 +62,7 @@ static void reach_type(survey *state, const okl_type *type) {
     if (okl_element_type(member->type)->qualifiers & OKL_CONST)
       member->type = okl_qualified(unit, okl_unqualified(unit, member->type),
                                    okl_element_type(member->type)->qualifiers & ~(unsigned)OKL_CONST);
-    if (member->is_bit_field && state->gpu->dialect->lacks_bit_fields)
+    if (member->is_bit_field && state->gpu->dialect->lacks.bit_fields)
       okl_error(unit, member->location, "%s has no bit-fields; use masks and shifts",
                 state->gpu->dialect->name);
     leave_unaligned(state, member->type);
@@ -96,7 +96,7 @@ static void reach_symbol(survey *state, okl_symbol *symbol, okl_location use) {
   okl_gpu *gpu = state->gpu;
   bool is_helper = symbol->storage == OKL_STORAGE_FUNCTION;
   if (!is_new(state, symbol)) {
-    if (is_helper && gpu->dialect->has_address_spaces && !okl_map_get(&state->finished, symbol))
+    if (is_helper && gpu->dialect->lacks.recursion && !okl_map_get(&state->finished, symbol))
       okl_error(gpu->unit, use, "this call of '%s' is recursive, which %s does not allow; write a loop",
                 symbol->name->text, gpu->dialect->name);
     return;
@@ -138,7 +138,7 @@ static bool visit(okl_node *node, void *context) {
       okl_walk(argument, visit, state);
     return false;
   }
-  if ((names_function(node) || node->kind == OKL_NODE_CALL) && gpu->dialect->has_address_spaces) {
+  if ((names_function(node) || node->kind == OKL_NODE_CALL) && gpu->dialect->lacks.function_pointers) {
     okl_error(gpu->unit, node->location, "%s has no pointers to functions; call each by its name",
               gpu->dialect->name);
     return false;

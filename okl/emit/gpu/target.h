@@ -35,6 +35,10 @@ typedef struct okl_gpu {
   int64_t table_bytes;
 } okl_gpu;
 
+static inline const okl_dialect *okl_dialect_of(const okl_printer *printer) {
+  return ((const okl_gpu *)printer->target)->dialect;
+}
+
 /* Decides `trusts_restrict`: host code may have derived its own pointers from a restricted argument. */
 bool okl_takes_only_arguments(const okl_nest *nest);
 

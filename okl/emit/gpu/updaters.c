@@ -14,37 +14,41 @@ typedef struct updater {
   okl_text body;
 } updater;
 
-static const okl_dialect *dialect_of(const okl_printer *printer) {
-  return ((const okl_gpu *)printer->target)->dialect;
-}
-
 /* `type` in the address space of `like`. */
 static const char *in_space_of(okl_printer *printer, const okl_type *like, const okl_type *type) {
   return okl_declaration_text(printer, okl_qualified(printer->unit, type, like->qualifiers & OKL_SPACES), "");
 }
 
 static const char *lock_type(okl_printer *printer) {
-  okl_type like = {.qualifiers = dialect_of(printer)->has_address_spaces ? OKL_IN_GLOBAL : 0};
+  okl_type like = {.qualifiers = okl_has_address_spaces(okl_dialect_of(printer)) ? OKL_IN_GLOBAL : 0};
   return in_space_of(printer, &like, okl_scalar_type(OKL_I32));
+}
+
+static void add_preamble(okl_printer *printer, const okl_atomic_words *words) {
+  if (words->preamble && okl_first_use(printer, words->preamble))
+    okl_text_put(&printer->prelude, words->preamble);
 }
 
 const char *okl_gpu_lock_name(okl_printer *printer, const okl_builtin *builtin) {
   if (!okl_first_use(printer, okl_try_lock.name)) return builtin->name;
-  const okl_dialect *dialect = dialect_of(printer);
-  const char *type = lock_type(printer), *const *names = dialect->words[0].names;
+  const okl_dialect *dialect = okl_dialect_of(printer);
+  const char *type = lock_type(printer), *const *updates = dialect->words[0].updates;
+  add_preamble(printer, &dialect->words[0]);
   okl_text_format(&printer->prelude,
                   "\n%sbool %s(%s *lock) {\n"
-                  "  if (lock && %s(lock, 0, 1) != 0) return false;\n"
+                  "  if (lock && %s != 0) return false;\n"
                   "%s"
                   "  return true;\n"
                   "}\n",
-                  dialect->helper, okl_try_lock.name, type, names[OKL_ATOMIC_COMPARE], dialect->fence);
+                  dialect->helper, okl_try_lock.name, type,
+                  okl_spell(printer->unit, updates[OKL_ATOMIC_COMPARE], "lock", "1", "0"), dialect->fence);
   okl_text_format(&printer->prelude,
                   "\n%svoid %s(%s *lock) {\n"
                   "%s"
-                  "  if (lock) %s(lock, 0);\n"
+                  "  if (lock) %s;\n"
                   "}\n",
-                  dialect->helper, okl_unlock.name, type, dialect->fence, names[OKL_ATOMIC_EXCHANGE]);
+                  dialect->helper, okl_unlock.name, type, dialect->fence,
+                  okl_spell(printer->unit, updates[OKL_ATOMIC_EXCHANGE], "lock", "0"));
   return builtin->name;
 }
 
@@ -72,28 +76,31 @@ static void add_locked_body(updater *u) {
 
 /* The start of a declaration or cast of a pointer that the hardware's atomics accept. */
 static const char *word_pointer(const updater *u, const char *word) {
-  return okl_format(&u->printer->unit->arena, "%s%s%s *", u->space, u->dialect->word_qualifier, word);
+  okl_unit *unit = u->printer->unit;
+  return okl_format(&unit->arena, "%s%s *", u->space, okl_spell(unit, u->dialect->atomic_type, word));
 }
 
-static bool add_native_body(updater *u) {
+/* The type in which the hardware makes the update, or NULL if it cannot. */
+static const char *native_word(const updater *u) {
   const okl_gpu_atomic *how = u->how;
-  const char *sign = how->op == OKL_SUBTRACT ? "-" : "";
-  if (how->instruction == OKL_NO_INSTRUCTION || okl_scalar_bytes(u->target) < 4) return false;
-  if (okl_is_real(u->target) || okl_is_real(how->operation)) {
-    if (how->instruction != OKL_ATOMIC_ADD || how->operation != u->target || !u->words->real_add)
-      return false;
-    okl_text_format(&u->body, "  return %s((%s)address, %soperand);\n", u->words->real_add,
-                    word_pointer(u, u->type), sign);
-    return true;
-  }
-  bool is_extreme = how->instruction == OKL_ATOMIC_MIN || how->instruction == OKL_ATOMIC_MAX;
-  if (is_extreme && how->operation != u->target) return false;
-  const char *word = is_extreme && okl_is_signed(u->target) ? u->words->signed_type : u->words->unsigned_type;
-  okl_text_format(&u->body, "  return %s((%s)address, ", u->words->names[how->instruction],
-                  word_pointer(u, word));
-  if (how->instruction == OKL_ATOMIC_COMPARE) okl_text_format(&u->body, "(%s)expected, ", word);
-  okl_text_format(&u->body, "%s(%s)operand);\n", sign, word);
-  return true;
+  if (how->instruction == OKL_NO_INSTRUCTION || okl_scalar_bytes(u->target) < 4) return NULL;
+  if (okl_is_real(u->target) || okl_is_real(how->operation))
+    return how->instruction == OKL_ATOMIC_ADD && how->operation == u->target && u->words->adds_reals ? u->type
+                                                                                                     : NULL;
+  if (how->instruction != OKL_ATOMIC_MIN && how->instruction != OKL_ATOMIC_MAX)
+    return u->words->unsigned_type;
+  if (how->operation != u->target) return NULL;
+  return okl_is_signed(u->target) ? u->words->signed_type : u->words->unsigned_type;
+}
+
+static void add_native_body(updater *u, const char *word) {
+  okl_arena *arena = &u->printer->unit->arena;
+  const char *cast = okl_is_real(u->target) ? "" : okl_format(arena, "(%s)", word);
+  okl_text_format(&u->body, "  return %s;\n",
+                  okl_spell(u->printer->unit, u->words->updates[u->how->instruction],
+                            okl_format(arena, "(%s)address", word_pointer(u, word)),
+                            okl_format(arena, "%s%soperand", u->how->op == OKL_SUBTRACT ? "-" : "", cast),
+                            okl_format(arena, "%sexpected", cast)));
 }
 
 /* Swaps the word that holds the target, until no other lane has changed it meanwhile. */
@@ -120,24 +127,26 @@ static void add_swapping_body(updater *u) {
   okl_text_format(&u->body,
                   "  for (%s seen = %s;;) {\n"
                   "    const %s old = %s, next = %s;\n"
-                  "    const %s found = %s(word, seen, (%s)(%s));\n"
+                  "    const %s found = %s;\n"
                   "    if (found == seen) return old;\n"
                   "    seen = found;\n"
                   "  }\n",
                   word, okl_spell(unit, u->dialect->first_guess, "word"), u->type, unpack, u->new_value, word,
-                  u->words->names[OKL_ATOMIC_COMPARE], word, pack);
+                  okl_spell(unit, u->words->updates[OKL_ATOMIC_COMPARE], "word",
+                            okl_format(&unit->arena, "(%s)(%s)", word, pack), "seen"));
 }
 
 static void add_shared_body(updater *u) {
   okl_printer *printer = u->printer;
-  if (u->words->preamble && okl_first_use(printer, u->words->preamble))
-    okl_text_put(&printer->prelude, u->words->preamble);
+  add_preamble(printer, u->words);
   if (u->how->may_be_private && u->dialect->is_private) {
     okl_text_format(&u->body, "  if (%s) {\n", okl_spell(printer->unit, u->dialect->is_private, "address"));
     add_plain_body(u, "    ");
     okl_text_put(&u->body, "  }\n");
   }
-  if (!add_native_body(u)) add_swapping_body(u);
+  const char *word = native_word(u);
+  if (word) add_native_body(u, word);
+  else add_swapping_body(u);
 }
 
 /* ---- Functions ---- */
@@ -183,7 +192,7 @@ static void define_updater(updater *u, const char *name, bool is_private) {
 
 const char *okl_gpu_atomic_name(okl_printer *printer, const okl_node *call) {
   okl_arena *arena = &printer->unit->arena;
-  const okl_dialect *dialect = dialect_of(printer);
+  const okl_dialect *dialect = okl_dialect_of(printer);
   const okl_gpu_atomic *how = (const okl_gpu_atomic *)call->builtin;
   const okl_type *target = call->first_child->type->base;
   okl_text name = {.arena = arena};
@@ -203,10 +212,10 @@ const char *okl_gpu_atomic_name(okl_printer *printer, const okl_node *call) {
                .words = &dialect->words[okl_scalar_bytes(target->scalar) == 8],
                .body = {.arena = arena}};
   bool is_generic = printer->unit->request->generic_pointers && !*u.space;
-  if (dialect->has_address_spaces && is_generic)
+  if (okl_has_address_spaces(dialect) && is_generic)
     okl_error(printer->unit, call->location,
               "in OpenCL, an atomic needs a pointer that points to only one kind of memory");
   define_updater(&u, okl_text_string(&name),
-                 dialect->has_address_spaces && !(target->qualifiers & (OKL_IN_GLOBAL | OKL_IN_SHARED)));
+                 okl_has_address_spaces(dialect) && !(target->qualifiers & (OKL_IN_GLOBAL | OKL_IN_SHARED)));
   return okl_text_string(&name);
 }

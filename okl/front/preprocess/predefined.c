@@ -132,11 +132,10 @@ static const char *date_or_time(okl_arena *arena, bool wants_date) {
 
 /* The value of a macro that differs between compilations, or NULL if `name` is not one. */
 static const char *varying_value(okl_preprocessor *pp, const char *name) {
-  static const char *const modes[] = {[OKL_MODE_SERIAL] = "SERIAL",
-                                      [OKL_MODE_OPENMP] = "OPENMP",
-                                      [OKL_MODE_CUDA] = "CUDA",
-                                      [OKL_MODE_HIP] = "HIP",
-                                      [OKL_MODE_OPENCL] = "OPENCL"};
+  static const char *const modes[] = {[OKL_MODE_SERIAL] = "SERIAL", [OKL_MODE_OPENMP] = "OPENMP",
+                                      [OKL_MODE_CUDA] = "CUDA",     [OKL_MODE_HIP] = "HIP",
+                                      [OKL_MODE_OPENCL] = "OPENCL", [OKL_MODE_SYCL] = "DPCPP",
+                                      [OKL_MODE_METAL] = "METAL"};
   const okl_request *request = pp->unit->request;
   if (!strcmp(name, "OKL_MODE")) {
     pp->unit->unfit_modes |= ~(1u << request->mode);
