@@ -1,6 +1,5 @@
 /* One compilation from start to end: its memory, its stack, and the passes in their order. */
 #include "okl/compiler.h"
-#include "okl/base/nearest.h"
 #include "okl/emit/check/check.h"
 #include "okl/emit/cpu/cpu.h"
 #include "okl/emit/gpu/gpu.h"
@@ -11,12 +10,10 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Room for the deepest recursion over a tree of OKL_MAX_HEIGHT, even with a sanitiser's larger frames. Only
  * the pages that get used cost anything. */
 enum { STACK_BYTES_PER_LEVEL = 4096, LARGE_STACK_BYTES = OKL_MAX_HEIGHT * STACK_BYTES_PER_LEVEL };
-enum { MOST_KERNELS_LISTED = 40 };
 
 typedef struct compilation {
   okl_translation result; /* First, so that the result leads back here. */
@@ -28,42 +25,6 @@ typedef struct compilation {
 
 static const okl_translation out_of_memory = {.outcome = OKL_OUT_OF_MEMORY,
                                               .messages = "error: out of memory while translating\n"};
-
-/* ---- The kernels asked for ---- */
-
-static void report_missing_kernel(okl_unit *unit, const okl_file *file) {
-  const okl_name *wanted = okl_intern_string(unit, unit->request->kernel);
-  okl_nearest nearest = {.written = wanted->text};
-  okl_text kernels = {.arena = &unit->arena};
-  const okl_symbol *namesake = NULL;
-  int count = 0;
-  okl_each (symbol, &file->symbols) {
-    if ((*symbol)->name == wanted) namesake = *symbol;
-    if (!(*symbol)->is_kernel) continue;
-    okl_consider(&nearest, (*symbol)->name->text);
-    if (count++ < MOST_KERNELS_LISTED)
-      okl_text_format(&kernels, "%s%s", count > 1 ? ", " : "", (*symbol)->name->text);
-  }
-  if (count > MOST_KERNELS_LISTED) okl_text_format(&kernels, " and %d more", count - MOST_KERNELS_LISTED);
-
-  const okl_location nowhere = {0};
-  okl_error(unit, nowhere, "there is no kernel named '%s'%s", wanted->text,
-            okl_suggestion(&unit->arena, &nearest));
-  if (namesake) okl_note(unit, namesake->location, "'%s' is not marked @kernel", wanted->text);
-  if (count) okl_note(unit, nowhere, "the kernels are: %s", okl_text_string(&kernels));
-  else okl_note(unit, nowhere, "the source defines no @kernel");
-}
-
-/* Returns NULL if the request names a kernel that the file lacks. */
-static okl_program *select_kernels(okl_unit *unit, const okl_file *file) {
-  const char *wanted = unit->request->kernel;
-  OKL_LIST(okl_symbol *) kernels = {0};
-  okl_each (symbol, &file->symbols)
-    if ((*symbol)->is_kernel && (!wanted || strcmp((*symbol)->name->text, wanted) == 0))
-      okl_push(&unit->arena, &kernels, *symbol);
-  if (!wanted && !kernels.count) okl_warning(unit, (okl_location){0}, "the source defines no @kernel");
-  return wanted && !kernels.count ? NULL : okl_find_reachable(unit, file, kernels.items, kernels.count);
-}
 
 /* ---- The passes. Each runs on all of the program, and only if those before it found no error. ---- */
 
@@ -99,7 +60,7 @@ static void run_pass(okl_unit *unit, const pass *step, okl_program *program) {
 static void drop_device_code(okl_unit *unit, const okl_file *file, okl_program *program) {
   okl_each (kernel, &program->kernels)
     okl_each (nest, &(*kernel)->nests) (*nest)->block->first_child = NULL;
-  program->symbols = select_kernels(unit, file)->symbols;
+  program->symbols = okl_select_kernels(unit, file)->symbols;
 }
 
 static okl_text emit(okl_unit *unit, const okl_file *file, okl_program *program, okl_text *explanation) {
@@ -158,11 +119,8 @@ static okl_outcome translate(okl_unit *unit, okl_translation *result) {
   const okl_file *file = okl_parse(unit, tokens);
   if (!unit->error_count) okl_check_placement(unit, file);
   if (unit->error_count) return OKL_BAD_SOURCE;
-  okl_program *program = select_kernels(unit, file);
-  if (!program) {
-    report_missing_kernel(unit, file);
-    return OKL_NO_SUCH_KERNEL;
-  }
+  okl_program *program = okl_select_kernels(unit, file);
+  if (!program) return OKL_NO_SUCH_KERNEL;
   for (size_t i = 0; i < sizeof passes / sizeof *passes; ++i) {
     run_pass(unit, &passes[i], program);
     if (unit->error_count) return OKL_BAD_SOURCE;

@@ -7,22 +7,17 @@
 /* A smaller program is emitted in some 50 microseconds, which are not worth a file. */
 enum { FEWEST_NODES = 50 };
 
-static bool count_node(okl_node *node, void *count) {
-  (void)node;
-  return ++*(int *)count < FEWEST_NODES;
-}
-
 /* The memo's owner does not expect calls from the thread with the large stack. */
 bool okl_wants_memo(const okl_unit *unit, const okl_program *program) {
   const okl_request *request = unit->request;
   if (!request->memo || !request->kernel || !request->vector.bytes || request->standalone ||
       request->line_markers || request->explain || unit->large_stack)
     return false;
-  int count = 0;
-  okl_each (kernel, &program->kernels) okl_walk((*kernel)->function->definition, count_node, &count);
+  int missing = FEWEST_NODES;
+  okl_each (kernel, &program->kernels) okl_spend_nodes((*kernel)->function->definition, &missing);
   okl_each (symbol, &program->symbols)
-    if ((*symbol)->definition) okl_walk((*symbol)->definition, count_node, &count);
-  return count >= FEWEST_NODES;
+    if ((*symbol)->definition) okl_spend_nodes((*symbol)->definition, &missing);
+  return missing <= 0;
 }
 
 static okl_text ask(okl_unit *unit, okl_tokens tokens) {

@@ -7,7 +7,7 @@
 
 /* An okl_scalar, or one of these. */
 typedef int okl_number;
-enum { OKL_F16 = OKL_SCALAR_COUNT, OKL_BF16, OKL_C32, OKL_C64, OKL_NUMBER_COUNT };
+enum { OKL_F16 = OKL_SCALAR_COUNT, OKL_BF16, OKL_C32, OKL_C64 };
 
 static inline bool okl_is_narrow_number(okl_number number) { return number == OKL_F16 || number == OKL_BF16; }
 static inline bool okl_is_complex_number(okl_number number) { return number >= OKL_C32; }
@@ -21,8 +21,7 @@ const char *okl_number_name(okl_number number);
 int okl_number_bytes(okl_number number);
 
 /* Between reals and the bits of an OKL_F16 or OKL_BF16, as in a kernel: to nearest even, and every NaN to the
- * same bits.
- */
+ * same bits. */
 uint16_t okl_narrow(double real, okl_number format);
 float okl_widen(uint16_t bits, okl_number format);
 

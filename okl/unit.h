@@ -28,6 +28,12 @@ typedef struct okl_name {
   struct okl_binding *binding; /* The parser's: its innermost declarations. */
 } okl_name;
 
+/* The comments between two tokens, with their delimiters, joined by newlines. Either may be NULL. */
+typedef struct okl_comments {
+  const char *trailing; /* On the line of the token before. */
+  const char *leading;  /* On later lines. */
+} okl_comments;
+
 typedef struct okl_unit {
   okl_arena arena; /* Working memory. */
   okl_arena *kept; /* Outlives the compilation: signatures and plans go here. */

@@ -1,6 +1,5 @@
 /* Prints statements, with the user's comments and blank lines. */
 #include "okl/emit/print_private.h"
-#include "okl/front/token.h"
 
 #include <assert.h>
 #include <string.h>

@@ -4,47 +4,47 @@
 
 #include "okl/unit.h"
 
-typedef enum okl_token_kind { /* NOLINT(cert-int09-c): the gap is for punctuators. */
-                              OKL_TOKEN_END,
-                              OKL_TOKEN_NAME,      /* Keywords too. */
-                              OKL_TOKEN_NUMBER,    /* A preprocessing number, as spelt. */
-                              OKL_TOKEN_CHARACTER, /* As spelt, with its quotes. */
-                              OKL_TOKEN_STRING,    /* As spelt, with its quotes. */
-                              /* `#pragma unroll` and `#pragma nounroll`: this token, the macro-expanded count
-                               * if there is one, then OKL_TOKEN_PRAGMA_END. `#pragma occa attributes` arrives
-                               * as its attributes; other pragmas are dropped. */
-                              OKL_TOKEN_UNROLL,
-                              OKL_TOKEN_NOUNROLL,
-                              OKL_TOKEN_PRAGMA_END,
-                              OKL_TOKEN_STRAY, /* A character that starts no token. The preprocessor reports
-                                                  those that survive. */
+/* NOLINTNEXTLINE(cert-int09-c): the gap is for punctuators. */
+typedef enum okl_token_kind {
+  OKL_TOKEN_END,
+  OKL_TOKEN_NAME,      /* Keywords too. */
+  OKL_TOKEN_NUMBER,    /* A preprocessing number, as spelt. */
+  OKL_TOKEN_CHARACTER, /* As spelt, with its quotes. */
+  OKL_TOKEN_STRING,    /* As spelt, with its quotes. */
+  /* `#pragma unroll` and `#pragma nounroll`: this token, the macro-expanded count
+   * if there is one, then OKL_TOKEN_PRAGMA_END. `#pragma occa attributes` arrives
+   * as its attributes; other pragmas are dropped. */
+  OKL_TOKEN_UNROLL,
+  OKL_TOKEN_NOUNROLL,
+  OKL_TOKEN_PRAGMA_END,
+  OKL_TOKEN_STRAY, /* A character that starts no token. The preprocessor reports those that survive. */
 
-                              /* A punctuator of one character, `@` included, is its own kind: '+'. Digraphs
-                               * and `and`, `not_eq` and the like arrive as the punctuator they stand for. */
-                              OKL_TOKEN_ARROW = 128,
-                              OKL_TOKEN_INCREMENT,
-                              OKL_TOKEN_DECREMENT,
-                              OKL_TOKEN_SHIFT_LEFT,
-                              OKL_TOKEN_SHIFT_RIGHT,
-                              OKL_TOKEN_LESS_EQUAL,
-                              OKL_TOKEN_GREATER_EQUAL,
-                              OKL_TOKEN_EQUAL,
-                              OKL_TOKEN_NOT_EQUAL,
-                              OKL_TOKEN_AND,
-                              OKL_TOKEN_OR,
-                              OKL_TOKEN_ELLIPSIS,
-                              OKL_TOKEN_PASTE,
-                              OKL_TOKEN_SCOPE,      /* `::` */
-                              OKL_TOKEN_ADD_ASSIGN, /* These follow the order of okl_operator. */
-                              OKL_TOKEN_SUBTRACT_ASSIGN,
-                              OKL_TOKEN_MULTIPLY_ASSIGN,
-                              OKL_TOKEN_DIVIDE_ASSIGN,
-                              OKL_TOKEN_REMAINDER_ASSIGN,
-                              OKL_TOKEN_SHIFT_LEFT_ASSIGN,
-                              OKL_TOKEN_SHIFT_RIGHT_ASSIGN,
-                              OKL_TOKEN_BIT_AND_ASSIGN,
-                              OKL_TOKEN_BIT_OR_ASSIGN,
-                              OKL_TOKEN_BIT_XOR_ASSIGN
+  /* A punctuator of one character, `@` included, is its own kind: '+'. Digraphs
+   * and `and`, `not_eq` and the like arrive as the punctuator they stand for. */
+  OKL_TOKEN_ARROW = 128,
+  OKL_TOKEN_INCREMENT,
+  OKL_TOKEN_DECREMENT,
+  OKL_TOKEN_SHIFT_LEFT,
+  OKL_TOKEN_SHIFT_RIGHT,
+  OKL_TOKEN_LESS_EQUAL,
+  OKL_TOKEN_GREATER_EQUAL,
+  OKL_TOKEN_EQUAL,
+  OKL_TOKEN_NOT_EQUAL,
+  OKL_TOKEN_AND,
+  OKL_TOKEN_OR,
+  OKL_TOKEN_ELLIPSIS,
+  OKL_TOKEN_PASTE,
+  OKL_TOKEN_SCOPE,      /* `::` */
+  OKL_TOKEN_ADD_ASSIGN, /* These follow the order of okl_operator. */
+  OKL_TOKEN_SUBTRACT_ASSIGN,
+  OKL_TOKEN_MULTIPLY_ASSIGN,
+  OKL_TOKEN_DIVIDE_ASSIGN,
+  OKL_TOKEN_REMAINDER_ASSIGN,
+  OKL_TOKEN_SHIFT_LEFT_ASSIGN,
+  OKL_TOKEN_SHIFT_RIGHT_ASSIGN,
+  OKL_TOKEN_BIT_AND_ASSIGN,
+  OKL_TOKEN_BIT_OR_ASSIGN,
+  OKL_TOKEN_BIT_XOR_ASSIGN
 } okl_token_kind;
 
 enum { OKL_TOKEN_AFTER_SPACE = 1, OKL_TOKEN_STARTS_LINE = 2, OKL_TOKEN_AFTER_BLANK_LINE = 4 };
@@ -64,12 +64,6 @@ typedef struct okl_infix {
 } okl_infix;
 
 extern const okl_infix okl_infix_of[UINT8_MAX + 1]; /* By kind. */
-
-/* The comments between two tokens, with their delimiters, joined by newlines. Either may be NULL. */
-typedef struct okl_comments {
-  const char *trailing; /* On the line of the token before. */
-  const char *leading;  /* On later lines. */
-} okl_comments;
 
 typedef struct okl_tokens {
   const okl_token *items;       /* Ends with OKL_TOKEN_END. */

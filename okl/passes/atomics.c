@@ -3,20 +3,10 @@
 #include "okl/passes/passes.h"
 #include "okl/tree/build.h"
 
-static okl_node *unconverted(okl_node *node) {
-  return node->kind == OKL_NODE_CAST && (node->flags & OKL_IMPLICIT) ? node->first_child : node;
-}
+static okl_node *unconverted(okl_node *node) { return okl_is_implicit_cast(node) ? node->first_child : node; }
 
 static bool is_addressable_scalar(const okl_node *target) {
-  return target->type->kind == OKL_TYPE_SCALAR &&
-         !(target->kind == OKL_NODE_MEMBER && target->member->is_bit_field);
-}
-
-static bool is_alike(const okl_node *node, const void *other) { return okl_same_expression(node, other); }
-
-/* An update reads its operand first and on its own, which would be wrong for `x += x * y`. */
-static bool mentions(okl_node *operand, const okl_node *target) {
-  return okl_search(operand, is_alike, target);
+  return target->type->kind == OKL_TYPE_SCALAR && !okl_is_bit_field(target);
 }
 
 /* The operand of `operation` besides `target`, or NULL if `target` is not one. */
@@ -27,24 +17,20 @@ static okl_node *other_operand(okl_node *operation, const okl_node *target, bool
   return commutes && okl_same_expression(unconverted(right), target) ? left : NULL;
 }
 
-static bool is_extreme(const okl_node *node) {
-  return okl_calls_builtin(node, OKL_BUILTIN_MIN) || okl_calls_builtin(node, OKL_BUILTIN_MAX);
-}
-
 bool okl_match_atomic_update(const okl_node *atomic, okl_atomic_update *out) {
   if (atomic->first_child->kind != OKL_NODE_EXPRESSION) return false;
   okl_node *store = atomic->first_child->first_child, *target = store->first_child;
-  if (store->kind != OKL_NODE_UPDATE && store->kind != OKL_NODE_ASSIGN) return false;
-  if (!is_addressable_scalar(target)) return false;
+  if (!okl_is_store(store) || !is_addressable_scalar(target)) return false;
   if (store->kind == OKL_NODE_UPDATE) {
     *out = (okl_atomic_update){target, target->next, store->operation_type->scalar, store->op, NULL};
   } else {
     okl_node *value = unconverted(target->next);
-    if (!is_extreme(value)) return false;
+    if (!okl_calls_min_or_max(value)) return false;
     *out = (okl_atomic_update){target, other_operand(value, target, true), value->type->scalar,
                                .extreme = value->builtin};
   }
-  return out->operand && !mentions(out->operand, target);
+  /* An update reads its operand first and on its own, which would be wrong for `x += x * y`. */
+  return out->operand && !okl_holds_expression(out->operand, target);
 }
 
 /* Rewrites `x = x op v` as `x op= v`. */

@@ -23,7 +23,7 @@ typedef struct splitter {
   okl_map steering, variables;
   okl_map lengths; /* The variables that hold the length of an array, which only its type names. */
   okl_map labels;  /* The piece that holds each. */
-  OKL_LIST(okl_node *) pieces;
+  okl_node_list pieces;
   OKL_LIST(lane_variable *) declared;
   /* Of the piece in hand: */
   okl_node *piece;
@@ -168,7 +168,7 @@ static okl_sequence keep_variables(splitter *state, okl_map *retyped) {
                    okl_use_of(state->effects, symbol)->pointed_at;
     if (!(*entry)->piece || !is_kept) continue;
     okl_node *assignment = okl_take_initializer(unit, declaration);
-    if (!assignment) assignment = okl_node_new(unit, OKL_NODE_EMPTY, NULL, declaration->location, NULL);
+    if (!assignment) assignment = okl_make_simple(unit, OKL_NODE_EMPTY, declaration->location);
     assignment->comments = declaration->comments;
     okl_replace(declaration, assignment);
     symbol->storage = OKL_STORAGE_EXCLUSIVE;
@@ -189,7 +189,7 @@ static void tidy_piece(okl_unit *unit, okl_node *piece) {
   }
   body->first_child = statements.first;
   if (label) okl_end_with_label(unit, body, label);
-  if (!body->first_child) okl_replace(piece, okl_node_new(unit, OKL_NODE_EMPTY, NULL, piece->location, NULL));
+  if (!body->first_child) okl_replace(piece, okl_make_simple(unit, OKL_NODE_EMPTY, piece->location));
 }
 
 /* One loop. */
@@ -211,7 +211,7 @@ static okl_node *guard_steering(splitter *state, okl_node *block) {
   okl_node *zero = okl_make_integer(unit, count->type->scalar, 0, count->location);
   return okl_node_new(unit, OKL_NODE_IF, NULL, block->location,
                       okl_make_binary(unit, OKL_GREATER, okl_clone(unit, count), zero), block,
-                      okl_node_new(unit, OKL_NODE_EMPTY, NULL, block->location, NULL));
+                      okl_make_simple(unit, OKL_NODE_EMPTY, block->location));
 }
 
 /* Every piece must see the same count. Returns the declaration that keeps it, if memory might not. */
@@ -245,7 +245,7 @@ static void split_loop(splitter state, okl_node *loop) {
   okl_each (piece, &state.pieces) tidy_piece(unit, *piece);
   if (guarded != body) {
     okl_append(&statements, guarded);
-    body = okl_make_block(unit, (okl_sequence){0}, loop->location);
+    body = okl_make_simple(unit, OKL_NODE_BLOCK, loop->location);
   }
   okl_prepend(body, statements);
   body->comments = loop->comments;

@@ -5,7 +5,7 @@
  * product never does, so it has the same value here as wherever it is folded. */
 #include "okl/passes/atomics.h"
 #include "okl/passes/passes.h"
-#include "okl/tree/build.h"
+#include "okl/tree/statements.h"
 
 /* A sum of products nests one call in the next, and compilers limit nesting: after this many, the partial
  * sum goes through a variable. */
@@ -51,15 +51,8 @@ static okl_node *argument(okl_unit *unit, okl_node *operand, bool negated) {
 static okl_node *fuse(contraction *state, okl_node *term, bool negated, okl_node *addend, bool subtracted) {
   okl_unit *unit = state->unit;
   okl_node *product = product_in(term, &negated), *left = product->first_child, *right = left->next;
-  okl_node *call =
-      okl_node_new(unit, OKL_NODE_BUILTIN, product->type, product->location, argument(unit, left, negated),
-                   argument(unit, right, false), argument(unit, addend, subtracted));
-  call->builtin = state->fma;
-  return call;
-}
-
-static okl_node *then(okl_unit *unit, okl_node *first, okl_node *second) {
-  return first ? okl_node_new(unit, OKL_NODE_COMMA, second->type, first->location, first, second) : second;
+  return okl_make_builtin(unit, state->fma, product->type, product->location, argument(unit, left, negated),
+                          argument(unit, right, false), argument(unit, addend, subtracted));
 }
 
 static void store_partial_sum(contraction *state, chain *run, okl_node *sum) {
@@ -71,8 +64,8 @@ static void store_partial_sum(contraction *state, chain *run, okl_node *sum) {
     *state->before_statement = declaration;
   }
   okl_node *target = okl_make_variable(unit, run->partial_sum, sum->location);
-  run->earlier =
-      then(unit, run->earlier, okl_make_assignment(unit, target, okl_detach(unit, sum))->first_child);
+  run->earlier = okl_make_comma(unit, run->earlier,
+                                okl_make_assignment(unit, target, okl_detach(unit, sum))->first_child);
   run->depth = 0;
   okl_replace(sum, okl_make_variable(unit, run->partial_sum, sum->location));
 }
@@ -118,7 +111,8 @@ static bool contract(contraction *state, okl_node *node) {
   if (is_real_sum(node)) {
     chain run = {0};
     bool constant = contract_sum(state, node, &run);
-    if (run.earlier) okl_replace(node, then(state->unit, run.earlier, okl_detach(state->unit, node)));
+    if (run.earlier)
+      okl_replace(node, okl_make_comma(state->unit, run.earlier, okl_detach(state->unit, node)));
     return constant;
   }
   if (node->kind == OKL_NODE_BLOCK) {

@@ -1,7 +1,7 @@
 /* Which variables a piece of code reads and writes. */
 #include "okl/passes/effects.h"
 
-#include "okl/tree/build.h"
+#include "okl/tree/statements.h"
 
 /* Keeps the work for one access bounded. */
 enum { MAX_PLACES = 256 };
@@ -9,8 +9,8 @@ enum { MAX_PLACES = 256 };
 struct okl_effects {
   okl_unit *unit;
   okl_map uses;
-  int depth;                   /* Of the recursion that leads here through calls. */
-  OKL_LIST(okl_node *) copies; /* The declarations, assignments and calls that may store a pointer. */
+  int depth;            /* Of the recursion that leads here through calls. */
+  okl_node_list copies; /* The declarations, assignments and calls that may store a pointer. */
 };
 
 /* In a helper's summary: a read that follows a write, and so may or may not see the caller's value. */
@@ -243,8 +243,8 @@ static void summarize(okl_effects *effects, okl_symbol *function) {
 
 /* NULL unless the call names a helper that has a body. */
 static const okl_helper_effects *effects_of_callee(okl_effects *caller, const okl_node *call) {
-  okl_symbol *function = call->kind == OKL_NODE_CALL ? okl_variable_of(call->first_child) : NULL;
-  if (!function || function->storage != OKL_STORAGE_FUNCTION || !function->definition) return NULL;
+  okl_symbol *function = okl_callee_of(call);
+  if (!function || !function->definition) return NULL;
   if (!function->effects) {
     okl_effects effects = {.unit = caller->unit, .depth = caller->depth + function->definition->height};
     okl_need_depth(caller->unit, effects.depth);
@@ -330,12 +330,11 @@ static void report_argument(scanner state, okl_node *call, okl_node *argument, a
 static void scan_call(scanner state, okl_node *call) {
   okl_each_child (child, call) scan(state, child);
   if (call->kind == OKL_NODE_BUILTIN && okl_is_pure_builtin(call->builtin)) return;
-  okl_node *arguments = call->kind == OKL_NODE_CALL ? call->first_child->next : call->first_child;
   const okl_helper_effects *helper = effects_of_callee(state.effects, call);
   static const unsigned phases[] = {OKL_READS, OKL_WRITES, READS_BACK};
   for (int phase = 0; phase < 3; ++phase) {
     int position = 0;
-    for (okl_node *argument = arguments; argument; argument = argument->next, ++position) {
+    for (okl_node *argument = okl_first_argument(call); argument; argument = argument->next, ++position) {
       bool is_summarized = helper && position < helper->argument_count;
       report_argument(state, call, argument,
                       is_summarized ? helper->arguments[position] : effects_on_argument(call, argument),

@@ -5,8 +5,6 @@
 
 #include "okl/tree/tree.h"
 
-typedef OKL_LIST(okl_symbol *) okl_symbols;
-
 enum {
   OKL_READS = 1,
   OKL_WRITES = 2,

@@ -4,8 +4,6 @@
 #include "okl/passes/linear.h"
 #include "okl/passes/rewrite.h"
 
-enum { AXES = 3 };
-
 typedef struct spreader {
   okl_unit *unit;
   okl_effects *effects;
@@ -53,9 +51,9 @@ static bool add_axis(okl_node *node, void *context) {
 /* INNER loops around `body`, over all the lanes of the axes that are not `around` it yet. */
 static okl_node *in_every_lane(spreader *state, okl_node *body, unsigned around) {
   static const okl_loop_attributes none;
-  static const char *const names[AXES] = {"lane_x", "lane_y", "lane_z"};
+  static const char *const names[OKL_AXES] = {"lane_x", "lane_y", "lane_z"};
   okl_unit *unit = state->unit;
-  for (int axis = 0; axis < AXES; ++axis) {
+  for (int axis = 0; axis < OKL_AXES; ++axis) {
     if (!(state->block_axes & ~around & 1U << axis)) continue;
     okl_node *count = okl_clone(unit, state->nest->lanes[axis]);
     if (count->type->scalar != OKL_I32)
@@ -64,8 +62,7 @@ static okl_node *in_every_lane(spreader *state, okl_node *body, unsigned around)
     okl_loop loop = {okl_symbol_new(unit, names[axis], okl_scalar_type(OKL_I32), body->location), axis, -1,
                      &none};
     okl_integer_value(count, &loop.most);
-    if (body->kind != OKL_NODE_BLOCK) body = okl_node_new(unit, OKL_NODE_BLOCK, NULL, body->location, body);
-    body = okl_make_parallel_loop(unit, OKL_NODE_INNER, loop, count, body);
+    body = okl_make_parallel_loop(unit, OKL_NODE_INNER, loop, count, okl_as_block(unit, body));
   }
   return body;
 }
@@ -90,20 +87,18 @@ static void end_lanes(spreader *state, rebuilt_block *block) {
 static void compute_once(spreader *state, rebuilt_block *block, okl_node *statement) {
   okl_unit *unit = state->unit;
   okl_node *store = statement->first_child;
-  bool is_store = okl_is_store(store);
-  okl_node *value = is_store ? store->first_child->next : store;
-  if (statement->kind == OKL_NODE_DECLARE) value = store;
-  if ((!is_store && statement->kind != OKL_NODE_DECLARE) || value->type->kind == OKL_TYPE_ARRAY ||
-      find_exclusive(value) || (value != store && okl_has_side_effects(store->first_child))) {
+  okl_node *value = statement->kind == OKL_NODE_DECLARE ? store
+                    : okl_is_store(store)               ? store->first_child->next
+                                                        : NULL;
+  if (!value || value->type->kind == OKL_TYPE_ARRAY || find_exclusive(value) ||
+      (value != store && okl_has_side_effects(store->first_child))) {
     okl_error(unit, statement->location,
               "this sets a variable in every lane but has another effect too; split it, or put it in an "
               "@inner loop");
     return;
   }
-  okl_symbol *once =
-      okl_symbol_new(unit, "value", okl_qualified(unit, value->type, OKL_CONST), value->location);
   end_lanes(state, block);
-  okl_append(&block->statements, okl_make_declaration(unit, once, okl_detach(unit, value)));
+  okl_symbol *once = okl_define_constant(unit, &block->statements, "value", okl_detach(unit, value));
   okl_replace(value, okl_make_variable(unit, once, value->location));
 }
 
@@ -153,8 +148,7 @@ static void spread(spreader *state, okl_node *node, unsigned around) {
     spread_block(state, node, around);
   } else if (node->kind == OKL_NODE_INNER) {
     refuse_use(state, node->first_child);
-    if (okl_holds_statement(okl_loop_body(node), OKL_NODE_INNER))
-      spread_block(state, okl_loop_body(node), around | 1U << node->loop->axis);
+    if (!okl_is_innermost(node)) spread_block(state, okl_loop_body(node), around | 1U << node->loop->axis);
   } else {
     okl_each_child (child, node) {
       if (node->kind == OKL_NODE_ATOMIC || (node->kind == OKL_NODE_FOR && child->next))
@@ -175,7 +169,7 @@ static bool spread_nest(spreader state) {
   const okl_symbol *first = NULL;
   okl_walk(nest->block, find_declared, &first);
   if (!first) return false;
-  if (!nest->lanes[0] || !nest->lanes[1] || !nest->lanes[2]) {
+  if (!okl_has_bounded_lanes(nest)) {
     if (!state.only_copies) /* Before variables are placed, it may yet turn out to need no storage. */
       okl_error(state.unit, first->location,
                 "'%s' has a value for each lane, but the number of lanes is not known before the launch; put "

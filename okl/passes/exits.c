@@ -127,7 +127,7 @@ static void find_exits(exit_finder *finder, okl_node *node, place at) {
     find_in_block(finder, node, at);
   } else {
     check_jump(finder, node, at);
-    at.in_loop |= node->kind == OKL_NODE_FOR || node->kind == OKL_NODE_DO;
+    at.in_loop |= okl_is_plain_loop(node);
     at.in_switch |= node->kind == OKL_NODE_SWITCH;
     at.is_last &= node->kind == OKL_NODE_IF;
     okl_each_child (child, node) find_exits(finder, child, at);

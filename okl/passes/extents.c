@@ -14,8 +14,8 @@ typedef struct limits {
 } limits;
 
 typedef struct axis_bound {
-  int64_t constant;
-  OKL_LIST(okl_node *) expressions;
+  int64_t constant, promised;
+  okl_node_list expressions;
   bool is_unbounded;
 } axis_bound;
 
@@ -24,41 +24,25 @@ struct okl_extents {
   okl_effects *effects;
   okl_map device_variables; /* Declared or written in the nest. */
   okl_map limits;
-  axis_bound axes[3];
-  int64_t max_inner_dims[3];
+  axis_bound axes[OKL_AXES];
   /* Of the count in hand: */
   int nodes_left, substitutions_left;
   bool is_guarded, wants_constant;
   bool is_loose; /* The bound ignores a value of which nothing is known, as `n` does for `min(x[b], n)`. */
 };
 
-static bool add_declared(okl_node *node, void *context) {
-  okl_extents *extents = context;
-  okl_symbol *symbol = node->kind == OKL_NODE_DECLARE                                 ? node->symbol
-                       : node->kind == OKL_NODE_OUTER || node->kind == OKL_NODE_INNER ? node->loop->counter
-                                                                                      : NULL;
-  if (symbol) okl_map_put(&extents->unit->arena, &extents->device_variables, symbol, node);
-  return !node->type;
-}
-
 okl_extents *okl_extents_new(okl_unit *unit, okl_effects *effects, okl_node *root) {
   okl_extents *extents = okl_arena_new(&unit->arena, okl_extents);
   *extents = (okl_extents){.unit = unit, .effects = effects};
-  okl_walk(root, add_declared, extents);
+  okl_map_declarations(unit, root, &extents->device_variables);
   return extents;
 }
 
 /* Replacing variables by their values. */
 
-static bool count_node(okl_node *node, void *context) {
-  (void)node;
-  return --((okl_extents *)context)->nodes_left > 0;
-}
-
 /* Charges for copying an expression. */
 static bool is_small(okl_extents *extents, okl_node *expression) {
-  okl_walk(expression, count_node, extents);
-  return extents->nodes_left > 0;
+  return okl_spend_nodes(expression, &extents->nodes_left);
 }
 
 static void expand(okl_extents *extents, okl_node *node);
@@ -125,7 +109,7 @@ static bool is_choice(okl_node *factor, okl_node **first, int *order) {
   if (factor->kind == OKL_NODE_BUILTIN) {
     *first = factor->first_child;
     *order = factor->builtin->kind == OKL_BUILTIN_MIN ? -1 : 1;
-    return factor->builtin->kind == OKL_BUILTIN_MIN || factor->builtin->kind == OKL_BUILTIN_MAX;
+    return okl_calls_min_or_max(factor);
   }
   if (factor->kind != OKL_NODE_CONDITIONAL) return false;
   const okl_node *test = factor->first_child, *a = test->next, *b = a->next;
@@ -262,7 +246,7 @@ static void add_expression(okl_extents *extents, axis_bound *axis, okl_node *bou
 static void bound_lanes(okl_extents *extents, okl_node *loop) {
   okl_unit *unit = extents->unit;
   axis_bound *axis = &extents->axes[loop->loop->axis];
-  int64_t most, promised = extents->max_inner_dims[loop->loop->axis];
+  int64_t most, promised = axis->promised;
   okl_node *count = loop->first_child, *bound = upper_bound(extents, count, true);
   if (bound && okl_integer_value(bound, &most)) {
     loop->loop->most = most < 0 ? 0 : most;
@@ -283,7 +267,7 @@ static void find_counts(okl_extents *extents, okl_node *node, bool is_guarded) {
   if (node->kind == OKL_NODE_INNER) {
     extents->is_guarded = is_guarded;
     bound_lanes(extents, node);
-    if (!okl_holds_statement(okl_loop_body(node), OKL_NODE_INNER)) return;
+    if (okl_is_innermost(node)) return;
     limit_counter(extents, node);
   }
   if (node->kind == OKL_NODE_FOR) limit_index(extents, node);
@@ -310,23 +294,19 @@ static okl_node *lanes_on(okl_unit *unit, axis_bound *axis, okl_location at) {
 }
 
 void okl_find_lane_counts(okl_extents *extents, okl_nest *nest) {
-  for (int level = 0; level < nest->outer_count; ++level) {
-    limit_counter(extents, nest->outer[level]);
-    for (int axis = 0; axis < 3; ++axis)
-      if (!extents->max_inner_dims[axis])
-        extents->max_inner_dims[axis] = nest->outer[level]->loop->attributes->max_inner_dims[axis];
-  }
+  for (int level = 0; level < nest->outer_count; ++level) limit_counter(extents, nest->outer[level]);
+  for (int axis = 0; axis < OKL_AXES; ++axis) extents->axes[axis].promised = okl_promised_lanes(nest, axis);
   find_counts(extents, nest->block, false);
-  for (int axis = 0; axis < 3; ++axis)
+  for (int axis = 0; axis < OKL_AXES; ++axis)
     nest->lanes[axis] = lanes_on(extents->unit, &extents->axes[axis], nest->root->location);
 }
 
 void okl_choose_lanes(okl_unit *unit, okl_nest *nest, int64_t wanted) {
   int64_t spare = wanted, lanes;
-  for (int axis = 0; axis < 3; ++axis)
+  for (int axis = 0; axis < OKL_AXES; ++axis)
     if (nest->lanes[axis])
       spare = okl_integer_value(nest->lanes[axis], &lanes) && lanes > 0 ? spare / lanes : 0;
-  for (int axis = 0; axis < 3; ++axis) {
+  for (int axis = 0; axis < OKL_AXES; ++axis) {
     if (nest->lanes[axis]) continue;
     nest->lanes[axis] = okl_make_integer(unit, OKL_I32, spare ? spare : 1, nest->root->location);
     spare = 0;

@@ -21,7 +21,7 @@ static bool host_has_operation(const okl_node *node) {
   case OKL_NODE_CALL:
     for (const okl_node *argument = node->first_child->next; argument; argument = argument->next)
       if (argument->type->kind != OKL_TYPE_SCALAR) return false;
-    return node->first_child->kind == OKL_NODE_VARIABLE && node->first_child->symbol->is_pure;
+    return okl_callee_of(node) && okl_callee_of(node)->is_pure;
   default: return false;
   }
 }

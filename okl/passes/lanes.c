@@ -193,7 +193,7 @@ static void link_switch(okl_lanes *lanes, okl_node *node) {
 }
 
 static void link_control(okl_lanes *lanes, okl_node *node) {
-  bool is_loop = node->kind == OKL_NODE_FOR || node->kind == OKL_NODE_DO;
+  bool is_loop = okl_is_plain_loop(node);
   condition *around = lanes->condition, *added = okl_arena_new(&lanes->unit->arena, condition);
   if (node->kind == OKL_NODE_FOR) link(lanes, node->first_child);
   if (!is_loop) depend(lanes, &added->own, link_expression(lanes, node->first_child));

@@ -3,18 +3,6 @@
 
 #include "okl/tree/build.h"
 
-bool okl_integer_value(const okl_node *expression, int64_t *out) {
-  okl_value value;
-  if (!okl_is_integer_type(expression->type) || !okl_fold(expression, &value)) return false;
-  *out = value.i;
-  return value.i >= 0 || okl_is_signed(expression->type->scalar);
-}
-
-bool okl_is_integer(const okl_node *expression, int64_t value) {
-  int64_t found;
-  return okl_integer_value(expression, &found) && found == value;
-}
-
 bool okl_may_divide_by_zero(const okl_node *node) {
   int64_t divisor;
   return node->kind == OKL_NODE_BINARY && (node->op == OKL_DIVIDE || node->op == OKL_REMAINDER) &&
@@ -155,13 +143,15 @@ okl_node *okl_arithmetic(okl_unit *unit, okl_node *left, okl_operator op, okl_no
   return folded(unit, okl_make_binary(unit, op, left, right));
 }
 
+okl_node *okl_divide_up(okl_unit *unit, okl_node *value, okl_node *divisor) {
+  return okl_plus(unit, okl_arithmetic(unit, okl_plus(unit, value, -1), OKL_DIVIDE, divisor), 1);
+}
+
 static okl_node *call_extreme(okl_unit *unit, const char *name, okl_node *left, okl_node *right) {
   const okl_type *type = okl_scalar_type(left->type->scalar);
   right = okl_as_integer(unit, type->scalar, right);
   if (okl_same_expression(left, right)) return left;
-  okl_node *call = okl_node_new(unit, OKL_NODE_BUILTIN, type, left->location, left, right);
-  call->builtin = okl_find_builtin(name);
-  return folded(unit, call);
+  return folded(unit, okl_make_builtin(unit, okl_find_builtin(name), type, left->location, left, right));
 }
 
 okl_node *okl_lesser(okl_unit *unit, okl_node *left, okl_node *right) {

@@ -25,9 +25,6 @@ bool okl_add_linear(okl_linear *sum, okl_node *expression, int64_t scale);
 /* A new expression, computed in the type `scalar`. */
 okl_node *okl_linear_expression(okl_unit *unit, const okl_linear *sum, okl_scalar scalar, okl_location at);
 
-/* Whether an integer expression is a constant that int64_t holds. */
-bool okl_integer_value(const okl_node *expression, int64_t *out);
-bool okl_is_integer(const okl_node *expression, int64_t value);
 /* Whether the node itself is an integer division or remainder by something that is not a constant. */
 bool okl_may_divide_by_zero(const okl_node *node);
 /* `expression` without the conversions around it that keep every value. */
@@ -38,6 +35,8 @@ okl_node *okl_before_widening(okl_node *expression);
 okl_node *okl_as_integer(okl_unit *unit, okl_scalar scalar, okl_node *expression);
 okl_node *okl_arithmetic(okl_unit *unit, okl_node *left, okl_operator op, okl_node *right);
 okl_node *okl_plus(okl_unit *unit, okl_node *expression, int64_t constant);
+/* For a positive value. It cannot overflow. */
+okl_node *okl_divide_up(okl_unit *unit, okl_node *value, okl_node *divisor);
 okl_node *okl_lesser(okl_unit *unit, okl_node *left, okl_node *right);
 okl_node *okl_greater(okl_unit *unit, okl_node *left, okl_node *right);
 /* `condition ? value : otherwise` */

@@ -87,8 +87,7 @@ static void declare_index(okl_unit *unit, const okl_header *header, okl_node *va
   okl_prepend(body, (okl_sequence){declaration, declaration});
 }
 
-/* The count in the type that its counter should have. Lanes are counted in 32 bits unless the index has more.
- */
+/* The count in the type that its counter should have. Lanes count in 32 bits unless the index has more. */
 static okl_node *typed_count(okl_unit *unit, const okl_header *header, const okl_range *range,
                              bool is_lanes) {
   okl_scalar index = header->index->type->scalar, scalar = range->count->type->scalar;
@@ -293,7 +292,6 @@ static void make_single_block(okl_unit *unit, okl_node *body) {
 }
 
 void okl_lower_loops(okl_unit *unit, okl_symbol *function) {
-  if (!function->definition) return;
   if (function->is_kernel && !holds_parallel_loop(function->definition))
     make_single_block(unit, function->definition);
   if (function->is_kernel) okl_lower_exits(unit, function);

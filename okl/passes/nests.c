@@ -4,8 +4,6 @@
 #include "okl/passes/host_variables.h"
 #include "okl/passes/rewrite.h"
 
-enum { AXES = 3 };
-
 /* The grid. */
 
 typedef struct carry_check {
@@ -62,7 +60,7 @@ static const char *attribute_of(const okl_node *loop) {
 static unsigned assign_axes(okl_unit *unit, okl_node *node, okl_node_kind kind, unsigned around, int depth) {
   if (node->type) return 0;
   okl_loop *loop = node->kind == kind ? node->loop : NULL;
-  if (loop && depth == AXES) {
+  if (loop && depth == OKL_AXES) {
     okl_error(unit, node->location, "%s loops nest at most three deep", attribute_of(node));
     return 0;
   }
@@ -77,7 +75,7 @@ static unsigned assign_axes(okl_unit *unit, okl_node *node, okl_node_kind kind, 
     okl_each_child (child, node) within |= assign_axes(unit, child, kind, around, depth + (loop != NULL));
   if (!loop) return within;
   if (loop->axis < 0) loop->axis = __builtin_ctz(~(around | within));
-  if (loop->axis == AXES) {
+  if (loop->axis == OKL_AXES) {
     okl_error(unit, node->location, "the %s loops within this one leave it no axis", attribute_of(node));
     loop->axis = 0;
   }
@@ -121,7 +119,7 @@ static void sink_declarations(okl_unit *unit, okl_effects *effects, okl_node *bo
   okl_node *inner = body->first_child;
   while (inner && inner->kind == OKL_NODE_DECLARE) inner = inner->next;
   if (!inner || inner->kind != OKL_NODE_INNER || inner->next) return;
-  OKL_LIST(okl_node *) declarations = {0};
+  okl_node_list declarations = {0};
   for (okl_node *statement = body->first_child; statement != inner; statement = statement->next) {
     if (okl_has_side_effects(statement)) return;
     okl_push(&unit->arena, &declarations, statement);
@@ -150,7 +148,7 @@ static void shape_nest(okl_unit *unit, okl_nest *nest) {
     nest->written_grid[nest->outer_count] = outer->loop;
     nest->outer[nest->outer_count++] = outer;
     nest->block = okl_loop_body(outer);
-    outer = nest->outer_count < AXES ? join_next_level(unit, effects, extents, outer) : NULL;
+    outer = nest->outer_count < OKL_AXES ? join_next_level(unit, effects, extents, outer) : NULL;
   }
   okl_walk(nest->block, make_outer_plain, unit);
   int errors = unit->error_count;

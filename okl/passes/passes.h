@@ -31,19 +31,32 @@ typedef struct okl_nest {
   okl_node *root; /* The OUTER node, in its place in the kernel's body. */
   /* The @outer loops that make up the grid, outermost first. Each is the only statement in the body of
    * the one before, and host code can compute their counts. Other @outer loops have become plain ones. */
-  okl_node *outer[3];
+  okl_node *outer[OKL_AXES];
   int outer_count;
-  const okl_loop *written_grid[3]; /* Their loops before any @reduce reshaped them; then NULL. */
-  okl_node *block;                 /* The last one's body: the code of one block. */
+  const okl_loop *written_grid[OKL_AXES]; /* Their loops before any @reduce reshaped them; then NULL. */
+  okl_node *block;                        /* The last one's body: the code of one block. */
   /* The block's size on each axis, as an expression for host code: no @inner count on that axis is larger.
    * NULL where some count has no such bound; nothing in the block is then exclusive. */
-  okl_node *lanes[3];
-  bool is_strided[3]; /* GPU: the size had no bound and is now our choice, so a lane runs many iterations. */
+  okl_node *lanes[OKL_AXES];
+  bool is_strided[OKL_AXES]; /* GPU: the size had no bound and is now our choice, so a lane runs many
+                                iterations. */
   OKL_LIST(okl_sized_array) sized_arrays; /* In the order of the source. */
   OKL_LIST(okl_requirement) requirements;
-  OKL_LIST(okl_symbol *) captures; /* The parameters and host-side locals that `block` reads. */
-  okl_entry *entry;                /* In unit->kept; its parameters follow `captures`. */
+  okl_symbols captures; /* The parameters and host-side locals that `block` reads. */
+  okl_entry *entry;     /* In unit->kept; its parameters follow `captures`. */
 } okl_nest;
+
+static inline bool okl_has_bounded_lanes(const okl_nest *nest) {
+  return nest->lanes[0] && nest->lanes[1] && nest->lanes[2];
+}
+
+/* What @max_inner_dims promises of an axis, or 0. */
+static inline int64_t okl_promised_lanes(const okl_nest *nest, int axis) {
+  int64_t lanes = 0;
+  for (int level = 0; level < nest->outer_count && !lanes; ++level)
+    lanes = nest->outer[level]->loop->attributes->max_inner_dims[axis];
+  return lanes;
+}
 
 /* The variable that holds the bytes of all the nest's sized arrays, or NULL if it has none. */
 static inline okl_symbol *okl_run_time_shared_size(const okl_nest *nest) {
@@ -60,13 +73,13 @@ typedef struct okl_lowered_kernel {
 
 /* The kernels asked for, and all that they reach. */
 typedef struct okl_program {
-  OKL_LIST(okl_symbol *) symbols; /* Helpers and constants, in the order of the file. */
+  okl_symbols symbols; /* Helpers and constants, in the order of the file. */
   OKL_LIST(okl_lowered_kernel *) kernels;
 } okl_program;
 
-/* Returns the program of the file's `kernels`, with their passes yet to run, and sets
- * unit->calls_unknown_code. */
-okl_program *okl_find_reachable(okl_unit *unit, const okl_file *file, okl_symbol *const *kernels, int count);
+/* Returns the program of the kernels that the request asks for, with their passes yet to run, and sets
+ * unit->calls_unknown_code. Returns NULL after reporting that the file has no such kernel. */
+okl_program *okl_select_kernels(okl_unit *unit, const okl_file *file);
 
 /* These three rewrite any function. */
 

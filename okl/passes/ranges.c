@@ -2,16 +2,10 @@
 #include "okl/passes/ranges.h"
 
 #include "okl/passes/linear.h"
-#include "okl/passes/rewrite.h"
-
-static okl_node *as_written(okl_node *expression) {
-  while (expression->kind == OKL_NODE_CAST && expression->flags & OKL_IMPLICIT)
-    expression = expression->first_child;
-  return expression;
-}
+#include "okl/tree/build.h"
 
 static bool is_index(okl_node *expression, const okl_header *header) {
-  return okl_is_variable(okl_before_widening(as_written(expression)), header->index);
+  return okl_is_variable(okl_before_widening(okl_as_written(expression)), header->index);
 }
 
 static bool refuse(okl_unit *unit, const okl_node *part, const okl_node *loop, const char *rule) {
@@ -37,13 +31,13 @@ static bool read_start(okl_unit *unit, okl_node *loop, okl_header *header) {
 /* Leaves in the header what the step adds, or if `descending` subtracts. */
 static bool read_step(okl_unit *unit, okl_node *loop, okl_header *header) {
   okl_node *step = okl_child(loop, 2);
-  okl_node *operation = step->kind == OKL_NODE_ASSIGN ? as_written(step->first_child->next) : step;
+  okl_node *operation = step->kind == OKL_NODE_ASSIGN ? okl_as_written(step->first_child->next) : step;
   if (okl_is_store(step) && is_index(step->first_child, header) &&
       (operation == step || operation->kind == OKL_NODE_BINARY) && operation->op <= OKL_SUBTRACT) {
     okl_node *left = operation->first_child, *right = left->next;
     header->descending = operation->op == OKL_SUBTRACT;
-    if (is_index(left, header)) header->stride = as_written(right);
-    else if (is_index(right, header) && !header->descending) header->stride = as_written(left);
+    if (is_index(left, header)) header->stride = okl_as_written(right);
+    else if (is_index(right, header) && !header->descending) header->stride = okl_as_written(left);
   }
   if (!header->stride) return refuse(unit, step, loop, "must step its index with ++, --, += or -=");
   if (!okl_is_integer_type(header->stride->type)) return refuse(unit, step, loop, "must step by an integer");
@@ -55,9 +49,8 @@ static bool read_step(okl_unit *unit, okl_node *loop, okl_header *header) {
 /* The integer that bounds the same indices as a real does. */
 static okl_node *round_bound(okl_unit *unit, const okl_header *header) {
   okl_node *bound = header->bound;
-  okl_node *rounded = okl_node_new(unit, OKL_NODE_BUILTIN, bound->type, bound->location, bound);
-  rounded->builtin = okl_find_builtin(header->descending == header->inclusive ? "ceil" : "floor");
-  return okl_as_integer(unit, OKL_I64, rounded);
+  const okl_builtin *rounding = okl_find_builtin(header->descending == header->inclusive ? "ceil" : "floor");
+  return okl_as_integer(unit, OKL_I64, okl_make_builtin(unit, rounding, bound->type, bound->location, bound));
 }
 
 static okl_node *negated(okl_unit *unit, okl_node *stride) {
@@ -92,11 +85,11 @@ static bool read_condition(okl_unit *unit, okl_node *loop, okl_header *header) {
   return true;
 }
 
-static bool check_fixed(okl_unit *unit, okl_node *loop, okl_node *part, const okl_map *index) {
+static bool check_fixed(okl_unit *unit, okl_node *loop, okl_node *part, const okl_symbol *index) {
   if (!part) return true;
   if (okl_has_side_effects(part))
     return refuse(unit, part, loop, "must have no side effect in its bound or step");
-  return !okl_find_mention(part, index) ||
+  return !okl_mentions(part, index) ||
          refuse(unit, part, loop, "must have a bound and a step that do not depend on its index");
 }
 
@@ -104,12 +97,11 @@ bool okl_read_header(okl_unit *unit, okl_node *loop, okl_header *out) {
   *out = (okl_header){0};
   if (!read_start(unit, loop, out) || !read_step(unit, loop, out) || !read_condition(unit, loop, out))
     return false;
-  okl_map index = {0};
-  okl_map_put(&unit->arena, &index, out->index, loop);
-  if (okl_find_mention(out->start, &index))
+  if (okl_mentions(out->start, out->index))
     return refuse(unit, out->start, loop, "must not start its index from itself");
-  return check_fixed(unit, loop, out->bound, &index) && check_fixed(unit, loop, out->stride, &index) &&
-         check_fixed(unit, loop, loop->attributes->tile_size, &index);
+  return check_fixed(unit, loop, out->bound, out->index) &&
+         check_fixed(unit, loop, out->stride, out->index) &&
+         check_fixed(unit, loop, loop->attributes->tile_size, out->index);
 }
 
 /* Counting. */
@@ -158,7 +150,7 @@ static bool subtracts_safely(const okl_node *low, const okl_node *high, bool inc
 
 okl_range okl_range_of(okl_unit *unit, const okl_header *header, bool is_lanes) {
   /* In `int t = o; t < o + K` with a wider `o`, the start is taken to fit the index. */
-  okl_node *start = as_written(header->start);
+  okl_node *start = okl_as_written(header->start);
   if (!okl_same_type(start->type, header->bound->type)) start = header->start;
   start = okl_as_integer(unit, header->bound->type->scalar, okl_clone(unit, start));
   okl_node *bound = okl_clone(unit, header->bound);

@@ -33,8 +33,7 @@ static void lower(lowering *state, okl_node *node) {
   okl_unit *unit = state->unit;
   bool declares_reference = node->kind == OKL_NODE_DECLARE && make_pointer(state, node->symbol);
   okl_each_child (child, node) lower(state, child);
-  if (node->kind == OKL_NODE_FOR && node->attributes && node->attributes->tile_size)
-    lower(state, node->attributes->tile_size);
+  if (okl_tile_size_of(node)) lower(state, okl_tile_size_of(node));
 
   if (declares_reference) bind(unit, node->first_child);
   else if (node->kind == OKL_NODE_CALL) bind_arguments(unit, node);

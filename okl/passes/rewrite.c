@@ -1,52 +1,5 @@
-/* Small rewrites of statements that the loop passes share. */
+/* The changes to statements that several passes and lowerings make. */
 #include "okl/passes/rewrite.h"
-
-void okl_append(okl_sequence *sequence, okl_node *statement) {
-  statement->next = NULL;
-  *(sequence->last ? &sequence->last->next : &sequence->first) = statement;
-  sequence->last = statement;
-}
-
-void okl_prepend(okl_node *block, okl_sequence statements) {
-  if (!statements.first) return;
-  statements.last->next = block->first_child;
-  block->first_child = statements.first;
-}
-
-okl_node *okl_make_block(okl_unit *unit, okl_sequence statements, okl_location location) {
-  okl_node *block = okl_node_new(unit, OKL_NODE_BLOCK, NULL, location, NULL);
-  block->first_child = statements.first;
-  return block;
-}
-
-okl_symbol *okl_symbol_like(okl_unit *unit, const okl_symbol *original, const char *suffix,
-                            const okl_type *type) {
-  const char *name = okl_format(&unit->arena, "%s%s", original->name->text, suffix);
-  return okl_symbol_new(unit, name, type, original->location);
-}
-
-okl_node *okl_make_parallel_loop(okl_unit *unit, okl_node_kind kind, okl_loop loop, okl_node *count,
-                                 okl_node *body) {
-  okl_node *node = okl_node_new(unit, kind, NULL, body->location, count, body);
-  node->loop = okl_arena_new(&unit->arena, okl_loop);
-  *node->loop = loop;
-  return node;
-}
-
-okl_node *okl_make_counting_loop(okl_unit *unit, okl_symbol *counter, okl_node *count, okl_node *body) {
-  okl_location at = count->location;
-  const okl_type *type = okl_unqualified(unit, counter->type);
-  counter->type = type;
-  okl_scalar promoted = okl_promoted(type->scalar);
-  okl_node *start = okl_make_declaration(unit, counter, okl_make_integer(unit, type->scalar, 0, at));
-  okl_node *condition = okl_make_binary(unit, OKL_LESS, okl_make_variable(unit, counter, at), count);
-  okl_node *step = okl_node_new(unit, OKL_NODE_UPDATE, type, at, okl_make_variable(unit, counter, at),
-                                okl_make_integer(unit, promoted, 1, at));
-  step->op = OKL_ADD;
-  step->flags = OKL_PREFIX;
-  step->operation_type = okl_scalar_type(promoted);
-  return okl_node_new(unit, OKL_NODE_FOR, NULL, at, start, condition, step, body);
-}
 
 static bool rename_variable(okl_node *node, void *context) {
   okl_symbol *symbol = node->kind == OKL_NODE_VARIABLE ? okl_map_get(context, node->symbol) : NULL;
@@ -61,45 +14,21 @@ void okl_rename(okl_node *code, const okl_map *renamed) {
   if (renamed->count) okl_walk(code, rename_variable, (void *)renamed);
 }
 
-okl_node *okl_make_label(okl_unit *unit, okl_location location) {
-  okl_node *label = okl_node_new(unit, OKL_NODE_LABEL, NULL, location, NULL);
-  okl_name *name = okl_arena_new(&unit->arena, okl_name);
-  *name = *okl_intern_string(unit, "done");
-  label->label = name;
-  return label;
-}
-
 void okl_jump_to(okl_node *jump, const okl_node *label) {
   jump->kind = OKL_NODE_GOTO;
   jump->label = label->label;
   jump->first_child = NULL;
 }
 
+/* A new BLOCK with the statements of `block`. */
+static okl_node *block_like(okl_unit *unit, const okl_node *block) {
+  return okl_make_block(unit, (okl_sequence){.first = block->first_child}, block->location);
+}
+
 void okl_end_with_label(okl_unit *unit, okl_node *body, okl_node *label) {
-  okl_node *scope = okl_node_new(unit, OKL_NODE_BLOCK, NULL, body->location, NULL);
-  scope->first_child = body->first_child;
+  okl_node *scope = block_like(unit, body);
   scope->next = label;
   body->first_child = scope;
-}
-
-bool okl_ends_with_label(const okl_node *block) {
-  const okl_node *last = NULL;
-  okl_each_child (statement, block) last = statement;
-  return last && last->kind == OKL_NODE_LABEL;
-}
-
-okl_node *okl_make_copy(okl_unit *unit, okl_node *target, okl_node *source) {
-  const okl_type *type = target->type;
-  if (type->kind != OKL_TYPE_ARRAY) return okl_make_assignment(unit, target, source);
-  okl_location at = target->location;
-  okl_node *count =
-      type->length == OKL_RUN_TIME_LENGTH
-          ? okl_make_variable(unit, type->length_symbol, at)
-          : okl_make_integer(unit, type->length > INT32_MAX ? OKL_I64 : OKL_I32, type->length, at);
-  okl_symbol *position = okl_symbol_new(unit, "entry", count->type, at);
-  okl_node *copy = okl_make_copy(unit, okl_make_index(unit, target, okl_make_variable(unit, position, at)),
-                                 okl_make_index(unit, source, okl_make_variable(unit, position, at)));
-  return okl_make_counting_loop(unit, position, count, okl_node_new(unit, OKL_NODE_BLOCK, NULL, at, copy));
 }
 
 okl_node *okl_take_initializer(okl_unit *unit, okl_node *declaration) {
@@ -152,25 +81,69 @@ static bool splice_body(okl_node *node, void *context) {
 }
 
 void okl_lift_loop(okl_unit *unit, okl_node *body, okl_node *loop) {
-  okl_node *rest = okl_node_new(unit, OKL_NODE_BLOCK, NULL, body->location, NULL);
-  rest->first_child = body->first_child;
+  okl_node *rest = block_like(unit, body);
   okl_walk(rest, splice_body, &(splice){.loop = loop});
   okl_loop_body(loop)->first_child = rest->first_child;
   loop->next = NULL;
   body->first_child = loop;
 }
 
-static bool is_among(const okl_node *node, const void *variables) {
-  return node->kind == OKL_NODE_VARIABLE && okl_map_get(variables, node->symbol);
+void okl_replace_statement(okl_node *statement, okl_node *replacement) {
+  replacement->comments = statement->comments;
+  replacement->flags |= statement->flags & OKL_AFTER_BLANK_LINE;
+  okl_replace(statement, replacement);
 }
 
-okl_node *okl_find_mention(okl_node *code, const okl_map *variables) {
-  return okl_search(code, is_among, variables);
+okl_node *okl_insert_before(okl_unit *unit, okl_node *place, okl_node *statement) {
+  okl_node *moved = okl_detach(unit, place);
+  moved->next = place->next;
+  *place = *statement;
+  place->next = moved;
+  return moved;
 }
 
-bool okl_holds_statement(const okl_node *code, okl_node_kind kind) {
-  if (code->type || code->kind == kind) return !code->type;
-  okl_each_child (child, code)
-    if (okl_holds_statement(child, kind)) return true;
-  return false;
+okl_node *okl_compute_before(okl_unit *unit, okl_node *value, const char *name) {
+  okl_symbol *variable = okl_symbol_new(unit, name, okl_unqualified(unit, value->type), value->location);
+  okl_node *declaration = okl_make_declaration(unit, variable, okl_detach(unit, value));
+  okl_replace(value, okl_make_variable(unit, variable, value->location));
+  return declaration;
+}
+
+void okl_put_after(okl_unit *unit, okl_node *statement, okl_node *first) {
+  okl_node *block = okl_make_block(unit, (okl_sequence){first, NULL}, statement->location);
+  okl_node *last = okl_last_sibling(first);
+  last->next = okl_detach(unit, statement);
+  last->next->comments = NULL;
+  okl_replace_statement(statement, block);
+}
+
+/* `{ holds = condition; if (!holds) break; }` */
+static okl_node *leave_unless(okl_unit *unit, okl_node *condition) {
+  okl_location at = condition->location;
+  if (condition->kind == OKL_NODE_EMPTY) return NULL;
+  okl_node *declaration = okl_compute_before(unit, condition, "holds");
+  okl_node *leave =
+      okl_make_if(unit, okl_make_unary(unit, OKL_NOT, condition), okl_make_simple(unit, OKL_NODE_BREAK, at));
+  return okl_node_new(unit, OKL_NODE_BLOCK, NULL, at, declaration, leave);
+}
+
+void okl_open_loop(okl_unit *unit, okl_node *loop) {
+  okl_location at = loop->location;
+  okl_node *body = okl_detach(unit, okl_loop_body(loop)), *start = NULL, *again;
+  okl_node *test = leave_unless(unit, okl_detach(unit, okl_child(loop, 1)));
+  if (loop->kind == OKL_NODE_DO) {
+    again = test;
+    test = NULL;
+  } else {
+    start = okl_detach(unit, loop->first_child);
+    again = okl_detach(unit, okl_child(loop, 2));
+    if (again->kind != OKL_NODE_EMPTY) again = okl_make_statement(unit, again);
+  }
+  okl_node *flag = okl_declare_zero(unit, "is_again", okl_scalar_type(OKL_I32), at);
+  again = okl_make_if(unit, okl_make_variable(unit, flag->symbol, at), again);
+  okl_replace_statement(loop, okl_node_new(unit, OKL_NODE_FOR, NULL, at, flag,
+                                           okl_make_simple(unit, OKL_NODE_EMPTY, at),
+                                           okl_make_setting(unit, flag->symbol, 1, at)->first_child,
+                                           okl_node_new(unit, OKL_NODE_BLOCK, NULL, at, again, test, body)));
+  if (start) okl_put_after(unit, loop, start->kind == OKL_NODE_BLOCK ? start->first_child : start);
 }

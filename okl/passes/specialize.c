@@ -5,10 +5,6 @@
 
 static const int64_t most_array_bytes = INT64_C(1) << 40;
 
-static void settle(okl_unit *unit, okl_symbol *symbol, okl_value value) {
-  symbol->known_value = (const okl_value *)okl_arena_copy(&unit->arena, &value, sizeof value);
-}
-
 /* Every use of an array shares or copies its type, so each is changed where it is. */
 static void fix_length(const okl_type *type) {
   const okl_value *length = type && type->length_symbol ? type->length_symbol->known_value : NULL;
@@ -29,7 +25,7 @@ static void substitute_in_declaration(okl_unit *unit, okl_node *declaration) {
   okl_value value;
   if (symbol->storage == OKL_STORAGE_LOCAL && symbol->type->qualifiers == OKL_CONST &&
       okl_fold(initial, &value))
-    settle(unit, symbol, value);
+    okl_set_known_value(unit, symbol, value);
 }
 
 static bool substitute(okl_node *node, void *unit) {
@@ -38,14 +34,9 @@ static bool substitute(okl_node *node, void *unit) {
     substitute_in_declaration(unit, node);
     return false;
   }
-  if (node->kind == OKL_NODE_FOR && node->attributes && node->attributes->tile_size)
-    okl_walk(node->attributes->tile_size, substitute, unit);
-  if (node->kind == OKL_NODE_VARIABLE && node->symbol->known_value) {
-    okl_node *constant =
-        okl_node_new(unit, OKL_NODE_CONSTANT, okl_unqualified(unit, node->type), node->location, NULL);
-    constant->value = *node->symbol->known_value;
-    okl_replace(node, constant);
-  }
+  if (okl_tile_size_of(node)) okl_walk(okl_tile_size_of(node), substitute, unit);
+  if (node->kind == OKL_NODE_VARIABLE && node->symbol->known_value)
+    okl_replace(node, okl_make_constant(unit, node->type, *node->symbol->known_value, node->location));
   return node->kind != OKL_NODE_ADDRESS || node->first_child->kind != OKL_NODE_VARIABLE ||
          node->first_child->type->kind != OKL_TYPE_SCALAR;
 }
@@ -54,6 +45,6 @@ void okl_specialize(okl_unit *unit, okl_lowered_kernel *kernel) {
   const okl_value *value = unit->request->special_values;
   if (!value) return;
   okl_each (parameter, &kernel->function->parameters)
-    if ((*parameter)->is_specialized) settle(unit, *parameter, *value++);
+    if ((*parameter)->is_specialized) okl_set_known_value(unit, *parameter, *value++);
   okl_walk(kernel->function->definition, substitute, unit);
 }

@@ -3,8 +3,6 @@
 
 #include "okl/passes/rewrite.h"
 
-typedef OKL_LIST(okl_node *) node_list;
-
 typedef struct steering {
   okl_unit *unit;
   okl_effects *effects;
@@ -12,19 +10,19 @@ typedef struct steering {
   okl_map parents;
   /* What must move when the key does: a variable's writers, a label's gotos, a loop's or switch's jumps. */
   okl_map followers;
-  node_list barriers, labels;
+  okl_node_list barriers, labels;
   okl_map found;
-  node_list unvisited;
+  okl_node_list unvisited;
   okl_node *statement; /* The one whose accesses are being visited. */
   bool is_mixed;
 } steering;
 
-static node_list *followers_of(steering *state, const void *leader) {
-  return okl_map_record(&state->unit->arena, &state->followers, leader, sizeof(node_list));
+static okl_node_list *followers_of(steering *state, const void *leader) {
+  return okl_map_record(&state->unit->arena, &state->followers, leader, sizeof(okl_node_list));
 }
 
 static void add_follower(steering *state, const void *leader, okl_node *follower) {
-  node_list *followers = followers_of(state, leader);
+  okl_node_list *followers = followers_of(state, leader);
   okl_push(&state->unit->arena, followers, follower);
 }
 
@@ -42,7 +40,7 @@ static bool belongs_to_lanes(steering *state, okl_node *part) {
 
 static void add_statements(okl_unit *unit, okl_sequence *statements, okl_node *expression) {
   if (expression->kind != OKL_NODE_COMMA) {
-    okl_append(statements, okl_node_new(unit, OKL_NODE_EXPRESSION, NULL, expression->location, expression));
+    okl_append(statements, okl_make_statement(unit, expression));
     return;
   }
   okl_node *second = expression->first_child->next;
@@ -54,14 +52,13 @@ static void add_statements(okl_unit *unit, okl_sequence *statements, okl_node *e
 static okl_sequence take_part(okl_unit *unit, okl_node *part) {
   okl_sequence statements = {0};
   okl_node *taken = okl_detach(unit, part);
-  okl_replace(part, okl_node_new(unit, OKL_NODE_EMPTY, NULL, part->location, NULL));
+  okl_replace(part, okl_make_simple(unit, OKL_NODE_EMPTY, part->location));
   if (taken->kind == OKL_NODE_DECLARE) {
     okl_append(&statements, taken);
   } else if (taken->kind != OKL_NODE_BLOCK) {
     add_statements(unit, &statements, taken->type ? taken : taken->first_child);
   } else {
-    statements.first = taken->first_child;
-    okl_each_child (declaration, taken) statements.last = declaration;
+    okl_append_all(&statements, taken->first_child);
   }
   return statements;
 }
@@ -73,7 +70,7 @@ static bool declares_varying(const steering *state, const okl_node *start) {
   return false;
 }
 
-static void separate_loop(steering *state, okl_node *loop, const node_list *continues) {
+static void separate_loop(steering *state, okl_node *loop, const okl_node_list *continues) {
   okl_unit *unit = state->unit;
   okl_node *body = okl_loop_body(loop), *label = NULL;
   bool moves_step = loop->kind == OKL_NODE_FOR && belongs_to_lanes(state, okl_child(loop, 2));
@@ -82,11 +79,7 @@ static void separate_loop(steering *state, okl_node *loop, const node_list *cont
     if (!label) okl_end_with_label(unit, body, label = okl_make_label(unit, loop->location));
     okl_jump_to(*jump, label);
   }
-  if (moves_step) {
-    okl_node *last = body->first_child;
-    while (last->next) last = last->next;
-    last->next = take_part(unit, okl_child(loop, 2)).first;
-  }
+  if (moves_step) okl_last_sibling(body->first_child)->next = take_part(unit, okl_child(loop, 2)).first;
   okl_node *start = loop->first_child;
   if (loop->kind == OKL_NODE_FOR && (belongs_to_lanes(state, start) || declares_varying(state, start))) {
     okl_sequence statements = take_part(unit, start);
@@ -96,12 +89,12 @@ static void separate_loop(steering *state, okl_node *loop, const node_list *cont
 }
 
 /* Returns whether `node` holds a barrier. */
-static bool separate_loops(steering *state, okl_node *node, node_list *continues) {
+static bool separate_loops(steering *state, okl_node *node, okl_node_list *continues) {
   if (node->type || node->kind == OKL_NODE_INNER) return false;
   if (node->kind == OKL_NODE_CONTINUE) okl_push(&state->unit->arena, continues, node);
-  bool is_loop = node->kind == OKL_NODE_FOR || node->kind == OKL_NODE_DO;
+  bool is_loop = okl_is_plain_loop(node);
   bool holds_barrier = node->kind == OKL_NODE_BARRIER;
-  node_list own = {0};
+  okl_node_list own = {0};
   okl_each_child (child, node) holds_barrier |= separate_loops(state, child, is_loop ? &own : continues);
   if (is_loop && holds_barrier) separate_loop(state, node, &own);
   return holds_barrier;
@@ -172,7 +165,7 @@ static void add_steering(steering *state, okl_node *statement) {
 }
 
 static void add_followers(steering *state, const void *leader) {
-  node_list *followers = okl_map_get(&state->followers, leader);
+  okl_node_list *followers = okl_map_get(&state->followers, leader);
   if (!followers) return;
   okl_each (follower, followers) add_steering(state, *follower);
   followers->count = 0;
@@ -208,7 +201,7 @@ static void follow(steering *state, okl_node *statement) {
 
 /* A label steers if all lanes jump to it together. Divergent jumps to it get a label of their own. */
 static void add_label(steering *state, okl_node *label) {
-  node_list *jumps = followers_of(state, label->label);
+  okl_node_list *jumps = followers_of(state, label->label);
   okl_node *twin = NULL;
   bool steers = false;
   okl_each (jump, jumps) steers |= !okl_is_divergent(state->lanes, *jump);
@@ -229,7 +222,7 @@ static void add_label(steering *state, okl_node *label) {
 
 okl_map okl_find_steering(okl_unit *unit, okl_effects *effects, const okl_lanes *lanes, okl_node *body) {
   steering state = {.unit = unit, .effects = effects, .lanes = lanes};
-  separate_loops(&state, body, &(node_list){0});
+  separate_loops(&state, body, &(okl_node_list){0});
   relate(&state, body, (jump_targets){0});
   okl_each (barrier, &state.barriers) add_steering(&state, *barrier);
   okl_each (label, &state.labels) add_label(&state, *label);

@@ -46,8 +46,7 @@ static bool stores_uniform_value(placer *state, const okl_flow_write *write) {
   return check.holds;
 }
 
-/* For a variable that only some lanes may write: a write that could leave two of them with different values.
- */
+/* For a variable that only some lanes may write: a write that could leave two with different values. */
 static okl_node *find_disagreement(placer *state, const okl_region_use *use) {
   okl_each (write, &use->writes) {
     if (write - use->writes.items == MAX_AGREEING_WRITES || !stores_uniform_value(state, write))
@@ -170,8 +169,7 @@ static void publish(placer *state, const okl_region_use *use) {
   okl_unit *unit = state->unit;
   okl_symbol *shared = use->variable->symbol;
   if (!okl_variable_varies(state->lanes, shared)) {
-    okl_node *last = okl_loop_body(use->region->loop)->first_child;
-    while (last->next) last = last->next;
+    okl_node *last = okl_last_sibling(okl_loop_body(use->region->loop)->first_child);
     last->next = okl_make_copy(unit, okl_make_variable(unit, shared, last->location),
                                okl_make_variable(unit, use->copy, last->location));
     return;

@@ -1,4 +1,4 @@
-/* Makes and moves nodes. */
+/* Makes expressions, and moves nodes. */
 #include "okl/tree/build.h"
 
 okl_node *okl_node_from(okl_unit *unit, okl_node_kind kind, const okl_type *type, okl_location location,
@@ -22,10 +22,30 @@ okl_symbol *okl_symbol_new(okl_unit *unit, const char *name, const okl_type *typ
   return symbol;
 }
 
-okl_node *okl_make_integer(okl_unit *unit, okl_scalar scalar, int64_t value, okl_location location) {
-  okl_node *node = okl_node_new(unit, OKL_NODE_CONSTANT, okl_scalar_type(scalar), location, NULL);
-  node->value = okl_convert((okl_value){.i = value}, OKL_I64, scalar);
+okl_symbol *okl_symbol_like(okl_unit *unit, const okl_symbol *original, const char *suffix,
+                            const okl_type *type) {
+  const char *name = okl_format(&unit->arena, "%s%s", original->name->text, suffix);
+  return okl_symbol_new(unit, name, type, original->location);
+}
+
+void okl_set_known_value(okl_unit *unit, okl_symbol *symbol, okl_value value) {
+  symbol->known_value = (const okl_value *)okl_arena_copy(&unit->arena, &value, sizeof value);
+}
+
+okl_node *okl_make_constant(okl_unit *unit, const okl_type *type, okl_value value, okl_location location) {
+  okl_node *node = okl_node_new(unit, OKL_NODE_CONSTANT, okl_unqualified(unit, type), location, NULL);
+  node->value = value;
   return node;
+}
+
+okl_node *okl_make_real(okl_unit *unit, okl_scalar scalar, double value, okl_location location) {
+  return okl_make_constant(unit, okl_scalar_type(scalar),
+                           okl_convert((okl_value){.f64 = value}, OKL_F64, scalar), location);
+}
+
+okl_node *okl_make_integer(okl_unit *unit, okl_scalar scalar, int64_t value, okl_location location) {
+  return okl_make_constant(unit, okl_scalar_type(scalar),
+                           okl_convert((okl_value){.i = value}, OKL_I64, scalar), location);
 }
 
 okl_node *okl_make_variable(okl_unit *unit, okl_symbol *symbol, okl_location location) {
@@ -56,6 +76,30 @@ okl_node *okl_make_binary(okl_unit *unit, okl_operator op, okl_node *left, okl_n
   return node;
 }
 
+okl_node *okl_make_test(okl_unit *unit, okl_symbol *variable, okl_operator op, int64_t number,
+                        okl_location at) {
+  return okl_make_binary(unit, op, okl_make_variable(unit, variable, at),
+                         okl_make_integer(unit, variable->type->scalar, number, at));
+}
+
+okl_node *okl_make_and(okl_unit *unit, okl_node *left, okl_node *right) {
+  if (!left || !right) return left ? left : right;
+  return okl_node_new(unit, OKL_NODE_AND, okl_scalar_type(OKL_I32), left->location, left, right);
+}
+
+okl_node *okl_make_comma(okl_unit *unit, okl_node *first, okl_node *second) {
+  if (!first || !second) return first ? first : second;
+  return okl_node_new(unit, OKL_NODE_COMMA, okl_unqualified(unit, second->type), first->location, first,
+                      second);
+}
+
+okl_node *okl_make_member(okl_unit *unit, okl_node *record, const okl_member *member) {
+  const okl_type *type = okl_qualified(unit, member->type, record->type->qualifiers);
+  okl_node *node = okl_node_new(unit, OKL_NODE_MEMBER, type, record->location, record);
+  node->member = member;
+  return node;
+}
+
 okl_node *okl_make_index(okl_unit *unit, okl_node *base, okl_node *index) {
   if (base->type->kind == OKL_TYPE_ARRAY) {
     base = okl_node_new(unit, OKL_NODE_CAST, okl_pointer_to(unit, base->type->base), base->location, base);
@@ -70,18 +114,6 @@ okl_node *okl_make_address(okl_unit *unit, okl_node *lvalue) {
 
 okl_node *okl_make_dereference(okl_unit *unit, okl_node *pointer) {
   return okl_node_new(unit, OKL_NODE_DEREFERENCE, pointer->type->base, pointer->location, pointer);
-}
-
-okl_node *okl_make_assignment(okl_unit *unit, okl_node *target, okl_node *value) {
-  const okl_type *type = okl_unqualified(unit, target->type);
-  okl_node *assignment = okl_node_new(unit, OKL_NODE_ASSIGN, type, target->location, target, value);
-  return okl_node_new(unit, OKL_NODE_EXPRESSION, NULL, target->location, assignment);
-}
-
-okl_node *okl_make_declaration(okl_unit *unit, okl_symbol *symbol, okl_node *initial) {
-  okl_node *node = okl_node_new(unit, OKL_NODE_DECLARE, NULL, symbol->location, initial);
-  node->symbol = symbol;
-  return node;
 }
 
 okl_node *okl_detach(okl_unit *unit, const okl_node *node) {

@@ -5,8 +5,9 @@
  *   a  one arithmetic type, by the usual conversions
  *   n  like a, but an integer type
  *   R, A, N  a pointer to that type, which then decides it;  C  like A, but only read
- *   I  int *     v  void     i  int     u  unsigned     l  long     q  unsigned long     f  float     d
- * double printf has its own rules. */
+ *   I  int *    v  void    i  int    u  unsigned    l  long    q  unsigned long    f  float    d  double
+ *
+ * printf has its own rules. */
 #include "okl/tree/builtin.h"
 
 #include "okl/number.h"

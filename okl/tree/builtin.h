@@ -40,8 +40,7 @@ typedef struct okl_supplied_builtin {
 } okl_supplied_builtin;
 
 /* What 16-bit floats are made from. Each takes a float and gives an unsigned, or the other way round. A half
- * is rounded to nearest even, and every NaN becomes 0x7e00, since processors differ in what they keep of one.
- */
+ * is rounded to nearest even. Every NaN becomes 0x7e00, since processors differ in what they keep of one. */
 typedef enum okl_recoding {
   OKL_FLOAT_TO_BITS,
   OKL_BITS_TO_FLOAT,

@@ -98,3 +98,15 @@ bool okl_fold(const okl_node *expression, okl_value *out) { return fold_or_leave
 bool okl_fold_inexact(const okl_node *expression, okl_value *out) {
   return fold_or_leave(expression, true, out);
 }
+
+bool okl_integer_value(const okl_node *expression, int64_t *out) {
+  okl_value value;
+  if (!okl_is_integer_type(expression->type) || !okl_fold(expression, &value)) return false;
+  *out = value.i;
+  return value.i >= 0 || okl_is_signed(expression->type->scalar);
+}
+
+bool okl_is_integer(const okl_node *expression, int64_t value) {
+  int64_t found;
+  return okl_integer_value(expression, &found) && found == value;
+}

@@ -1,4 +1,4 @@
-/* Walks the tree and answers questions about expressions. */
+/* Walks, searches and compares trees. */
 #include "okl/tree/tree.h"
 
 #include <string.h>
@@ -21,7 +21,59 @@ static bool is_of_kind(const okl_node *node, const void *kind) {
   return node->kind == *(const okl_node_kind *)kind;
 }
 
-bool okl_holds_kind(const okl_node *node, okl_node_kind kind) { return okl_search(node, is_of_kind, &kind); }
+bool okl_holds_kind(const okl_node *code, okl_node_kind kind) { return okl_search(code, is_of_kind, &kind); }
+
+bool okl_holds_statement(const okl_node *code, okl_node_kind kind) {
+  if (code->type || code->kind == kind) return !code->type;
+  okl_each_child (child, code)
+    if (okl_holds_statement(child, kind)) return true;
+  return false;
+}
+
+static bool is_among(const okl_node *node, const void *variables) {
+  return node->kind == OKL_NODE_VARIABLE && okl_map_get(variables, node->symbol);
+}
+
+okl_node *okl_find_mention(const okl_node *code, const okl_map *variables) {
+  return okl_search(code, is_among, variables);
+}
+
+static bool is_named(const okl_node *node, const void *variable) { return okl_is_variable(node, variable); }
+
+bool okl_mentions(const okl_node *code, const okl_symbol *variable) {
+  return okl_search(code, is_named, variable);
+}
+
+static bool is_alike(const okl_node *node, const void *other) { return okl_same_expression(node, other); }
+
+bool okl_holds_expression(const okl_node *code, const okl_node *expression) {
+  return okl_search(code, is_alike, expression);
+}
+
+void okl_map_declarations(okl_unit *unit, const okl_node *code, okl_map *declared) {
+  if (code->type) return;
+  if (code->kind == OKL_NODE_DECLARE) okl_map_put(&unit->arena, declared, code->symbol, code);
+  if (code->kind == OKL_NODE_OUTER || code->kind == OKL_NODE_INNER)
+    okl_map_put(&unit->arena, declared, code->loop->counter, code);
+  okl_each_child (child, code) okl_map_declarations(unit, child, declared);
+}
+
+bool okl_spend_nodes(const okl_node *code, int *budget) {
+  if (--*budget <= 0) return false;
+  okl_each_child (child, code)
+    if (!okl_spend_nodes(child, budget)) return false;
+  return true;
+}
+
+bool okl_ends_with_label(const okl_node *block) {
+  const okl_node *last = okl_last_sibling(block->first_child);
+  return last && last->kind == OKL_NODE_LABEL;
+}
+
+okl_node *okl_as_written(okl_node *expression) {
+  while (okl_is_implicit_cast(expression)) expression = expression->first_child;
+  return expression;
+}
 
 okl_symbol *okl_variable_of(const okl_node *lvalue) {
   switch (lvalue->kind) {
@@ -31,67 +83,6 @@ okl_symbol *okl_variable_of(const okl_node *lvalue) {
   case OKL_NODE_DEREFERENCE:
     return okl_is_array_decay(lvalue->first_child) ? okl_variable_of(lvalue->first_child->first_child) : NULL;
   default: return NULL;
-  }
-}
-
-/* The function that a CALL names, or NULL if it goes through a pointer. */
-static okl_symbol *callee_of(const okl_node *call) {
-  const okl_node *callee = call->first_child;
-  bool is_direct = callee->kind == OKL_NODE_VARIABLE && callee->symbol->storage == OKL_STORAGE_FUNCTION;
-  return is_direct ? callee->symbol : NULL;
-}
-
-static bool is_impure_call(const okl_node *node) {
-  if (node->kind == OKL_NODE_BUILTIN) return !okl_is_pure_builtin(node->builtin);
-  return node->kind == OKL_NODE_CALL && !(callee_of(node) && callee_of(node)->is_pure);
-}
-
-bool okl_has_side_effects(const okl_node *expression) {
-  if (okl_is_store(expression) || is_impure_call(expression)) return true;
-  okl_each_child (child, expression)
-    if (okl_has_side_effects(child)) return true;
-  return false;
-}
-
-typedef OKL_LIST(okl_symbol *) symbol_list;
-
-typedef struct purity {
-  okl_arena *arena;
-  okl_symbol *function; /* The one being walked. */
-  okl_map callers;      /* Of each function, as a symbol_list. */
-  symbol_list impure;
-} purity;
-
-static void mark_impure(purity *state, okl_symbol *function) {
-  if (function->is_pure) okl_push(state->arena, &state->impure, function);
-  function->is_pure = false;
-}
-
-static bool find_effects(okl_node *node, void *context) {
-  purity *state = context;
-  if (is_impure_call(node) || node->kind == OKL_NODE_BARRIER ||
-      (okl_is_store(node) && !okl_variable_of(node->first_child))) {
-    mark_impure(state, state->function);
-  } else if (node->kind == OKL_NODE_CALL) {
-    symbol_list *callers = okl_map_record(state->arena, &state->callers, callee_of(node), sizeof *callers);
-    okl_push(state->arena, callers, state->function);
-  }
-  return state->function->is_pure;
-}
-
-/* Assumes every function pure, then spreads each effect from callees to callers. */
-void okl_find_pure_functions(okl_unit *unit, const okl_file *file) {
-  purity state = {.arena = &unit->arena};
-  okl_each (symbol, &file->symbols)
-    (*symbol)->is_pure = (*symbol)->storage == OKL_STORAGE_FUNCTION && !(*symbol)->is_kernel;
-  okl_each (symbol, &file->symbols) {
-    state.function = *symbol;
-    if (state.function->is_pure) okl_walk(state.function->definition, find_effects, &state);
-  }
-  for (int i = 0; i < state.impure.count; ++i) {
-    const symbol_list *callers = okl_map_get(&state.callers, state.impure.items[i]);
-    if (callers)
-      okl_each (caller, callers) mark_impure(&state, *caller);
   }
 }
 

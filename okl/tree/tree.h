@@ -7,6 +7,10 @@
 #include "okl/tree/type.h"
 
 typedef struct okl_node okl_node;
+typedef OKL_LIST(okl_node *) okl_node_list;
+typedef OKL_LIST(struct okl_symbol *) okl_symbols;
+
+enum { OKL_AXES = 3 }; /* Of a grid, and of a block. */
 
 typedef enum okl_storage {
   OKL_STORAGE_LOCAL,
@@ -30,13 +34,14 @@ typedef struct okl_symbol {
   okl_node *definition;      /* A constant's initialiser, a function's body; NULL for a prototype. */
   /* The value of a const scalar with a constant initialiser, else NULL. okl_fold looks through it. */
   const okl_value *known_value;
-  OKL_LIST(struct okl_symbol *) parameters; /* Of a function. */
+  okl_symbols parameters; /* Of a function. */
   bool is_kernel;
   bool is_specialized; /* A @specialize parameter. */
   bool is_made_shared; /* SHARED by our choice, so the user's own barriers need not cover it. */
   bool is_accumulator; /* An @accumulator: SHARED until okl_lower_matrix_loops. */
   bool is_pure; /* A function that changes nothing but its own variables; see okl_find_pure_functions. */
   const struct okl_helper_effects *effects; /* Of a helper; kept here by okl/passes/effects.c. */
+  const struct okl_helper_spans *spans;     /* Likewise, by okl/passes/reduce. */
 } okl_symbol;
 
 /* Children are listed in brackets. A condition has any scalar or pointer type. */
@@ -46,8 +51,8 @@ typedef enum okl_node_kind {
   OKL_NODE_VARIABLE, /* `symbol`. For a reference, it has the type referred to. */
   OKL_NODE_UNARY,    /* op [operand] */
   /* op [left, right], both of one type, except: a shift's count has its own; in `pointer +- integer` the
-   * pointer is on the left and the integer is unscaled; `pointer - pointer` is a long. Comparisons are int.
-   */
+   * pointer is on the left and the integer is unscaled; `pointer - pointer` is a long. Comparisons give
+   * an int. */
   OKL_NODE_BINARY,
   OKL_NODE_AND,         /* [condition, condition], an int */
   OKL_NODE_OR,          /* [condition, condition], an int */
@@ -97,8 +102,7 @@ typedef enum okl_node_kind {
    * removes it. */
   OKL_NODE_REDUCE,
   /* At block level: `reduction` [DECLARE of `other`, statement]. The statement merges `other` into `own`, an
-   * EXCLUSIVE. Leaves the total of all lanes in lane 0's `own`; okl/passes/reduce/fold.h says in what order.
-   */
+   * EXCLUSIVE. Leaves the total of all lanes in lane 0's `own`, in the order of okl/passes/reduce/fold.h. */
   OKL_NODE_FOLD,
   /* Made from marked FORs by okl_lower_loops: `loop` [count, body], which runs the body with
    * loop->counter from 0 to count - 1. The count has no side effect, and may be zero or negative. */
@@ -113,9 +117,9 @@ enum {
   OKL_WHILE = 8,
   OKL_PARENTHESIZED = 16,
   OKL_AFTER_BLANK_LINE = 32,
-  OKL_DEFERRED = 2048, /* An @atomic UPDATE that a CPU thread may hold back. */
-  OKL_SUPPLIED = 4096, /* A BUILTIN that is an okl_supplied_builtin. */
-  OKL_BARE_NAME = 1024 /* A vendor BUILTIN that is named, not called. */
+  OKL_DEFERRED = 64,  /* An @atomic UPDATE that a CPU thread may hold back. */
+  OKL_SUPPLIED = 128, /* A BUILTIN that is an okl_supplied_builtin. */
+  OKL_BARE_NAME = 256 /* A vendor BUILTIN that is named, not called. */
 };
 
 typedef enum okl_loop_kind { OKL_LOOP_PLAIN, OKL_LOOP_OUTER, OKL_LOOP_INNER } okl_loop_kind;
@@ -132,7 +136,7 @@ typedef struct okl_loop_attributes {
   okl_loop_mark within_tile;
   bool unchecked; /* @tile(..., check = false) */
   bool no_barrier;
-  int64_t max_inner_dims[3]; /* 0 if not written, as is simd_length. */
+  int64_t max_inner_dims[OKL_AXES]; /* 0 if not written, as is simd_length. */
   int simd_length;
   int unroll;         /* The count of `#pragma unroll`: 0 without one, 1 for nounroll, or OKL_UNROLL_FULLY. */
   int64_t safe_lanes; /* If not 0, iterations this far apart must run in order, as with OpenMP's safelen. */
@@ -179,15 +183,17 @@ struct okl_node {
   };
   union {
     const char *spelling; /* Of a CONSTANT that the user wrote as a number, else NULL. */
-    const struct okl_comments
+    const okl_comments
         *comments; /* Of a statement: above it; and after it, to the end of its line or block. */
   };
 };
 
 /* A parsed file. */
 typedef struct okl_file {
-  OKL_LIST(okl_symbol *) symbols; /* Functions and constants, in the order of their definitions. */
+  okl_symbols symbols; /* Functions and constants, in the order of their definitions. */
 } okl_file;
+
+/* ---- Parts of nodes ---- */
 
 #define okl_each_child(child, node) for (okl_node *child = (node)->first_child; child; child = child->next)
 
@@ -196,19 +202,45 @@ static inline okl_node *okl_child(const okl_node *node, int position) {
   while (position--) child = child->next;
   return child;
 }
+/* `node` itself if nothing follows it, or if it is NULL. */
+static inline okl_node *okl_last_sibling(okl_node *node) {
+  while (node && node->next) node = node->next;
+  return node;
+}
+/* Of a FOR, DO, OUTER or INNER. */
+static inline okl_node *okl_loop_body(const okl_node *loop) {
+  return okl_child(loop, loop->kind == OKL_NODE_FOR ? 3 : loop->kind == OKL_NODE_DO ? 0 : 1);
+}
+/* The size of a FOR's @tile, which is no child and so is missed by walks; else NULL. */
+static inline okl_node *okl_tile_size_of(const okl_node *node) {
+  return node->kind == OKL_NODE_FOR && node->attributes ? node->attributes->tile_size : NULL;
+}
+/* Of a CALL; of any other node, its first child. */
+static inline okl_node *okl_first_argument(const okl_node *call) {
+  return call->kind == OKL_NODE_CALL ? call->first_child->next : call->first_child;
+}
+/* The function that a CALL names. NULL if it goes through a pointer, and for any other node. */
+static inline okl_symbol *okl_callee_of(const okl_node *node) {
+  const okl_node *callee = node->kind == OKL_NODE_CALL ? node->first_child : NULL;
+  bool is_direct =
+      callee && callee->kind == OKL_NODE_VARIABLE && callee->symbol->storage == OKL_STORAGE_FUNCTION;
+  return is_direct ? callee->symbol : NULL;
+}
+/* The target of a REDUCE. Its step comes next. */
+static inline okl_node *okl_reduced_target(const okl_node *reduce) {
+  return reduce->first_child->first_child->first_child;
+}
 
-/* The one tree walker. Visits `node`, then its children if `visit` returned true. The visitor may
- * rewrite the node that it is given. */
-typedef bool okl_visitor(okl_node *node, void *context);
-void okl_walk(okl_node *node, okl_visitor *visit, void *context);
-/* The first node, in the order of okl_walk, that passes `test`; or NULL. */
-typedef bool okl_test(const okl_node *node, const void *context);
-okl_node *okl_search(const okl_node *node, okl_test *test, const void *context);
-/* Whether `node` or anything within it is of that kind. */
-bool okl_holds_kind(const okl_node *node, okl_node_kind kind);
+/* ---- What one node is ---- */
 
+static inline bool okl_is_plain_loop(const okl_node *node) {
+  return node->kind == OKL_NODE_FOR || node->kind == OKL_NODE_DO;
+}
 static inline bool okl_is_store(const okl_node *node) {
   return node->kind == OKL_NODE_ASSIGN || node->kind == OKL_NODE_UPDATE;
+}
+static inline bool okl_is_implicit_cast(const okl_node *node) {
+  return node->kind == OKL_NODE_CAST && node->flags & OKL_IMPLICIT;
 }
 static inline bool okl_is_array_decay(const okl_node *node) {
   return node->kind == OKL_NODE_CAST && node->first_child->type->kind == OKL_TYPE_ARRAY;
@@ -219,27 +251,69 @@ static inline bool okl_takes_address(const okl_node *node) {
 static inline bool okl_is_variable(const okl_node *node, const okl_symbol *variable) {
   return node->kind == OKL_NODE_VARIABLE && node->symbol == variable;
 }
-/* The target of a REDUCE. Its step comes next. */
-static inline okl_node *okl_reduced_target(const okl_node *reduce) {
-  return reduce->first_child->first_child->first_child;
+static inline bool okl_is_bit_field(const okl_node *node) {
+  return node->kind == OKL_NODE_MEMBER && node->member->is_bit_field;
 }
 static inline bool okl_calls_builtin(const okl_node *node, okl_builtin_kind kind) {
   return node->kind == OKL_NODE_BUILTIN && node->builtin->kind == kind;
 }
+static inline bool okl_calls_min_or_max(const okl_node *node) {
+  return okl_calls_builtin(node, OKL_BUILTIN_MIN) || okl_calls_builtin(node, OKL_BUILTIN_MAX);
+}
+
+/* ---- tree.c: walks and searches ---- */
+
+/* The one tree walker. Visits `node`, then its children if `visit` returned true. The visitor may
+ * rewrite the node that it is given. */
+typedef bool okl_visitor(okl_node *node, void *context);
+void okl_walk(okl_node *node, okl_visitor *visit, void *context);
+/* The first node, in the order of okl_walk, that passes `test`; or NULL. */
+typedef bool okl_test(const okl_node *node, const void *context);
+okl_node *okl_search(const okl_node *node, okl_test *test, const void *context);
+
+/* Each of these looks at `code` and everything within it. */
+
+bool okl_holds_kind(const okl_node *code, okl_node_kind kind);
+/* The same for a kind of statement. It is quicker, since it enters no expression. */
+bool okl_holds_statement(const okl_node *code, okl_node_kind kind);
+bool okl_holds_expression(const okl_node *code, const okl_node *expression);
+bool okl_mentions(const okl_node *code, const okl_symbol *variable);
+/* The first use of a variable in the set `variables`, or NULL. */
+okl_node *okl_find_mention(const okl_node *code, const okl_map *variables);
+/* Maps each variable that it declares to its DECLARE, and each counter to its OUTER or INNER. */
+void okl_map_declarations(okl_unit *unit, const okl_node *code, okl_map *declared);
+/* Takes one from *budget for each node, and returns whether any is left. It stops early when none is. */
+bool okl_spend_nodes(const okl_node *code, int *budget);
+
+static inline bool okl_is_innermost(const okl_node *inner) {
+  return !okl_holds_statement(okl_loop_body(inner), OKL_NODE_INNER);
+}
+bool okl_ends_with_label(const okl_node *block);
+
+/* Whether two expressions are written alike. */
+bool okl_same_expression(const okl_node *a, const okl_node *b);
+/* The variable that an lvalue is a part of (`s` in `s.a[i]`), or NULL if it is reached by a pointer. */
+okl_symbol *okl_variable_of(const okl_node *lvalue);
+/* `expression` without the implicit casts around it. */
+okl_node *okl_as_written(okl_node *expression);
+
+/* ---- purity.c ---- */
 
 /* Whether evaluating the expression may store, print or call code that does. */
 bool okl_has_side_effects(const okl_node *expression);
 /* Sets is_pure on the file's functions. The parser calls it last. */
 void okl_find_pure_functions(okl_unit *unit, const okl_file *file);
-/* Whether two expressions are written alike. */
-bool okl_same_expression(const okl_node *a, const okl_node *b);
-/* The variable that an lvalue is a part of (`s` in `s.a[i]`), or NULL if it is reached by a pointer. */
-okl_symbol *okl_variable_of(const okl_node *lvalue);
+
+/* ---- fold.c ---- */
+
 /* Evaluates a constant expression of scalar type; returns false if it is not one. */
 bool okl_fold(const okl_node *expression, okl_value *out);
 /* Also evaluates math such as exp, whose last bit may differ from what a back end would compute, and the
  * elements and members of constants. */
 bool okl_fold_inexact(const okl_node *expression, okl_value *out);
+/* Whether it is an integer constant that int64_t holds. */
+bool okl_integer_value(const okl_node *expression, int64_t *out);
+bool okl_is_integer(const okl_node *expression, int64_t value);
 /* Finds the initialiser of a part of file-scope or static data. *out is NULL if that part is zero. */
 bool okl_find_data(const okl_node *place, const okl_node **out);
 

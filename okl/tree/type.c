@@ -155,3 +155,7 @@ const char *okl_type_name(okl_unit *unit, const okl_type *type) {
   return okl_format(&unit->arena, "%s%s%s%s", qualifier_text(qualifiers), specifier_text(unit, type),
                     *declarator && *declarator != '[' ? " " : "", declarator);
 }
+
+const char *okl_unqualified_name(okl_unit *unit, const okl_type *type) {
+  return okl_type_name(unit, okl_unqualified(unit, type));
+}

@@ -30,7 +30,7 @@ typedef struct okl_member {
   const struct okl_dim *dim; /* The parser's. */
   bool is_anonymous;         /* A struct or union that the user left unnamed; the parser makes up its name. */
   bool is_bit_field;
-  int first_bit, bits;
+  int bits;
 } okl_member;
 
 typedef struct okl_record {
@@ -95,6 +95,7 @@ bool okl_same_type(const okl_type *a, const okl_type *b);
 bool okl_same_parameters(const okl_type *a, const okl_type *b);
 /* As a user would write it, for messages. */
 const char *okl_type_name(okl_unit *unit, const okl_type *type);
+const char *okl_unqualified_name(okl_unit *unit, const okl_type *type);
 
 static inline bool okl_is_integer_type(const okl_type *type) {
   return type->kind == OKL_TYPE_SCALAR && !okl_is_real(type->scalar);

@@ -6,7 +6,7 @@
 #include "okl/emit/cpu/cpu.h"
 #include "okl/emit/gpu/gpu.h"
 #include "okl/passes/atomics.h"
-#include "okl/passes/statements.h"
+#include "okl/passes/rewrite.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The steps of the GPU lowering in their order, and its hooks for the printer. */
 #include "okl/emit/gpu/target.h"
 #include "okl/passes/linear.h"
-#include "okl/passes/statements.h"
+#include "okl/passes/rewrite.h"
 
 #include <string.h>
 

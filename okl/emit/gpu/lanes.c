@@ -4,7 +4,7 @@
 #include "okl/emit/gpu/target.h"
 #include "okl/passes/extents.h"
 #include "okl/passes/linear.h"
-#include "okl/passes/statements.h"
+#include "okl/passes/rewrite.h"
 
 /* A block with an unbounded axis gets about this many lanes in all. */
 enum { STRIDED_BLOCK_LANES = 128 };

@@ -1,7 +1,7 @@
 /* Places a GPU's barriers in a nest that a CPU will run, for check mode to judge the missing ones by. */
 #include "okl/emit/gpu/target.h"
 #include "okl/passes/linear.h"
-#include "okl/passes/statements.h"
+#include "okl/passes/rewrite.h"
 
 typedef struct rehearsal {
   okl_unit *unit;

@@ -2,7 +2,7 @@
 #ifndef OKL_EMIT_GPU_STATEMENTS_H
 #define OKL_EMIT_GPU_STATEMENTS_H
 
-#include "okl/passes/statements.h"
+#include "okl/passes/rewrite.h"
 
 /* The GOTOs of some code: for each label, an int that counts them. */
 okl_map okl_count_gotos(okl_unit *unit, okl_node *code);

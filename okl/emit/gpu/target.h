@@ -8,7 +8,7 @@
 #include "okl/emit/print.h"
 #include "okl/passes/effects.h"
 
-enum { OKL_AXES = 3, OKL_MOST_LANES = 1024 /* In a block, on every GPU. */ };
+enum { OKL_MOST_LANES = 1024 /* In a block, on every GPU. */ };
 
 typedef struct okl_gpu_nest {
   okl_nest *nest;

@@ -2,7 +2,7 @@
  * over that range. Every other stage then sees `n` as the lane, and no vector is left part empty. */
 #include "okl/emit/vector/stages.h"
 #include "okl/passes/linear.h"
-#include "okl/tree/build.h"
+#include "okl/tree/statements.h"
 
 enum { MOST_SUBSTITUTIONS = 16, MOST_ARRAYS = 16, MOST_ABSORBED = 16 };
 

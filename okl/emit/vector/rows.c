@@ -2,7 +2,7 @@
  * and `t % Q`, becomes the nest that it stands for: the quotient is then uniform and the remainder affine. */
 #include "okl/emit/vector/stages.h"
 #include "okl/passes/linear.h"
-#include "okl/tree/build.h"
+#include "okl/tree/statements.h"
 
 enum { SHORTEST_ROW = 3 };
 

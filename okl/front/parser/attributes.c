@@ -29,7 +29,7 @@ static void parse_max_inner_dims(okl_parser *parser, okl_attributes *attributes)
   do
     attributes->loop.max_inner_dims[axis++] =
         parse_bounded(parser, "an argument of @max_inner_dims", 1, INT_MAX);
-  while (axis < 3 && okl_accept(parser, ','));
+  while (axis < OKL_AXES && okl_accept(parser, ','));
 }
 
 static void parse_barrier_name(okl_parser *parser, okl_attributes *attributes) {

@@ -109,10 +109,8 @@ static okl_node *make_call(okl_parser *parser, const okl_builtin *builtin, const
                            okl_node_list arguments, okl_location where) {
   okl_each (argument, &arguments)
     if (okl_is_wrong(*argument)) return *argument;
-  okl_node *call =
-      okl_node_from(parser->unit, OKL_NODE_BUILTIN, type, where, arguments.items, arguments.count);
-  call->builtin = builtin;
-  return call;
+  return okl_with_builtin(
+      okl_node_from(parser->unit, OKL_NODE_BUILTIN, type, where, arguments.items, arguments.count), builtin);
 }
 
 okl_node *okl_pass_through(okl_parser *parser, const okl_name *name, const okl_type *type,
@@ -205,11 +203,8 @@ static okl_node *call_printf(okl_parser *parser, const okl_builtin *builtin, okl
 }
 
 static okl_node *special_value(okl_parser *parser, meaning found, okl_location where) {
-  const okl_type *type = found.type ? found.type : okl_scalar_type(OKL_F64);
-  okl_node *constant = okl_node_new(parser->unit, OKL_NODE_CONSTANT, type, where, NULL);
-  constant->value =
-      okl_convert((okl_value){.f64 = found.form == FORM_NAN ? NAN : INFINITY}, OKL_F64, type->scalar);
-  return constant;
+  return okl_make_real(parser->unit, found.type ? found.type->scalar : OKL_F64,
+                       found.form == FORM_NAN ? NAN : INFINITY, where);
 }
 
 /* isgreater and its kin. Each argument is evaluated once. */

@@ -69,8 +69,7 @@ static okl_symbol *add_operand(const scan *s, token_list *tokens, const char *na
   return operand;
 }
 
-/* Parses `earlier + later` or `function(earlier, later)`, which thus mean what they would in the user's text.
- */
+/* Parses `earlier + later` or `function(earlier, later)`, with the meaning that it has in the user's text. */
 static okl_node *parse_combination(const scan *s, const okl_type *type) {
   okl_parser *parser = s->parser;
   const okl_token *token = parser->token, *previous = parser->previous;
@@ -95,12 +94,6 @@ static okl_node *parse_combination(const scan *s, const okl_type *type) {
   return combination;
 }
 
-static okl_node *make_extreme(okl_parser *parser, const okl_type *type, double sign, okl_location where) {
-  okl_node *extreme = okl_make_integer(parser->unit, type->scalar, 0, where);
-  extreme->value = okl_convert((okl_value){.f64 = sign * INFINITY}, OKL_F64, type->scalar);
-  return extreme;
-}
-
 static bool calls_extreme(const scan *s, const okl_node *combination, okl_builtin_kind kind,
                           const char *real_name) {
   return okl_calls_builtin(combination, kind) || okl_calls_helper(s->parser, combination, real_name) ||
@@ -109,12 +102,15 @@ static bool calls_extreme(const scan *s, const okl_node *combination, okl_builti
 
 /* Of a number, or of one member of a vector. NULL if there is none. */
 static okl_node *scalar_identity(const scan *s, const okl_node *combination, const okl_type *type) {
+  okl_unit *unit = s->parser->unit;
   okl_location where = s->operation->location;
   int kind = s->operation->kind;
-  if (calls_extreme(s, combination, OKL_BUILTIN_MIN, "fmin")) return make_extreme(s->parser, type, 1, where);
-  if (calls_extreme(s, combination, OKL_BUILTIN_MAX, "fmax")) return make_extreme(s->parser, type, -1, where);
+  if (calls_extreme(s, combination, OKL_BUILTIN_MIN, "fmin"))
+    return okl_make_real(unit, type->scalar, INFINITY, where);
+  if (calls_extreme(s, combination, OKL_BUILTIN_MAX, "fmax"))
+    return okl_make_real(unit, type->scalar, -INFINITY, where);
   if (!is_operator(s->operation)) return NULL;
-  return okl_make_integer(s->parser->unit, type->scalar, kind == '*' ? 1 : kind == '&' ? -1 : 0, where);
+  return okl_make_integer(unit, type->scalar, kind == '*' ? 1 : kind == '&' ? -1 : 0, where);
 }
 
 static okl_node *make_identity(const scan *s, const okl_node *combination) {
@@ -143,10 +139,8 @@ static const okl_type *working_type(const okl_node *combination) {
 
 static okl_node *make_call(okl_parser *parser, okl_collective *collective, okl_location where,
                            okl_node *value, okl_node *second, okl_node *third) {
-  okl_node *call = okl_node_new(parser->unit, OKL_NODE_BUILTIN, okl_unqualified(parser->unit, value->type),
-                                where, value, second, third);
-  call->builtin = &collective->builtin;
-  return call;
+  return okl_make_builtin(parser->unit, &collective->builtin, okl_unqualified(parser->unit, value->type),
+                          where, value, second, third);
 }
 
 static okl_node *check_scan(const scan *s, okl_node *value, okl_node *start, okl_location where) {

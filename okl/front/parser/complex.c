@@ -28,11 +28,7 @@ okl_node *okl_make_complex(okl_parser *parser, const okl_type *type, okl_node *r
 }
 
 okl_node *okl_complex_part(okl_parser *parser, okl_node *complex, int part) {
-  const okl_member *member = &complex->type->record->members.items[part];
-  const okl_type *type = okl_qualified(parser->unit, member->type, complex->type->qualifiers);
-  okl_node *node = okl_node_new(parser->unit, OKL_NODE_MEMBER, type, complex->location, complex);
-  node->member = member;
-  return node;
+  return okl_make_member(parser->unit, complex, &complex->type->record->members.items[part]);
 }
 
 /* ---- Operators ---- */
@@ -146,15 +142,13 @@ static bool match_sum_by(okl_parser *parser, okl_node *node, sum *out) {
   return okl_same_expression(target, okl_child(value, 1));
 }
 
-static bool is_alike(const okl_node *node, const void *other) { return okl_same_expression(node, other); }
-
 static bool match_sum(okl_parser *parser, const okl_node *statement, sum *out) {
   if (statement->kind != OKL_NODE_EXPRESSION || !okl_is_complex(statement->first_child->type)) return false;
   for (okl_operator op = OKL_ADD; op <= OKL_SUBTRACT; ++op) {
     out->op = op;
     if (match_sum_by(parser, statement->first_child, out))
-      return !okl_search(out->term, is_alike, out->target) &&
-             !(out->factor && okl_search(out->factor, is_alike, out->target));
+      return !okl_holds_expression(out->term, out->target) &&
+             !(out->factor && okl_holds_expression(out->factor, out->target));
   }
   return false;
 }

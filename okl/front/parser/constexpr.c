@@ -48,7 +48,7 @@ static bool define(frame *self, frame *owner, const okl_symbol *variable, const 
 
 static bool call(frame *self, const okl_node *node, datum *out) {
   const okl_node *operand = node->first_child;
-  const okl_symbol *function = operand->kind == OKL_NODE_VARIABLE ? operand->symbol : NULL;
+  const okl_symbol *function = okl_callee_of(node);
   if (!function || !function->definition) return false;
   bool is_helper = self->runs_helpers && okl_helper_text(self->parser, node);
   if (!is_helper && !okl_is_constexpr(self->parser, function)) return false;
@@ -192,16 +192,10 @@ static outcome run(frame *self, const okl_node *statement) {
   return last;
 }
 
-static okl_node *make_constant(okl_unit *unit, const okl_type *type, okl_value value, okl_location where) {
-  okl_node *constant = okl_node_new(unit, OKL_NODE_CONSTANT, okl_unqualified(unit, type), where, NULL);
-  constant->value = value;
-  return constant;
-}
-
 okl_node *okl_fold_call(okl_parser *parser, okl_node *node) {
   datum value;
   if (node->type->kind != OKL_TYPE_SCALAR || !call(&(frame){.parser = parser}, node, &value)) return node;
-  return make_constant(parser->unit, node->type, *value.parts, node->location);
+  return okl_make_constant(parser->unit, node->type, *value.parts, node->location);
 }
 
 okl_node *okl_evaluate_constant(okl_parser *parser, const okl_node *node) {
@@ -210,11 +204,11 @@ okl_node *okl_evaluate_constant(okl_parser *parser, const okl_node *node) {
   if (!okl_fold_inexact(node, value.parts) &&
       !evaluate(&(frame){.parser = parser, .runs_helpers = true}, node, &value))
     return NULL;
-  if (!node->type->record) return make_constant(unit, node->type, *value.parts, node->location);
+  if (!node->type->record) return okl_make_constant(unit, node->type, *value.parts, node->location);
   okl_children members =
       okl_begin_node(parser, OKL_NODE_INITIALIZER, okl_unqualified(unit, node->type), node->location);
   for (int i = 0; i < node->type->record->members.count; ++i)
     okl_append_child(&members,
-                     make_constant(unit, okl_member_type(node->type), value.parts[i], node->location));
+                     okl_make_constant(unit, okl_member_type(node->type), value.parts[i], node->location));
   return members.parent;
 }

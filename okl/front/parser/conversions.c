@@ -21,9 +21,7 @@ bool okl_is_lvalue(const okl_node *node) {
   }
 }
 
-static bool has_address(const okl_node *node) {
-  return okl_is_lvalue(node) && !(node->kind == OKL_NODE_MEMBER && node->member->is_bit_field);
-}
+static bool has_address(const okl_node *node) { return okl_is_lvalue(node) && !okl_is_bit_field(node); }
 
 okl_node *okl_as_place(okl_parser *parser, okl_node *node) {
   if (node->kind != OKL_NODE_CONDITIONAL) return node;
@@ -65,8 +63,7 @@ okl_node *okl_value_of(okl_parser *parser, okl_node *node) {
 okl_node *okl_promote(okl_parser *parser, okl_node *node) {
   node = okl_value_of(parser, node);
   if (!okl_is_integer_type(node->type)) return okl_widened(parser, node);
-  bool is_narrow_field =
-      node->kind == OKL_NODE_MEMBER && node->member->is_bit_field && node->member->bits < 32;
+  bool is_narrow_field = okl_is_bit_field(node) && node->member->bits < 32;
   return node->type->scalar < OKL_I32 || is_narrow_field
              ? okl_implicit_cast(parser, okl_scalar_type(OKL_I32), node)
              : node;
@@ -78,14 +75,13 @@ const okl_type *okl_common_type(const okl_type *a, const okl_type *b) {
 }
 
 okl_node *okl_null_pointer(okl_parser *parser, const okl_type *type, okl_location where) {
-  return okl_node_new(parser->unit, OKL_NODE_CONSTANT, okl_unqualified(parser->unit, type), where, NULL);
+  return okl_make_constant(parser->unit, type, (okl_value){0}, where);
 }
 
 static bool is_null(const okl_node *node) {
-  okl_value value;
   if (is_pointer(node->type))
     return node->kind == OKL_NODE_CONSTANT && node->type->base->kind == OKL_TYPE_VOID;
-  return okl_is_integer_type(node->type) && okl_fold(node, &value) && !value.i;
+  return okl_is_integer(node, 0);
 }
 
 /* Whether two types differ at most in qualifiers and in array lengths that are not constant. */
@@ -198,8 +194,8 @@ okl_node *okl_convert_to(okl_parser *parser, const okl_type *type, okl_node *nod
   okl_node *converted = is_pointer(type) ? convert_pointer(parser, type, node, context) : NULL;
   if (converted) return converted;
   return okl_reject(parser, node->location, "cannot convert '%s' to '%s' %s",
-                    okl_type_name(parser->unit, okl_unqualified(parser->unit, from)),
-                    okl_type_name(parser->unit, okl_unqualified(parser->unit, type)), context);
+                    okl_unqualified_name(parser->unit, from), okl_unqualified_name(parser->unit, type),
+                    context);
 }
 
 static bool is_address_like(const okl_type *type) { return is_pointer(type) || okl_is_integer_type(type); }
@@ -232,7 +228,7 @@ okl_node *okl_require_integer(okl_parser *parser, okl_node *node, const char *wh
   node = okl_promote(parser, node);
   if (okl_is_integer_type(node->type) || okl_is_wrong(node)) return node;
   return okl_reject(parser, node->location, "%s must be an integer, not '%s'", what,
-                    okl_type_name(parser->unit, okl_unqualified(parser->unit, node->type)));
+                    okl_unqualified_name(parser->unit, node->type));
 }
 
 static okl_fit fit_of_pointer(const okl_type *type, const okl_node *value) {

@@ -130,10 +130,9 @@ static okl_node *parse_initial_value(okl_parser *parser, okl_symbol *symbol, boo
 
 static void find_known_value(okl_parser *parser, okl_symbol *symbol, const okl_node *initial) {
   okl_value value;
-  if (!initial || symbol->type->kind != OKL_TYPE_SCALAR || symbol->type->qualifiers != OKL_CONST ||
-      !okl_fold(initial, &value))
-    return;
-  symbol->known_value = (const okl_value *)okl_arena_copy(parser->arena, &value, sizeof value);
+  if (initial && symbol->type->kind == OKL_TYPE_SCALAR && symbol->type->qualifiers == OKL_CONST &&
+      okl_fold(initial, &value))
+    okl_set_known_value(parser->unit, symbol, value);
 }
 
 /* Returns what is wrong with a variable, as the end of a sentence, or NULL. */

@@ -135,7 +135,7 @@ static okl_symbol *parse_parameter(okl_parser *parser) {
 }
 
 static void parse_parameters(okl_parser *parser, step *function) {
-  OKL_LIST(okl_symbol *) parameters = {0};
+  okl_symbols parameters = {0};
   if (okl_keyword_of(parser->token) == OKL_KEYWORD_VOID && okl_after(parser->token)->kind == ')')
     okl_take(parser);
   okl_enter_scope(parser);

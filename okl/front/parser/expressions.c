@@ -8,8 +8,7 @@ static okl_node *parse_number(okl_parser *parser) {
   okl_literal literal = {0};
   if (!okl_read_literal(parser->unit, token, &literal)) return okl_wrong_expression(parser, token->location);
   okl_node *node =
-      okl_node_new(parser->unit, OKL_NODE_CONSTANT, okl_scalar_type(literal.scalar), token->location, NULL);
-  node->value = literal.value;
+      okl_make_constant(parser->unit, okl_scalar_type(literal.scalar), literal.value, token->location);
   if (literal.is_imaginary)
     return okl_make_complex(parser, okl_common_complex(parser, OKL_OPERANDS(node), false), NULL, node);
   if (token->kind == OKL_TOKEN_NUMBER) node->spelling = token->name->text;
@@ -257,8 +256,7 @@ static const okl_type *parse_measured_type(okl_parser *parser) {
   } else {
     operand = parse_unary(parser);
   }
-  if (operand->kind == OKL_NODE_MEMBER && operand->member->is_bit_field)
-    okl_reject(parser, where, "a bit-field has no size in bytes");
+  if (okl_is_bit_field(operand)) okl_reject(parser, where, "a bit-field has no size in bytes");
   return operand->type;
 }
 
@@ -346,7 +344,7 @@ static okl_node *parse_conditional(okl_parser *parser) {
 static okl_node *parse_throw(okl_parser *parser) {
   okl_unit *unit = parser->unit;
   okl_location where = okl_take(parser)->location;
-  if (unit->request->mode >= OKL_MODE_CUDA)
+  if (!okl_is_cpu_mode(unit->request->mode))
     okl_reject(parser, where, "a GPU has no exceptions; store an error code in memory");
   else okl_warning(unit, where, "OKL has no exceptions, so this 'throw' ends the program");
   okl_node *trap = okl_pass_through(parser, okl_intern_string(unit, "__builtin_trap"), okl_void_type(),
@@ -381,9 +379,7 @@ okl_node *okl_parse_expression(okl_parser *parser) {
   okl_node *node = okl_parse_assignment(parser);
   while (okl_accept(parser, ',')) {
     okl_node *second = okl_value_of(parser, okl_parse_assignment(parser));
-    node = okl_node_new(parser->unit, OKL_NODE_COMMA, okl_unqualified(parser->unit, second->type),
-                        node->location, okl_value_of(parser, node), second);
-    okl_check_height(parser, node);
+    node = okl_check_height(parser, okl_make_comma(parser->unit, okl_value_of(parser, node), second));
   }
   return node;
 }

@@ -31,16 +31,16 @@ static bool take_argument(format_reader *reader, char conversion, bool is_wide) 
     return false;
   }
   okl_node **argument = &reader->arguments.items[reader->used++];
-  const okl_type *type = okl_unqualified(parser->unit, (*argument)->type);
+  const okl_type *type = (*argument)->type;
   if (type->kind == OKL_TYPE_ERROR) return true;
   const char *needed = mismatch(conversion, type);
   if (needed) {
     okl_reject(parser, (*argument)->location, "'%s' needs %s, not '%s'", conversion_text(reader), needed,
-               okl_type_name(parser->unit, type));
+               okl_unqualified_name(parser->unit, type));
   } else if (okl_is_integer_type(type) && is_wide != (okl_size_of(type) == 8)) {
     if (!is_wide)
       okl_warning(parser->unit, (*argument)->location, "'%s' prints only the low 32 bits of this '%s'",
-                  conversion_text(reader), okl_type_name(parser->unit, type));
+                  conversion_text(reader), okl_unqualified_name(parser->unit, type));
     *argument = okl_make_cast(parser->unit, okl_scalar_type(is_wide ? OKL_I64 : OKL_I32), *argument);
   }
   return true;

@@ -115,8 +115,7 @@ okl_symbol *okl_parse_signature(okl_parser *parser, okl_declarator *out) {
   return function;
 }
 
-/* The earlier function that the declaration is about: the one with its parameters, or any if it is a kernel.
- */
+/* The earlier function that the declaration is about: the one with its parameters, or any for a kernel. */
 static okl_symbol *find_earlier(okl_parser *parser, const okl_declarator *declarator) {
   bool is_kernel = declarator->attributes.written[OKL_AT_KERNEL];
   const okl_overload *other = okl_map_get(&parser->space->functions, declarator->name);

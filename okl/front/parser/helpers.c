@@ -82,8 +82,8 @@ okl_node *okl_call_exact_helper(okl_parser *parser, const char *text, const okl_
 }
 
 const char *okl_helper_text(const okl_parser *parser, const okl_node *node) {
-  bool is_direct = node->kind == OKL_NODE_CALL && node->first_child->kind == OKL_NODE_VARIABLE;
-  return is_direct ? okl_map_get(&parser->helper_texts, node->first_child->symbol) : NULL;
+  const okl_symbol *callee = okl_callee_of(node);
+  return callee ? okl_map_get(&parser->helper_texts, callee) : NULL;
 }
 
 bool okl_calls_helper(const okl_parser *parser, const okl_node *node, const char *name) {

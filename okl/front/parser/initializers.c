@@ -312,7 +312,7 @@ static bool is_fixed_address(okl_parser *parser, okl_node *node, bool is_place) 
 
 /* Whether it is a number as the user spelt it, perhaps negated, which any compiler takes as it is. */
 static bool is_plain_number(const okl_node *node) {
-  if (node->kind == OKL_NODE_CAST && node->flags & OKL_IMPLICIT) node = node->first_child;
+  if (okl_is_implicit_cast(node)) node = node->first_child;
   if (node->kind == OKL_NODE_UNARY) node = node->first_child;
   return node->kind == OKL_NODE_CONSTANT;
 }

@@ -61,7 +61,7 @@ void okl_check_gotos(okl_parser *parser) {
 }
 
 static okl_node *new_statement(okl_parser *parser, okl_node_kind kind, const okl_token *token) {
-  return okl_node_new(parser->unit, kind, NULL, token->location, NULL);
+  return okl_make_simple(parser->unit, kind, token->location);
 }
 
 static okl_node *parse_named_label(okl_parser *parser) {

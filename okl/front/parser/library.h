@@ -68,8 +68,7 @@ okl_node *okl_convert_number(okl_parser *parser, const okl_type *type, okl_node 
 
 /* complex.c */
 
-/* The complex type that holds all the arguments. Without `integers_are_double`, integers have no say in it.
- */
+/* The complex type that holds all the arguments. Integers count only with `integers_are_double`. */
 const okl_type *okl_common_complex(okl_parser *parser, okl_node_list arguments, bool integers_are_double);
 /* A part that is NULL is zero. */
 okl_node *okl_make_complex(okl_parser *parser, const okl_type *type, okl_node *real, okl_node *imaginary);

@@ -1,7 +1,6 @@
 /* Reads and checks @mma, @elements and @accumulator. */
 #include "okl/tree/matrix.h"
 #include "okl/front/parser/library.h"
-#include "okl/passes/rewrite.h"
 
 bool okl_is_matrix_name(const okl_token *name) {
   return okl_is_word(name, "mma") || okl_is_word(name, "elements") || okl_is_word(name, "accumulator");
@@ -101,8 +100,7 @@ static okl_node *find_product(const header *h, const okl_node *store) {
   bool is_store = store->kind == OKL_NODE_ASSIGN ||
                   (store->kind == OKL_NODE_UPDATE && (store->op == OKL_ADD || store->op == OKL_SUBTRACT));
   okl_node *product = is_store ? store->first_child->next : NULL;
-  while (product && product->kind == OKL_NODE_CAST && product->flags & OKL_IMPLICIT)
-    product = product->first_child;
+  while (product && okl_is_implicit_cast(product)) product = product->first_child;
   if (is_store && !okl_is_real_type(store->type))
     okl_reject(parser, store->location, "@mma sums into float or double, not '%s'",
                okl_type_name(parser->unit, store->type));

@@ -6,7 +6,7 @@ static bool is_integer(const okl_node *node) { return okl_is_integer_type(node->
 static bool is_pointer(const okl_node *node) { return node->type->kind == OKL_TYPE_POINTER; }
 
 static const char *type_of(okl_parser *parser, const okl_node *node) {
-  return okl_type_name(parser->unit, okl_unqualified(parser->unit, node->type));
+  return okl_unqualified_name(parser->unit, node->type);
 }
 
 static okl_node *placed(okl_node *node, okl_location where) {
@@ -23,8 +23,7 @@ static okl_node *take_address(okl_parser *parser, okl_node *operand, okl_locatio
   if (operand->type->kind == OKL_TYPE_FUNCTION) return okl_value_of(parser, operand);
   operand = okl_as_place(parser, operand);
   if (!okl_is_lvalue(operand)) return okl_reject(parser, where, "a temporary value has no address");
-  if (operand->kind == OKL_NODE_MEMBER && operand->member->is_bit_field)
-    return okl_reject(parser, where, "a bit-field has no address");
+  if (okl_is_bit_field(operand)) return okl_reject(parser, where, "a bit-field has no address");
   okl_check_depth(parser, operand->type->depth + 1, where);
   return placed(okl_make_address(parser->unit, operand), where);
 }
@@ -257,9 +256,7 @@ okl_node *okl_check_member(okl_parser *parser, okl_node *operand, const okl_toke
   do {
     const okl_member *member = okl_find_member(parser, operand->type, name);
     if (!member) return okl_wrong_expression(parser, name->location);
-    type = okl_qualified(parser->unit, member->type, operand->type->qualifiers);
-    operand = okl_node_new(parser->unit, OKL_NODE_MEMBER, type, operand->location, operand);
-    operand->member = member;
+    operand = okl_make_member(parser->unit, operand, member);
   } while (operand->member->is_anonymous);
   return operand;
 }

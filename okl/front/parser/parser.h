@@ -8,9 +8,7 @@
 
 #include "okl/base/nearest.h"
 #include "okl/front/parse.h"
-#include "okl/tree/build.h"
-
-typedef OKL_LIST(okl_node *) okl_node_list;
+#include "okl/tree/statements.h"
 
 /* A namespace, the file's own scope, or the enumerators of an enumeration. */
 typedef struct okl_namespace {

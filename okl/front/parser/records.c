@@ -19,7 +19,6 @@ static int64_t place_member(okl_member *member, int64_t bit) {
   bool fits_in_unit = member->is_bit_field && member->bits && bit % unit + member->bits <= unit;
   if (!fits_in_unit) bit = round_up(bit, unit);
   member->offset = bit / unit * unit / 8;
-  member->first_bit = (int)(bit % unit);
   return bit + (member->is_bit_field ? member->bits : 8 * okl_size_of(member->type));
 }
 
@@ -43,8 +42,7 @@ static void lay_out(okl_parser *parser, okl_record *record) {
   okl_check_depth(parser, record->depth, record->location);
 }
 
-/* A record's names include those within its anonymous members. Each leads to a member of the record itself.
- */
+/* A record's names include those within its anonymous members. Each leads to one of its own members. */
 typedef struct member_names {
   okl_map members;
   OKL_LIST(const okl_name *) names;
@@ -78,8 +76,7 @@ void okl_define_members(okl_parser *parser, okl_record *record) {
 const okl_member *okl_find_member(okl_parser *parser, const okl_type *type, const okl_token *name) {
   if (!type->record) {
     if (type->kind != OKL_TYPE_ERROR)
-      okl_reject(parser, name->location, "'%s' has no members",
-                 okl_type_name(parser->unit, okl_unqualified(parser->unit, type)));
+      okl_reject(parser, name->location, "'%s' has no members", okl_unqualified_name(parser->unit, type));
     return NULL;
   }
   const member_names *known = okl_map_record(parser->arena, &parser->members, type->record, sizeof *known);
@@ -87,7 +84,7 @@ const okl_member *okl_find_member(okl_parser *parser, const okl_type *type, cons
   if (member) return member;
   okl_nearest nearest = {.written = name->name->text};
   okl_each (candidate, &known->names) okl_consider(&nearest, (*candidate)->text);
-  const char *type_name = okl_type_name(parser->unit, okl_unqualified(parser->unit, type));
+  const char *type_name = okl_unqualified_name(parser->unit, type);
   if (!type->record->complete)
     okl_reject(parser, name->location, "'%s' is declared but not defined, so it has no members", type_name);
   else

@@ -1,5 +1,4 @@
-/* Checks the form of a @reduce statement, and takes it apart into a target, a step, a merge and an identity.
- */
+/* Checks a @reduce statement, and takes it apart into a target, a step, a merge and an identity. */
 #include "okl/front/parser/library.h"
 
 #include <math.h>
@@ -20,19 +19,15 @@ typedef struct operation {
   const okl_builtin *extreme; /* A min or max, which stands in for `op`; or NULL. */
 } operation;
 
-static okl_node *first_operand(const okl_node *node) {
-  return node->kind == OKL_NODE_CALL ? node->first_child->next : node->first_child;
-}
-
 static bool is_conversion(const reader *state, const okl_node *node) {
   static const char *const helpers[] = {"widen", "narrow", "round_to_odd", "convert"};
   for (size_t i = 0; i < sizeof helpers / sizeof *helpers; ++i)
     if (okl_calls_helper(state->parser, node, helpers[i])) return true;
-  return node->kind == OKL_NODE_CAST && node->flags & OKL_IMPLICIT;
+  return okl_is_implicit_cast(node);
 }
 
 static okl_node *unconverted(const reader *state, okl_node *node) {
-  while (is_conversion(state, node)) node = first_operand(node);
+  while (is_conversion(state, node)) node = okl_first_argument(node);
   return node;
 }
 
@@ -50,14 +45,10 @@ static okl_symbol *new_placeholder(const reader *state, const char *name) {
   return symbol;
 }
 
-static bool is_target(const okl_node *node, const void *state) {
-  return okl_same_expression(node, ((const reader *)state)->target);
-}
-
 static bool replace_target(okl_node *node, void *context) {
   reader *state = context;
   bool widens = okl_calls_helper(state->parser, node, "widen");
-  if (!is_target(widens ? first_operand(node) : node, state)) return true;
+  if (!okl_same_expression(widens ? okl_first_argument(node) : node, state->target)) return true;
   okl_node *own = named(state, state->reduction->own);
   okl_replace(node, okl_is_narrow(node->type) ? converted(state, node->type, own) : own);
   ++state->mentions;
@@ -69,7 +60,7 @@ static void name_extreme(const reader *state, okl_node *node) {
   node = unconverted(state, node);
   okl_node *test = node->first_child;
   if (node->kind != OKL_NODE_CONDITIONAL || node->type->kind != OKL_TYPE_SCALAR ||
-      test->kind != OKL_NODE_BINARY || !okl_search(node, is_target, state) ||
+      test->kind != OKL_NODE_BINARY || !okl_holds_expression(node, state->target) ||
       okl_holds_kind(node, OKL_NODE_ASSIGN) || okl_holds_kind(node, OKL_NODE_UPDATE))
     return;
   bool is_less = test->op == OKL_LESS || test->op == OKL_LESS_EQUAL;
@@ -83,13 +74,13 @@ static void name_extreme(const reader *state, okl_node *node) {
   name_extreme(state, left);
   name_extreme(state, right);
   okl_node *call =
-      okl_node_new(state->parser->unit, OKL_NODE_BUILTIN, left->type, node->location, left, right);
-  call->builtin = okl_find_builtin(is_less == takes_left ? "min" : "max");
+      okl_make_builtin(state->parser->unit, okl_find_builtin(is_less == takes_left ? "min" : "max"),
+                       left->type, node->location, left, right);
   okl_replace(node, okl_implicit_cast(state->parser, node->type, call));
 }
 
-static bool is_own(const okl_node *node, const void *state) {
-  return okl_is_variable(node, ((const reader *)state)->reduction->own);
+static bool is_own(const okl_node *node, const reader *state) {
+  return okl_is_variable(node, state->reduction->own);
 }
 
 /* ---- Operators ---- */
@@ -109,8 +100,7 @@ static bool read_operation(const reader *state, const okl_node *node, operation 
   static const okl_operator operators[] = {OKL_MULTIPLY, OKL_BIT_AND, OKL_BIT_OR, OKL_BIT_XOR};
   static const char *const extremes[] = {"min", "max", "fmin", "fmax"};
   *out = (operation){OKL_ADD, NULL};
-  if (okl_calls_builtin(node, OKL_BUILTIN_MIN) || okl_calls_builtin(node, OKL_BUILTIN_MAX))
-    out->extreme = node->builtin;
+  if (okl_calls_min_or_max(node)) out->extreme = node->builtin;
   for (size_t i = 0; i < sizeof extremes / sizeof *extremes; ++i)
     if (okl_calls_helper(state->parser, node, extremes[i])) out->extreme = okl_find_builtin(extremes[i]);
   for (size_t i = 0; i < sizeof operators / sizeof *operators; ++i)
@@ -129,7 +119,7 @@ static bool is_chain(const reader *state, okl_node *node, operation wanted) {
   node = unconverted(state, node);
   if (is_own(node, state)) return true;
   if (!read_operation(state, node, &found) || !are_alike(found, wanted)) return false;
-  okl_node *left = first_operand(node), *right = left->next;
+  okl_node *left = okl_first_argument(node), *right = left->next;
   if (is_fused(state, node)) return is_chain(state, right->next, wanted);
   return is_chain(state, left, wanted) ||
          (!applies(state, node, OKL_SUBTRACT) && is_chain(state, right, wanted));
@@ -160,10 +150,9 @@ static okl_node *scalar_identity(const reader *state, okl_scalar scalar, operati
     int64_t most = okl_is_signed(scalar) ? INT64_MAX >> (64 - 8 * okl_scalar_bytes(scalar)) : -1;
     integer = kind.extreme->kind == OKL_BUILTIN_MIN ? most : ~most;
   }
-  okl_node *identity = okl_make_integer(state->parser->unit, scalar, integer, state->at);
   if (okl_is_real(scalar) && (kind.extreme || kind.op == OKL_ADD))
-    identity->value = okl_convert((okl_value){.f64 = kind.extreme ? NAN : -0.0}, OKL_F64, scalar);
-  return identity;
+    return okl_make_real(state->parser->unit, scalar, kind.extreme ? NAN : -0.0, state->at);
+  return okl_make_integer(state->parser->unit, scalar, integer, state->at);
 }
 
 /* For a number, a vector or a complex number. */
@@ -186,8 +175,7 @@ static okl_node *merge_by(const reader *state, operation kind) {
   } else if (kind.extreme) {
     own = okl_promote(parser, own);
     merge =
-        okl_node_new(parser->unit, OKL_NODE_BUILTIN, own->type, state->at, own, okl_promote(parser, other));
-    merge->builtin = kind.extreme;
+        okl_make_builtin(parser->unit, kind.extreme, own->type, state->at, own, okl_promote(parser, other));
   } else {
     merge = okl_check_binary(parser, kind.op, own, other, state->at);
   }
@@ -203,7 +191,7 @@ static okl_node *merge_like(const reader *state, const okl_node *step) {
   if (call->kind != OKL_NODE_CALL && call->kind != OKL_NODE_BUILTIN) return NULL;
   for (okl_operator op = OKL_ADD; op <= OKL_BIT_XOR; ++op)
     if (applies(state, call, op)) return NULL;
-  okl_node *left = first_operand(call);
+  okl_node *left = okl_first_argument(call);
   if (!left || !left->next || left->next->next || !okl_same_type(left->type, left->next->type)) return NULL;
   if (call->kind == OKL_NODE_CALL && call->first_child->type->kind != OKL_TYPE_FUNCTION) return NULL;
   okl_node *own = is_own(unconverted(state, left), state) ? left : left->next,
@@ -291,8 +279,8 @@ static okl_node *function_parts(const reader *state, const okl_node *step, const
 static okl_node *without_postfix(okl_parser *parser, okl_node *update) {
   if (!okl_calls_helper(parser, update, "step")) return update;
   return okl_check_update(parser, strchr(okl_helper_text(parser, update), '+') ? OKL_ADD : OKL_SUBTRACT,
-                          first_operand(update), okl_make_integer(parser->unit, OKL_I32, 1, update->location),
-                          update->location);
+                          okl_first_argument(update),
+                          okl_make_integer(parser->unit, OKL_I32, 1, update->location), update->location);
 }
 
 /* The target of an update, or NULL after an error. */

@@ -74,11 +74,9 @@ static okl_node *parse_limit(okl_parser *parser, okl_location where) {
     double value = type->scalar == OKL_F64   ? limits[i].of_double
                    : type->scalar == OKL_F32 ? limits[i].of_float
                                              : limits[i].of_integer;
-    okl_node *constant =
-        okl_node_new(parser->unit, OKL_NODE_CONSTANT, okl_unqualified(parser->unit, type), where, NULL);
-    constant->value =
-        okl_convert((okl_value){.f64 = type->scalar == OKL_BOOL ? value > 0 : value}, OKL_F64, type->scalar);
-    return constant;
+    if (type->scalar == OKL_BOOL) value = value > 0;
+    return okl_make_constant(parser->unit, type,
+                             okl_convert((okl_value){.f64 = value}, OKL_F64, type->scalar), where);
   }
   okl_syntax_error(parser, name->location,
                    "OKL's numeric_limits has only min(), max(), lowest(), denorm_min(), epsilon(), "

@@ -9,7 +9,7 @@ static okl_children begin_block(okl_parser *parser) {
 }
 
 static okl_node *new_empty(okl_parser *parser) {
-  return okl_node_new(parser->unit, OKL_NODE_EMPTY, NULL, parser->token->location, NULL);
+  return okl_make_simple(parser->unit, OKL_NODE_EMPTY, parser->token->location);
 }
 
 void okl_parse_braced_statements(okl_parser *parser, okl_children *block) {
@@ -107,7 +107,7 @@ static okl_node *parse_if(okl_parser *parser) {
         okl_node_new(unit, OKL_NODE_IF, NULL, where, condition, parse_branch(parser, is_decided && !holds));
     okl_push(parser->arena, &chain, (chain_link){before, branch});
     if (!okl_accept_keyword(parser, OKL_KEYWORD_ELSE))
-      otherwise = okl_node_new(unit, OKL_NODE_EMPTY, NULL, where, NULL);
+      otherwise = okl_make_simple(unit, OKL_NODE_EMPTY, where);
     else if (holds || okl_keyword_of(parser->token) != OKL_KEYWORD_IF)
       otherwise = parse_branch(parser, holds);
   }
@@ -142,10 +142,8 @@ static okl_node *parse_loop_condition(okl_parser *parser, okl_children *before) 
   okl_node *condition = okl_require_condition(parser, parse_subject(parser, before));
   if (!before->parent->first_child) return condition;
   okl_location where = condition->location;
-  okl_node *exit =
-      okl_node_new(unit, OKL_NODE_BLOCK, NULL, where, okl_node_new(unit, OKL_NODE_BREAK, NULL, where, NULL));
-  okl_append_child(before, okl_node_new(unit, OKL_NODE_IF, NULL, where,
-                                        okl_make_unary(unit, OKL_NOT, condition), exit, new_empty(parser)));
+  okl_append_child(before, okl_make_if(unit, okl_make_unary(unit, OKL_NOT, condition),
+                                       okl_make_simple(unit, OKL_NODE_BREAK, where)));
   return okl_make_integer(unit, OKL_I32, 1, where);
 }
 
@@ -154,8 +152,7 @@ static okl_node *parse_expression_statement(okl_parser *parser) {
   okl_location where = parser->token->location;
   okl_node *expression = okl_parse_expression(parser);
   /* Nobody reads the `void *` that memcpy's result is converted to. */
-  if (expression->kind == OKL_NODE_CAST && expression->flags & OKL_IMPLICIT)
-    expression = expression->first_child;
+  if (okl_is_implicit_cast(expression)) expression = expression->first_child;
   return okl_node_new(parser->unit, OKL_NODE_EXPRESSION, NULL, where, okl_value_of(parser, expression));
 }
 
@@ -178,10 +175,6 @@ static void parse_fourth_clause(okl_parser *parser, okl_attributes *attributes) 
   okl_allow_attributes(parser, attributes, OKL_LOOP_ATTRIBUTES);
 }
 
-static bool names_variable(const okl_node *node, const void *variable) {
-  return okl_is_variable(node, variable);
-}
-
 static okl_node *parse_for(okl_parser *parser, okl_attributes *attributes) {
   okl_children loop = okl_begin_node(parser, OKL_NODE_FOR, NULL, okl_take(parser)->location);
   okl_expect(parser, '(');
@@ -193,7 +186,7 @@ static okl_node *parse_for(okl_parser *parser, okl_attributes *attributes) {
   bool has_step = !okl_at(parser, ';') && !okl_at(parser, ')');
   okl_node *step = has_step ? okl_value_of(parser, okl_parse_expression(parser)) : new_empty(parser);
   okl_append_child(&loop, step);
-  if (before.parent->first_child && okl_search(step, names_variable, before.parent->first_child->symbol))
+  if (before.parent->first_child && okl_mentions(step, before.parent->first_child->symbol))
     okl_reject(parser, step->location, "a loop's step cannot use the variable that its condition declares");
   if (okl_at(parser, '@')) okl_expected(parser, "';'");
   if (okl_accept(parser, ';')) parse_fourth_clause(parser, attributes);
@@ -235,7 +228,7 @@ static okl_node *parse_do(okl_parser *parser, const okl_attributes *attributes) 
 /* An expression or a barrier. Its attributes may also stand before the `;`. */
 static okl_node *parse_simple_statement(okl_parser *parser, okl_attributes *attributes) {
   const okl_token *barrier = attributes->written[OKL_AT_BARRIER], *start = parser->token;
-  okl_node *statement = barrier ? okl_node_new(parser->unit, OKL_NODE_BARRIER, NULL, barrier->location, NULL)
+  okl_node *statement = barrier ? okl_make_simple(parser->unit, OKL_NODE_BARRIER, barrier->location)
                                 : parse_expression_statement(parser);
   attributes->written[OKL_AT_BARRIER] = NULL;
   if (!(parser->token->flags & OKL_TOKEN_STARTS_LINE)) okl_parse_attributes(parser, attributes);
@@ -343,8 +336,7 @@ static const char *take_leading_comment(okl_parser *parser) {
 /* Gives the nodes of one statement, from `first` on, the comments and the blank line around it. */
 static void annotate(okl_parser *parser, okl_node *first, const okl_token *start, const char *leading) {
   if (start->flags & OKL_TOKEN_AFTER_BLANK_LINE) first->flags |= OKL_AFTER_BLANK_LINE;
-  okl_node *last = first;
-  while (last->next) last = last->next;
+  okl_node *last = okl_last_sibling(first);
   okl_comments after =
       parser->commented == parser->token ? (okl_comments){0} : okl_comments_before(parser, parser->token);
   const char *trailing = after.trailing;

@@ -60,7 +60,7 @@ okl_node *okl_call_on_members(okl_parser *parser, const char *name, bool needs_r
     if (okl_is_wrong(argument)) return argument;
     if (!suits_vector(vector, argument->type))
       return okl_reject(parser, where, "'%s' cannot work on '%s' and '%s'", name, vector_name,
-                        okl_type_name(parser->unit, okl_unqualified(parser->unit, argument->type)));
+                        okl_unqualified_name(parser->unit, argument->type));
     okl_text_format(&term, "%s%c%s", i ? ", " : "", 'a' + i, member_of(argument));
   }
   okl_text_put(&term, ")");

@@ -4,7 +4,7 @@
 #include "okl/passes/lanes.h"
 #include "okl/passes/linear.h"
 
-enum { AXES = 3, MOST_SUBSTITUTIONS = 16 };
+enum { MOST_SUBSTITUTIONS = 16 };
 
 /* An INNER around the code in hand. */
 typedef struct level {
@@ -15,7 +15,7 @@ typedef struct level {
 typedef struct lowering {
   okl_unit *unit;
   okl_exchanges exchanges;
-  level levels[AXES]; /* Outermost first. */
+  level levels[OKL_AXES]; /* Outermost first. */
   int depth;
   okl_effects *effects; /* Of the outermost level. */
   okl_sequence counts;  /* Declarations that go before it. */
@@ -94,7 +94,7 @@ static void add_level(lowering *state, int position) {
 static bool has_few_enough_lanes(const okl_nest *nest) {
   double all = 1;
   int64_t lanes;
-  for (int axis = 0; axis < AXES; ++axis)
+  for (int axis = 0; axis < OKL_AXES; ++axis)
     if (okl_integer_value(nest->lanes[axis], &lanes)) all *= (double)lanes;
   return all <= INT32_MAX;
 }
@@ -105,7 +105,7 @@ static bool order_lanes(lowering *state, const okl_node *collective) {
   const okl_nest *nest = state->exchanges.nest;
   const char *name = collective->builtin->name;
   okl_location at = collective->location;
-  if (!nest->lanes[0] || !nest->lanes[1] || !nest->lanes[2]) {
+  if (!okl_has_bounded_lanes(nest)) {
     okl_error(unit, at,
               "%s needs the number of lanes before the launch; put @max_inner_dims on the @outer loop", name);
     return false;
@@ -132,15 +132,8 @@ static bool order_lanes(lowering *state, const okl_node *collective) {
 
 static void hoist(lowering *state, okl_node *node, okl_sequence *out);
 
-static void append_all(okl_sequence *out, okl_sequence more) {
-  for (okl_node *statement = more.first, *next; statement; statement = next) {
-    next = statement->next;
-    okl_append(out, statement);
-  }
-}
-
 static okl_node *as_statement(okl_unit *unit, const okl_node *expression) {
-  return okl_node_new(unit, OKL_NODE_EXPRESSION, NULL, expression->location, okl_detach(unit, expression));
+  return okl_make_statement(unit, okl_detach(unit, expression));
 }
 
 /* Turns `condition ? values[0] : values[1]` into an IF, whose branches begin with `starts`. */
@@ -170,7 +163,7 @@ static void hoist_in_order(lowering *state, okl_node *node, okl_sequence *out) {
   if (!starts[0].first && !starts[1].first) return;
   if (node->kind == OKL_NODE_COMMA) {
     okl_append(out, as_statement(unit, first));
-    append_all(out, starts[0]);
+    okl_append_all(out, starts[0].first);
     okl_replace(node, values[0]);
     return;
   }
@@ -200,7 +193,7 @@ static bool header_holds_collective(const okl_node *loop) {
 static void hoist_from_block(lowering *state, okl_node *block);
 
 static void hoist_from_statement(lowering *state, okl_node *node, okl_sequence *out) {
-  bool is_loop = node->kind == OKL_NODE_FOR || node->kind == OKL_NODE_DO;
+  bool is_loop = okl_is_plain_loop(node);
   if (is_loop && header_holds_collective(node)) okl_open_loop(state->unit, node);
   if (node->kind == OKL_NODE_BLOCK) {
     hoist_from_block(state, node);

@@ -103,11 +103,8 @@ static void enter_if(writer *w, body *branch, okl_node *condition) {
 /* `for (int index = first; index < end; index = next)` */
 static void enter_loop(writer *w, body *loop, okl_symbol *index, okl_node *first, okl_node *end,
                        okl_node *next) {
-  *loop = (body){.block = okl_make_simple(w->unit, OKL_NODE_BLOCK, w->at)};
-  okl_node *node =
-      okl_node_new(w->unit, OKL_NODE_FOR, NULL, w->at, okl_make_declaration(w->unit, index, first),
-                   apply(w, use(w, index), OKL_LESS, end),
-                   okl_make_assignment(w->unit, use(w, index), next)->first_child, loop->block);
+  okl_node *node = okl_make_loop(w->unit, index, first, OKL_LESS, end, next, (okl_sequence){0});
+  *loop = (body){.block = okl_loop_body(node)};
   enter(w, loop, node);
 }
 
@@ -129,7 +126,7 @@ static okl_symbol *declare_shared(const writer *w, const char *name, const okl_t
 static const okl_type *slots_type(const writer *w) {
   okl_unit *unit = w->unit;
   okl_node *length = okl_make_integer(unit, OKL_I64, 1, w->at);
-  for (int axis = 0; axis < 3; ++axis) {
+  for (int axis = 0; axis < OKL_AXES; ++axis) {
     okl_node *lanes = okl_as_integer(unit, OKL_I64, okl_clone(unit, w->shared->nest->lanes[axis]));
     length = apply(w, length, OKL_MULTIPLY, okl_greater(unit, lanes, number(w, 1)));
   }
@@ -171,9 +168,7 @@ static okl_node *shuffle_in_group(const writer *w, okl_node *value, okl_node *so
                           : apply(w, lane_count(w), OKL_SUBTRACT, with(w, w->lane, OKL_BIT_AND, -GROUP));
   int64_t count;
   if (okl_integer_value(w->order->count, &count) && count % GROUP == 0) present = number(w, GROUP);
-  okl_node *call = okl_node_new(w->unit, OKL_NODE_BUILTIN, w->type, w->at, value, source, present);
-  call->builtin = &okl_group_shuffle;
-  return call;
+  return okl_make_builtin(w->unit, &okl_group_shuffle, w->type, w->at, value, source, present);
 }
 
 static okl_node *write_broadcast(writer *w, okl_node *operand, okl_node *lane) {
@@ -317,10 +312,10 @@ static partial_scan scan_in_block(writer *w, okl_node *value, okl_symbol *last) 
   okl_scan_operator op = operator_of(w);
   w->out = &work;
   if (op != OKL_SCAN_OPERATORS && w->unit->request->vector.bytes) {
-    okl_node *call = okl_node_new(w->unit, OKL_NODE_BUILTIN, okl_void_type(), w->at,
-                                  okl_make_address(w->unit, element(w, slots, number(w, 0))), lane_count(w));
-    call->builtin = &okl_vector_scans[op];
-    okl_append(&work, okl_node_new(w->unit, OKL_NODE_EXPRESSION, NULL, w->at, call));
+    okl_node *values = okl_make_address(w->unit, element(w, slots, number(w, 0)));
+    okl_node *call =
+        okl_make_builtin(w->unit, &okl_vector_scans[op], okl_void_type(), w->at, values, lane_count(w));
+    okl_append(&work, okl_make_statement(w->unit, call));
   } else if (op != OKL_SCAN_OPERATORS && (op > OKL_SCAN_MULTIPLY || okl_is_integer_type(w->type))) {
     scan_in_turn(w, slots); /* No order changes these. */
   } else {

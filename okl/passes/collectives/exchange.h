@@ -3,7 +3,7 @@
 #define OKL_PASSES_COLLECTIVES_EXCHANGE_H
 
 #include "okl/passes/passes.h"
-#include "okl/passes/statements.h"
+#include "okl/passes/rewrite.h"
 #include "okl/tree/collective.h"
 
 /* The lanes of an innermost INNER and those around it, numbered in the order of a serial run. */

@@ -4,7 +4,7 @@
 
 #include "okl/passes/linear.h"
 #include "okl/passes/passes.h"
-#include "okl/passes/statements.h"
+#include "okl/passes/rewrite.h"
 #include "okl/tree/matrix.h"
 
 typedef struct okl_matrix_range {

@@ -155,11 +155,11 @@ static void launch(okl_planner *p, const okl_node *root) {
   const okl_nest *nest = p->kernel->nests.items[entry];
   okl_operand one = okl_plan_integer(p, 1);
   okl_operand *arguments = okl_arena_array(p->unit->kept, okl_operand, nest->captures.count + 1);
-  okl_plan_launch planned = {{one, one, one}, {one, one, one}, arguments, nest->captures.count, 3};
+  okl_plan_launch planned = {{one, one, one}, {one, one, one}, arguments, nest->captures.count, OKL_AXES};
   p->in_extent = true;
   for (int i = 0; i < nest->outer_count; ++i)
     planned.blocks[nest->outer[i]->loop->axis] = block_count(p, nest->outer[i]->first_child, skip);
-  for (int axis = 0; axis < 3; ++axis)
+  for (int axis = 0; axis < OKL_AXES; ++axis)
     if (nest->lanes[axis]) planned.lanes[axis] = okl_plan_value(p, nest->lanes[axis]);
   p->in_extent = false;
   while (planned.axes > 1 && is_one(p, planned.blocks[planned.axes - 1]) &&

@@ -29,8 +29,8 @@ typedef struct okl_host_symbol {
 typedef struct okl_planner {
   okl_unit *unit;
   okl_lowered_kernel *kernel;
-  okl_map symbols;                /* okl_symbol to okl_host_symbol. */
-  OKL_LIST(okl_symbol *) helpers; /* Each after those that it calls. */
+  okl_map symbols;     /* okl_symbol to okl_host_symbol. */
+  okl_symbols helpers; /* Each after those that it calls. */
 
   OKL_LIST(okl_step) steps; /* Jumps name labels until the end. */
   OKL_LIST(int) labels;     /* The step of each. */

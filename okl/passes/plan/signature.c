@@ -58,8 +58,7 @@ static const char *keep_string(okl_unit *unit, const char *string) {
 static okl_parameter describe(okl_unit *unit, const okl_symbol *symbol) {
   const okl_type *type = symbol->type;
   bool is_memory = type->kind == OKL_TYPE_POINTER;
-  const okl_type *value = is_memory ? type->base : type, *element = value;
-  while (element->kind == OKL_TYPE_ARRAY) element = element->base;
+  const okl_type *value = is_memory ? type->base : type;
   okl_parameter parameter = {
       .name = keep_string(unit, symbol->name ? symbol->name->text : ""),
       .type_name = keep_string(unit, okl_type_name(unit, type)),
@@ -68,7 +67,7 @@ static okl_parameter describe(okl_unit *unit, const okl_symbol *symbol) {
                                           : OKL_PASS_SCALAR,
       .scalar = type->scalar,
       .bytes = (size_t)okl_size_of(value),
-      .read_only = is_memory && (element->qualifiers & OKL_CONST),
+      .read_only = is_memory && (okl_element_type(value)->qualifiers & OKL_CONST),
       .is_specialized = symbol->is_specialized,
   };
   flattening f = {0};
@@ -104,7 +103,7 @@ void okl_describe_kernel(okl_unit *unit, okl_lowered_kernel *kernel) {
   const okl_symbol *function = kernel->function;
   okl_map described = {0};
   okl_entry *entries = okl_arena_array(unit->kept, okl_entry, kernel->nests.count);
-  if (!kernel->signature) kernel->signature = okl_arena_new(unit->kept, okl_signature);
+  kernel->signature = okl_arena_new(unit->kept, okl_signature);
   *kernel->signature = (okl_signature){
       .name = keep_string(unit, function->name->text),
       .parameters = describe_all(unit, &described, function->parameters.items, function->parameters.count),

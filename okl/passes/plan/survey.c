@@ -129,25 +129,23 @@ static void visit_helper(survey *s, okl_symbol *function) {
 }
 
 /* Why the host cannot call `callee`, or NULL if it can. */
-static const char *obstacle_to_call(survey *s, const okl_node *callee) {
-  if (callee->kind != OKL_NODE_VARIABLE || callee->symbol->storage != OKL_STORAGE_FUNCTION)
-    return "a function through a pointer";
-  if (!callee->symbol->definition) return "a function that has no body";
-  if (callee->symbol->is_kernel) return "a kernel";
-  if (facts_of(s, callee->symbol)->being_surveyed) return "a function recursively";
+static const char *obstacle_to_call(survey *s, const okl_symbol *callee) {
+  if (!callee) return "a function through a pointer";
+  if (!callee->definition) return "a function that has no body";
+  if (callee->is_kernel) return "a kernel";
+  if (facts_of(s, callee)->being_surveyed) return "a function recursively";
   return s->depth > OKL_MAX_HEIGHT ? "helpers nested this deeply" : NULL;
 }
 
 static origin *visit_call(survey *s, const okl_node *node) {
-  const okl_node *callee = node->first_child;
-  const char *obstacle = obstacle_to_call(s, callee);
+  okl_symbol *function = okl_callee_of(node);
+  const char *obstacle = obstacle_to_call(s, function);
   if (obstacle) {
     okl_error(s->unit, node->location, "host code cannot call %s; pass the result as an argument", obstacle);
     return NULL;
   }
-  okl_symbol *function = callee->symbol;
   int position = 0;
-  for (const okl_node *argument = callee->next; argument; argument = argument->next, ++position) {
+  for (const okl_node *argument = okl_first_argument(node); argument; argument = argument->next, ++position) {
     origin *passed = visit(s, argument);
     if (position < function->parameters.count)
       merge(facts_of(s, function->parameters.items[position])->origin, passed);
@@ -203,7 +201,7 @@ static bool find_captures(okl_node *node, void *context) {
 static void visit_nest(survey *s) {
   okl_nest *nest = s->nest = s->planner->kernel->nests.items[s->nest_count++];
   for (int i = 0; i < nest->outer_count; ++i) visit(s, nest->outer[i]->first_child);
-  for (int axis = 0; axis < 3; ++axis)
+  for (int axis = 0; axis < OKL_AXES; ++axis)
     if (nest->lanes[axis]) visit(s, nest->lanes[axis]);
   okl_walk(nest->block, find_captures, s);
   okl_each (required, &nest->requirements) visit(s, required->condition);

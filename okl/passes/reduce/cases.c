@@ -21,8 +21,6 @@ typedef struct separator {
   int budget;      /* Of statements in the nest. */
 } separator;
 
-static bool is_named(const okl_node *node, const void *variable) { return okl_is_variable(node, variable); }
-
 typedef struct setting {
   okl_unit *unit;
   const okl_symbol *index;
@@ -31,7 +29,7 @@ typedef struct setting {
 
 static bool set_index(okl_node *node, void *context) {
   const setting *to = context;
-  if (is_named(node, to->index))
+  if (okl_is_variable(node, to->index))
     okl_replace(node, okl_make_integer(to->unit, node->type->scalar, to->value, node->location));
   return true;
 }
@@ -39,7 +37,7 @@ static bool set_index(okl_node *node, void *context) {
 /* The target of `reduce` is spelt out. */
 static void separate(okl_unit *unit, okl_node *reduce, const enclosure *loop, const okl_scope *scope) {
   while (loop && (!okl_map_get(&scope->declared, loop->range.index) ||
-                  !okl_search(okl_reduced_target(reduce), is_named, loop->range.index)))
+                  !okl_mentions(okl_reduced_target(reduce), loop->range.index)))
     loop = loop->outer;
   if (!loop) return;
   okl_sequence cases = {0};
@@ -82,7 +80,7 @@ static bool try_scope(separator *state, okl_node *reduce, const enclosure *loops
   int64_t cases = 1;
   for (const enclosure *loop = loops; loop && cases <= OKL_MOST_CASES; loop = loop->outer) {
     if (!okl_map_get(&scope->declared, loop->range.index)) continue;
-    if (okl_search(first, is_named, loop->range.index)) cases *= loop->range.trips;
+    if (okl_mentions(first, loop->range.index)) cases *= loop->range.trips;
     okl_walk(first, set_index, &(setting){state->unit, loop->range.index, loop->range.first});
   }
   if (cases > OKL_MOST_CASES || cases > state->budget || okl_same_expression(first, target) ||

@@ -17,17 +17,16 @@ int64_t okl_most_folded_on_gpu(okl_unit *unit, const okl_nest *nest) {
   enum { LARGEST_BLOCK = 1024 };
   int64_t most = 1;
   if (okl_integer_value(okl_lanes_in_all(unit, nest), &most)) return most > 1 ? most : 1;
-  for (int axis = 0; axis < 3; ++axis) {
+  for (int axis = 0; axis < OKL_AXES; ++axis) {
     int64_t lanes = 0;
     okl_integer_value(okl_lanes_on(unit, nest, axis), &lanes);
-    for (int level = 0; level < nest->outer_count && !lanes; ++level)
-      lanes = nest->outer[level]->loop->attributes->max_inner_dims[axis];
+    if (!lanes) lanes = okl_promised_lanes(nest, axis);
     most = lanes && lanes < LARGEST_BLOCK / most ? most * lanes : LARGEST_BLOCK;
   }
   return most;
 }
 
-okl_node *okl_place_in_row(okl_unit *unit, const okl_nest *nest, okl_symbol *const counters[3],
+okl_node *okl_place_in_row(okl_unit *unit, const okl_nest *nest, okl_symbol *const counters[OKL_AXES],
                            okl_scalar scalar) {
   okl_node *place = okl_make_integer(unit, scalar, 0, nest->root->location);
   for (int axis = 2; axis >= 0; --axis) {
@@ -61,34 +60,12 @@ okl_node *okl_applied(okl_unit *unit, const okl_reduction *reduction, const okl_
   return copy;
 }
 
-okl_symbol *okl_define_constant(okl_unit *unit, okl_sequence *code, const char *name, okl_node *value) {
-  okl_symbol *symbol =
-      okl_symbol_new(unit, name, okl_qualified(unit, value->type, OKL_CONST), value->location);
-  okl_append(code, okl_make_declaration(unit, symbol, value));
-  return symbol;
-}
-
-okl_node *okl_divide_up(okl_unit *unit, okl_node *value, okl_node *divisor) {
-  return okl_plus(unit, okl_arithmetic(unit, okl_plus(unit, value, -1), OKL_DIVIDE, divisor), 1);
-}
-
 okl_node *okl_make_lanes(okl_unit *unit, int axis, okl_node *count) {
   static const okl_loop_attributes ours = {.is_ours = true};
   okl_location at = count->location;
   okl_loop loop = {okl_symbol_new(unit, "lane", okl_scalar_type(count->type->scalar), at), axis, -1, &ours};
   okl_integer_value(count, &loop.most);
   return okl_make_parallel_loop(unit, OKL_NODE_INNER, loop, count, okl_make_simple(unit, OKL_NODE_BLOCK, at));
-}
-
-okl_node *okl_make_loop(okl_unit *unit, okl_symbol *index, okl_node *start, okl_operator op, okl_node *bound,
-                        okl_node *next, okl_sequence body) {
-  okl_location at = index->location;
-  return okl_node_new(unit, OKL_NODE_FOR, NULL, at,
-                      start ? okl_make_declaration(unit, index, start)
-                            : okl_make_simple(unit, OKL_NODE_EMPTY, at),
-                      okl_make_binary(unit, op, okl_value_of_symbol(unit, index), bound),
-                      okl_make_assignment(unit, okl_value_of_symbol(unit, index), next)->first_child,
-                      okl_make_block(unit, body, at));
 }
 
 static bool is_end_of_jump(const okl_node *node, const void *unused) {

@@ -10,7 +10,7 @@
 
 #include "okl/passes/linear.h"
 #include "okl/passes/passes.h"
-#include "okl/passes/statements.h"
+#include "okl/passes/rewrite.h"
 
 /* 0 for one lane. */
 static inline int64_t okl_widest_gap(int64_t lanes) {
@@ -23,7 +23,7 @@ okl_node *okl_lanes_in_all(okl_unit *unit, const okl_nest *nest);
 /* The lanes that a GPU's folds have room for. A launch with more is refused. */
 int64_t okl_most_folded_on_gpu(okl_unit *unit, const okl_nest *nest);
 /* A lane's place in the row, as a `scalar`. `counters` hold its place on each axis; NULL stands for 0. */
-okl_node *okl_place_in_row(okl_unit *unit, const okl_nest *nest, okl_symbol *const counters[3],
+okl_node *okl_place_in_row(okl_unit *unit, const okl_nest *nest, okl_symbol *const counters[OKL_AXES],
                            okl_scalar scalar);
 
 /* A copy of `code` with copies of the lvalues `own` and `other` in the places of the reduction's symbols.
@@ -31,20 +31,10 @@ okl_node *okl_place_in_row(okl_unit *unit, const okl_nest *nest, okl_symbol *con
 okl_node *okl_applied(okl_unit *unit, const okl_reduction *reduction, const okl_node *code,
                       const okl_node *own, const okl_node *other);
 
-/* Appends the declaration of a new const variable. */
-okl_symbol *okl_define_constant(okl_unit *unit, okl_sequence *code, const char *name, okl_node *value);
-static inline okl_node *okl_value_of_symbol(okl_unit *unit, okl_symbol *symbol) {
-  return okl_make_variable(unit, symbol, symbol->location);
-}
-/* For a positive value. It cannot overflow. */
-okl_node *okl_divide_up(okl_unit *unit, okl_node *value, okl_node *divisor);
 /* An INNER of ours, with a new counter of the count's type and an empty body. */
 okl_node *okl_make_lanes(okl_unit *unit, int axis, okl_node *count);
-/* `for (index = start; index op bound; index = next) body`, where `next` may name the index. With no `start`,
- * the index is declared already. */
-okl_node *okl_make_loop(okl_unit *unit, okl_symbol *index, okl_node *start, okl_operator op, okl_node *bound,
-                        okl_node *next, okl_sequence body);
-/* Or a case. Without one, a loop is sure to pass through code that is put before and after it. */
+/* A `case` counts as a label. Without any, a loop is sure to pass through code that is put before and after
+ * it. */
 bool okl_holds_label_or_goto(const okl_node *code);
 
 #endif

@@ -3,10 +3,8 @@
 
 #include "okl/tree/build.h"
 
-enum {
-  MOST_SPELT_NODES = 512,
-  MOST_FOLLOWED_POINTERS = 8
-}; /* For one expression, to keep the pass linear. */
+/* For one expression, to keep the pass linear. */
+enum { MOST_SPELT_NODES = 512, MOST_FOLLOWED_POINTERS = 8 };
 
 /* Whether the address of `child` is wanted, and not its value. */
 static bool passes_place(const okl_node *parent, bool is_place) {
@@ -14,11 +12,6 @@ static bool passes_place(const okl_node *parent, bool is_place) {
 }
 
 /* ---- Spelling out ---- */
-
-static bool spend_node(okl_node *node, void *budget) {
-  (void)node;
-  return --*(int *)budget > 0;
-}
 
 int64_t okl_constant_divisor(const okl_node *node) {
   int64_t right;
@@ -61,8 +54,7 @@ static void simplify_quotient(const okl_scope *scope, okl_node *node) {
 static void spell_out(const okl_scope *scope, okl_node *node, bool is_place, int *budget) {
   okl_node *value =
       node->kind == OKL_NODE_VARIABLE && !is_place ? okl_only_value_of(scope->effects, node->symbol) : NULL;
-  if (value) okl_walk(value, spend_node, budget);
-  if (value && *budget > 0 &&
+  if (value && okl_spend_nodes(value, budget) &&
       (okl_map_get(&scope->declared, node->symbol) ? !okl_has_side_effects(value)
                                                    : okl_is_invariant(scope->effects, value))) {
     okl_replace(node, okl_clone(scope->unit, value));
@@ -175,14 +167,6 @@ bool okl_is_same_object(okl_node *a, okl_node *b) {
 
 /* ---- Scopes ---- */
 
-static bool note_declared(okl_node *node, void *context) {
-  okl_scope *scope = context;
-  if (node->kind == OKL_NODE_DECLARE) okl_map_put(&scope->unit->arena, &scope->declared, node->symbol, node);
-  if (node->kind == OKL_NODE_INNER || node->kind == OKL_NODE_OUTER)
-    okl_map_put(&scope->unit->arena, &scope->declared, node->loop->counter, node);
-  return !node->type;
-}
-
 static bool is_jump(const okl_node *node, const void *unused) {
   (void)unused;
   return node->kind == OKL_NODE_GOTO || node->kind == OKL_NODE_RETURN;
@@ -221,7 +205,7 @@ static void note_access(const okl_access *access, void *context) {
 okl_scope *okl_study_scope(okl_unit *unit, okl_effects *effects, const okl_nest *nest, okl_node *code) {
   okl_scope *scope = okl_arena_new(&unit->arena, okl_scope);
   *scope = (okl_scope){.unit = unit, .effects = effects, .nest = nest, .code = code};
-  okl_walk(code, note_declared, scope);
+  okl_map_declarations(unit, code, &scope->declared);
   if (!okl_search(code, is_jump, NULL)) okl_walk(code, note_certain, scope);
   okl_visit_accesses(effects, code, note_access, scope);
   return scope;

@@ -6,7 +6,7 @@
 #include "okl/passes/reduce/reduce.h"
 #include "okl/passes/reduce/places.h"
 
-enum { AXES = 3, MOST_LANES = 1 << 30 };
+enum { MOST_LANES = 1 << 30 };
 
 static okl_node *in_lanes(okl_unit *unit, int axis, okl_node *count, okl_sequence code) {
   okl_node *lanes = okl_make_lanes(unit, axis, count);
@@ -19,7 +19,7 @@ static okl_node *in_first_lane(okl_unit *unit, int axis, okl_sequence code, okl_
 }
 
 static okl_node *in_every_lane(okl_unit *unit, const okl_nest *nest, okl_sequence code) {
-  for (int axis = 0; axis < AXES; ++axis) {
+  for (int axis = 0; axis < OKL_AXES; ++axis) {
     okl_node *count = okl_lanes_on(unit, nest, axis);
     if (!axis || !okl_is_integer(count, 1)) code.first = code.last = in_lanes(unit, axis, count, code);
   }
@@ -57,10 +57,8 @@ static okl_node *compared(okl_unit *unit, const okl_node *left, okl_operator op,
 }
 
 static okl_node *sign_of(okl_unit *unit, const okl_node *real) {
-  okl_node *call =
-      okl_node_new(unit, OKL_NODE_BUILTIN, okl_scalar_type(OKL_I32), real->location, okl_clone(unit, real));
-  call->builtin = okl_find_builtin("signbit");
-  return call;
+  return okl_make_builtin(unit, okl_find_builtin("signbit"), okl_scalar_type(OKL_I32), real->location,
+                          okl_clone(unit, real));
 }
 
 static okl_node *either(okl_unit *unit, okl_node *left, okl_node *right) {
@@ -76,13 +74,6 @@ static okl_node *scalars_differ(okl_unit *unit, const okl_node *a, const okl_nod
                       either(unit, compared(unit, a, OKL_EQUAL, a), compared(unit, b, OKL_EQUAL, b)));
 }
 
-static okl_node *member_of(okl_unit *unit, const okl_node *record, const okl_member *member) {
-  const okl_type *type = okl_qualified(unit, member->type, record->type->qualifiers);
-  okl_node *node = okl_node_new(unit, OKL_NODE_MEMBER, type, record->location, okl_clone(unit, record));
-  node->member = member;
-  return node;
-}
-
 /* Appends code that sets `flag` if two lvalues differ. */
 static void compare(okl_unit *unit, okl_sequence *code, okl_symbol *flag, okl_node *a, okl_node *b) {
   okl_location at = a->location;
@@ -90,7 +81,9 @@ static void compare(okl_unit *unit, okl_sequence *code, okl_symbol *flag, okl_no
     okl_append(code, okl_make_if(unit, scalars_differ(unit, a, b), okl_make_setting(unit, flag, 1, at)));
   } else if (a->type->kind == OKL_TYPE_RECORD) {
     okl_each (member, &a->type->record->members)
-      if (member->name) compare(unit, code, flag, member_of(unit, a, member), member_of(unit, b, member));
+      if (member->name)
+        compare(unit, code, flag, okl_make_member(unit, okl_clone(unit, a), member),
+                okl_make_member(unit, okl_clone(unit, b), member));
   } else {
     okl_symbol *entry = okl_symbol_new(unit, "entry", okl_scalar_type(OKL_I64), at);
     okl_node *count = okl_make_integer(unit, OKL_I64, a->type->length, at);
@@ -265,7 +258,7 @@ static void limit_lanes(const okl_reducer *state) {
   okl_nest *nest = state->nest;
   okl_location at = state->gatherings.items->accumulator->location;
   int64_t product = 1, lanes;
-  for (int axis = 0; axis < AXES; ++axis)
+  for (int axis = 0; axis < OKL_AXES; ++axis)
     if (okl_integer_value(nest->lanes[axis], &lanes) && lanes > 0 &&
         (__builtin_mul_overflow(product, lanes, &product) || product > MOST_LANES))
       okl_fatal(unit, at, "@reduce needs a block of at most %d lanes; use @tile", MOST_LANES);

@@ -45,8 +45,7 @@ typedef struct okl_reducer {
 void okl_bound_lanes(okl_unit *unit, okl_nest *nest);
 /* cases.c: makes a @reduce whose target a short plain loop picks into one for each trip. */
 void okl_separate_targets(okl_unit *unit, const okl_nest *nest);
-/* sites.c: fills `sites` and `carriers`, and reports misuse. It may turn levels of the grid into plain loops.
- */
+/* sites.c: fills `sites` and `carriers`, and reports misuse. It may turn levels of the grid into FORs. */
 void okl_find_sites(okl_reducer *reducer);
 /* runs.c: makes the grid one of runs of blocks. Returns the loop over a run, and the second nest. That has no
  * code yet. */

@@ -36,10 +36,7 @@ static okl_node *make_block_loop(okl_unit *unit, okl_symbol *counter, okl_node *
 static void set_grid(okl_unit *unit, okl_nest *nest, const okl_loop *loops, okl_node *const *counts,
                      int levels, okl_sequence code) {
   okl_loop_attributes *limits = okl_arena_new(&unit->arena, okl_loop_attributes);
-  for (int level = nest->outer_count - 1; level >= 0; --level)
-    for (int axis = 0; axis < 3; ++axis)
-      if (nest->outer[level]->loop->attributes->max_inner_dims[axis])
-        limits->max_inner_dims[axis] = nest->outer[level]->loop->attributes->max_inner_dims[axis];
+  for (int axis = 0; axis < OKL_AXES; ++axis) limits->max_inner_dims[axis] = okl_promised_lanes(nest, axis);
   okl_location at = nest->root->location;
   okl_node *body = nest->block = okl_make_block(unit, code, at);
   for (int level = levels - 1; level >= 0; --level) {
@@ -56,9 +53,9 @@ static void set_grid(okl_unit *unit, okl_nest *nest, const okl_loop *loops, okl_
 okl_node *okl_demote_levels(okl_unit *unit, okl_nest *nest, unsigned kept) {
   enum { LIKELY_BLOCKS = 64 };
   okl_location at = nest->root->location;
-  okl_node *code = nest->block, *counts[3] = {okl_make_integer(unit, OKL_I32, 1, at)};
-  okl_loop loops[3] = {{okl_symbol_new(unit, "block", counts[0]->type, at), .most = 1}};
-  const okl_node *demoted[3];
+  okl_node *code = nest->block, *counts[OKL_AXES] = {okl_make_integer(unit, OKL_I32, 1, at)};
+  okl_loop loops[OKL_AXES] = {{okl_symbol_new(unit, "block", counts[0]->type, at), .most = 1}};
+  const okl_node *demoted[OKL_AXES];
   int levels = 0, plain = 0;
   for (int level = 0; level < nest->outer_count; ++level, kept >>= 1) {
     const okl_node *outer = nest->outer[level];
@@ -81,7 +78,7 @@ okl_node *okl_demote_levels(okl_unit *unit, okl_nest *nest, unsigned kept) {
 
 static bool weigh(okl_node *node, void *budget) {
   int *left = budget;
-  *left -= node->kind == OKL_NODE_FOR || node->kind == OKL_NODE_DO ? LIGHT_NODES : 1;
+  *left -= okl_is_plain_loop(node) ? LIGHT_NODES : 1;
   if (*left > 0 && node->kind == OKL_NODE_VARIABLE && node->symbol->storage == OKL_STORAGE_FUNCTION &&
       node->symbol->definition)
     okl_walk(node->symbol->definition, weigh, left);
@@ -106,7 +103,7 @@ static int64_t most_runs(const okl_reducer *state) {
 /* Declares each level's count on the host. One is evaluated only if those around it have blocks. Returns
  * their product. */
 static okl_symbol *count_blocks(okl_unit *unit, const okl_nest *nest, okl_sequence *host,
-                                okl_symbol *counts[3]) {
+                                okl_symbol *counts[OKL_AXES]) {
   okl_node *zero = okl_make_integer(unit, OKL_I64, 0, nest->root->location), *product = NULL;
   for (int level = 0; level < nest->outer_count; ++level) {
     okl_node *count = okl_as_integer(unit, OKL_I64, okl_detach(unit, nest->outer[level]->first_child));
@@ -120,7 +117,7 @@ static okl_symbol *count_blocks(okl_unit *unit, const okl_nest *nest, okl_sequen
 }
 
 /* The user's block, after the declarations of its counters. The innermost level moves fastest. */
-static okl_sequence block_number(okl_unit *unit, const okl_nest *nest, okl_symbol *const counts[3],
+static okl_sequence block_number(okl_unit *unit, const okl_nest *nest, okl_symbol *const counts[OKL_AXES],
                                  okl_node *number) {
   okl_sequence code = {0};
   for (int level = nest->outer_count - 1; level >= 0; --level) {
@@ -147,7 +144,7 @@ static okl_nest *make_second_nest(okl_unit *unit, okl_symbol *runs) {
   nest->root = okl_make_simple(unit, OKL_NODE_OUTER, at);
   set_grid(unit, nest, &(okl_loop){okl_symbol_new(unit, "block", count->type, at), .most = 1}, &count, 1,
            (okl_sequence){0});
-  for (int axis = 0; axis < 3; ++axis)
+  for (int axis = 0; axis < OKL_AXES; ++axis)
     nest->lanes[axis] = okl_make_integer(unit, OKL_I32, axis ? 1 : SECOND_LANES, at);
   return nest;
 }
@@ -187,7 +184,7 @@ okl_runs okl_make_runs(okl_reducer *state) {
                    .run = okl_symbol_new(unit, "run", okl_scalar_type(OKL_I64), at)};
   int shortest = shortest_run(nest);
   okl_sequence host = {0}, code = {0};
-  okl_symbol *counts[3] = {0}, *blocks = count_blocks(unit, nest, &host, counts), *steps;
+  okl_symbol *counts[OKL_AXES] = {0}, *blocks = count_blocks(unit, nest, &host, counts), *steps;
   okl_symbol *first =
       locate_run(unit, &code, blocks, measure_runs(unit, &host, blocks, shortest, &runs), runs.run, &steps);
   okl_symbol *step = okl_symbol_new(unit, "step", okl_scalar_type(OKL_I64), at);

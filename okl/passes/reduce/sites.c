@@ -1,5 +1,4 @@
-/* Finds a nest's @reduce statements, who shares each one's target, and how long lanes may accumulate for it.
- */
+/* Finds a nest's @reduce statements, who shares each target, and how long lanes may accumulate for it. */
 #include "okl/passes/reduce/places.h"
 #include "okl/passes/reduce/reduce.h"
 
@@ -12,8 +11,6 @@ typedef struct surroundings {
   int loop_count;
 } surroundings;
 
-typedef OKL_LIST(okl_node *) node_list;
-
 typedef struct finder {
   okl_unit *unit;
   okl_nest *nest;
@@ -21,7 +18,7 @@ typedef struct finder {
   OKL_LIST(surroundings) found;
   okl_map scopes;     /* By statement. */
   okl_map statements; /* From a target to its REDUCE. */
-  okl_map stores;     /* From a variable to a node_list of what writes it. */
+  okl_map stores;     /* From a variable to a okl_node_list of what writes it. */
 } finder;
 
 static const okl_scope *scope_of(finder *state, okl_node *code) {
@@ -47,8 +44,7 @@ static void collect(finder *state, okl_node *node, surroundings *around) {
     if (!outside.lanes) around->site.lanes = node;
     around->site.axes |= 1U << node->loop->axis;
     around->site.is_innermost = okl_is_innermost(node);
-  } else if ((node->kind == OKL_NODE_FOR || node->kind == OKL_NODE_DO) && !outside.lanes &&
-             loop_count < MOST_TRIED_LOOPS) {
+  } else if (okl_is_plain_loop(node) && !outside.lanes && loop_count < MOST_TRIED_LOOPS) {
     around->loops[around->loop_count++] = node;
   }
   okl_each_child (child, node) collect(state, child, around);
@@ -169,7 +165,7 @@ static bool follow(okl_node *node, void *context) {
   if (node->kind != OKL_NODE_VARIABLE || okl_map_get(&found->followed, node->symbol)) return !divided;
   okl_map_put(&state->unit->arena, &found->followed, node->symbol, node);
   okl_node *declaration = okl_use_of(state->effects, node->symbol)->declaration;
-  const node_list *stores = okl_map_get(&state->stores, node->symbol);
+  const okl_node_list *stores = okl_map_get(&state->stores, node->symbol);
   okl_need_depth(state->unit, (int)found->followed.count);
   if (node->symbol->storage == OKL_STORAGE_SHARED || found->followed.count > OKL_MAX_NESTING ||
       (declaration && okl_has_side_effects(declaration)))
@@ -185,7 +181,7 @@ static void note_store(const okl_access *access, void *context) {
   finder *state = context;
   okl_arena *arena = &state->unit->arena;
   if (!access->variable || !(access->how & OKL_WRITES)) return;
-  node_list *stores = okl_map_record(arena, &state->stores, access->variable, sizeof *stores);
+  okl_node_list *stores = okl_map_record(arena, &state->stores, access->variable, sizeof *stores);
   okl_push(arena, stores, access->node);
 }
 

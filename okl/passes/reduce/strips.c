@@ -3,11 +3,11 @@
 #include "okl/passes/extents.h"
 #include "okl/passes/reduce/reduce.h"
 
-enum { AXES = 3, BLOCK_LANES = 64 };
+enum { BLOCK_LANES = 64 };
 
 typedef struct stripper {
   okl_unit *unit;
-  int64_t widths[AXES]; /* 0 where the axis has its own bound. */
+  int64_t widths[OKL_AXES]; /* 0 where the axis has its own bound. */
 } stripper;
 
 static bool is_ordered_reduction(const okl_node *node, const void *unused) {
@@ -15,8 +15,8 @@ static bool is_ordered_reduction(const okl_node *node, const void *unused) {
   return node->kind == OKL_NODE_REDUCE && node->reduction->is_ordered;
 }
 
-/* `for (strip = 0; strip < count; strip += width) INNER (lane < min(width, count - strip)) { counter = ... }`
- */
+/* for (strip = 0; strip < count; strip += width)
+ *   INNER (lane < min(width, count - strip)) { counter = strip + lane; ... } */
 static void cut_into_strips(okl_unit *unit, okl_node *inner, int64_t width) {
   okl_location at = inner->location;
   okl_symbol *counter = inner->loop->counter;
@@ -58,10 +58,10 @@ static void cut_loops(const stripper *state, okl_node *node, bool in_lanes) {
 
 void okl_bound_lanes(okl_unit *unit, okl_nest *nest) {
   stripper state = {.unit = unit};
-  bool was_bounded[AXES];
-  for (int axis = 0; axis < AXES; ++axis) was_bounded[axis] = nest->lanes[axis];
+  bool was_bounded[OKL_AXES];
+  for (int axis = 0; axis < OKL_AXES; ++axis) was_bounded[axis] = nest->lanes[axis];
   okl_choose_lanes(unit, nest, BLOCK_LANES);
-  for (int axis = 0; axis < AXES; ++axis)
+  for (int axis = 0; axis < OKL_AXES; ++axis)
     if (!was_bounded[axis]) okl_integer_value(nest->lanes[axis], &state.widths[axis]);
   cut_loops(&state, nest->block, false);
 }
