@@ -18,24 +18,19 @@ static exact angle(exact z) { return cargl(z); }
 
 typedef struct function {
   const char *call;
-  double bound;        /* On the distance from the result, in ulp of its magnitude. */
-  bool has_c_specials; /* Infinite and NaN arguments give what Annex G says. */
-  exact (*unary)(exact);
+  double bound;          /* On the distance from the result, in ulp of its magnitude. */
+  exact (*unary)(exact); /* Infinite and NaN arguments of these give what Annex G says. */
   exact (*binary)(exact, exact);
 } function;
 
 static const function functions[] = {
-    {"z * w", 3, false, NULL, product},     {"z / w", 5, false, NULL, quotient},
-    {"abs(z)", 2, true, magnitude, NULL},   {"carg(z)", 6, true, angle, NULL},
-    {"cproj(z)", 0, true, cprojl, NULL},    {"sqrt(z)", 3, true, csqrtl, NULL},
-    {"exp(z)", 8, true, cexpl, NULL},       {"log(z)", 8, true, clogl, NULL},
-    {"csinh(z)", 8, false, csinhl, NULL},   {"ccosh(z)", 8, false, ccoshl, NULL},
-    {"tanh(z)", 16, false, ctanhl, NULL},   {"sin(z)", 8, false, csinl, NULL},
-    {"ccos(z)", 8, false, ccosl, NULL},     {"ctan(z)", 16, false, ctanl, NULL},
-    {"casin(z)", 8, false, casinl, NULL},   {"acos(z)", 8, false, cacosl, NULL},
-    {"catan(z)", 8, false, catanl, NULL},   {"casinh(z)", 8, false, casinhl, NULL},
-    {"cacosh(z)", 8, false, cacoshl, NULL}, {"catanh(z)", 8, false, catanhl, NULL},
-    {"pow(z, w)", 8, false, NULL, cpowl}};
+    {"z * w", 3, NULL, product},     {"z / w", 5, NULL, quotient},    {"abs(z)", 2, magnitude, NULL},
+    {"carg(z)", 6, angle, NULL},     {"cproj(z)", 0, cprojl, NULL},   {"sqrt(z)", 3, csqrtl, NULL},
+    {"exp(z)", 8, cexpl, NULL},      {"log(z)", 8, clogl, NULL},      {"csinh(z)", 8, csinhl, NULL},
+    {"ccosh(z)", 8, ccoshl, NULL},   {"tanh(z)", 16, ctanhl, NULL},   {"sin(z)", 8, csinl, NULL},
+    {"ccos(z)", 8, ccosl, NULL},     {"ctan(z)", 16, ctanl, NULL},    {"casin(z)", 8, casinl, NULL},
+    {"acos(z)", 8, cacosl, NULL},    {"catan(z)", 8, catanl, NULL},   {"casinh(z)", 8, casinhl, NULL},
+    {"cacosh(z)", 8, cacoshl, NULL}, {"catanh(z)", 8, catanhl, NULL}, {"pow(z, w)", 8, NULL, cpowl}};
 enum { FUNCTION_COUNT = COUNT_OF(functions) };
 
 typedef struct precision {
@@ -84,8 +79,7 @@ static bool is_same(long double a, long double b) {
 static double error_of(const function *f, const precision *type, exact z, exact w, exact found) {
   exact expected = f->unary ? f->unary(z) : f->binary(z, w);
   if (!isfinite(creall(z)) || !isfinite(cimagl(z)))
-    return !f->has_c_specials ||
-                   (is_same(creall(found), creall(expected)) && is_same(cimagl(found), cimagl(expected)))
+    return !f->unary || (is_same(creall(found), creall(expected)) && is_same(cimagl(found), cimagl(expected)))
                ? 0
                : INFINITY;
   long double size = cabsl(expected);

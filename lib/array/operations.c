@@ -76,6 +76,7 @@ const okl_operation okl_operations[OKL_OP_COUNT] = {
   [OKL_OP_EXP] = ANALYTIC(exp),
   [OKL_OP_EXP2] = MATH("exp2", 1, "exp2($0)", "cexp($0 * ($P)0.6931471805599453)"),
   [OKL_OP_EXPM1] = MATH("expm1", 1, "expm1($0)",
+    "isinf(creal($0)) | ($0 == 0) ? cexp($0) - ($P)1 : "
     COMPLEX("expm1(creal($0)) * cos(cimag($0)) - 2 * sin(cimag($0) / 2) * sin(cimag($0) / 2)", "cimag(cexp($0))")),
   [OKL_OP_FLOOR] = ROUNDING("floor", "floor($0)", NULL),
   [OKL_OP_IMAG] = PARTS("imag", "0", "0", "0", "cimag($0)"),

@@ -21,14 +21,17 @@ typedef struct okl_complex_function {
 #define EXP_LIMIT BY_TYPE(limit, 88, 709)
 #define INFINITE "(E)std::__builtin_inf()"
 #define HAS_INFINITY(z) "(std::isinf(" #z ".re) | std::isinf(" #z ".im))"
+#define HALF_PI "(E)1.57079632679489661923"
 #define LN2 "(E)0.693147180559945309417"
 
 /* clang-format off */
-/* The factors of the hyperbolic sine and cosine. The last, `m`, is 1 unless `ch` and `sh` would overflow. */
+/* The factors of the hyperbolic sine and cosine. The last, `m`, is 1 unless `ch` and `sh` would overflow. Where
+ * there is no angle, a part that is 0 or infinite at every angle stays so. */
 #define HYPERBOLIC EXP_LIMIT \
   "const E x = std::fabs(z.re), c = std::cos(z.im), s = std::sin(z.im);" \
   "const E m = std::exp(x > limit ? x / 2 : 0), ch = x > limit ? m / 2 : std::cosh(x);" \
-  "const E sh = std::copysign(x > limit ? m / 2 : std::sinh(x), z.re);"
+  "const E sh = std::copysign(x > limit ? m / 2 : std::sinh(x), z.re);" \
+  "const bool keeps_x = !std::isfinite(z.im) & (x == 0 | std::isinf(x));"
 /* The inverse sine and cosine from two roots, after Kahan. */
 #define ROOTS LARGE \
   "const bool is_large = std::fabs(z.re) > large || std::fabs(z.im) > large;" \
@@ -93,34 +96,39 @@ static const okl_complex_function functions[] = {
     {"cpow", "pow", 2,
      "T cpow(T z, T w) { return w == 0 ? 1 : z == 0 && w.re > 0 ? 0 : std::cexp(w * std::clog(z)); }"},
     {"csinh", "sinh", 1,
-     "T csinh(T z) {" HYPERBOLIC "return {sh * c * m, z.im == 0 ? z.im : ch * s * m}; }"},
+     "T csinh(T z) {" HYPERBOLIC "return {keeps_x ? x : sh * c * m, z.im == 0 ? z.im : ch * s * m}; }"},
     {"ccosh", "cosh", 1,
-     "T ccosh(T z) {" HYPERBOLIC "return {ch * c * m, z.im == 0 ? std::copysign((E)1, z.re) * z.im : sh * s * m}; }"},
+     "T ccosh(T z) {" HYPERBOLIC
+     "  if (keeps_x) return {x == 0 ? c : x, x == 0 ? x : s};"
+     "  return {ch * c * m, z.im == 0 ? std::copysign((E)1, z.re) * z.im : sh * s * m}; }"},
     {"ctanh", "tanh", 1,
      "T ctanh(T z) {" BY_TYPE(limit, 10, 22)
      "  const E x = std::fabs(z.re), t = std::tan(z.im), b = std::fma(t, t, (E)1);"
+     "  if (!std::isfinite(z.im)) return {std::isinf(x) ? std::copysign((E)1, z.re) : x == 0 ? z.re : t, std::isinf(x) ? 0 : t};"
      "  if (x > limit) return {std::copysign((E)1, z.re), 4 * t / b * std::exp(-2 * x)};"
      "  const E s = std::sinh(z.re), d = std::fma(b * s, s, (E)1);"
-     "  return {b * std::sqrt(std::fma(s, s, (E)1)) * s / d, t / d}; }"},
+     "  return {b * std::sqrt(std::fma(s, s, (E)1)) * s / d, z.im == 0 ? z.im : t / d}; }"},
     {"csin", "sin", 1, SWAPPED(csin, csinh)},
     {"ccos", "cos", 1, "T ccos(T z) { return std::ccosh(T(-z.im, z.re)); }"},
     {"ctan", "tan", 1, SWAPPED(ctan, ctanh)},
     {"casin", "asin", 1,
-     "T casin(T z) {" ROOTS "return {std::atan2(z.re, is_large ? std::fabs(z.im) : a.re * b.re - a.im * b.im), im}; }"},
+     "T casin(T z) {" ROOTS
+     "  return {z.re == 0 ? z.re : std::atan2(z.re, is_large ? std::fabs(z.im) : a.re * b.re - a.im * b.im), im}; }"},
     {"cacos", "acos", 1,
      "T cacos(T z) {" ROOTS
-     "  return {std::atan2(is_large ? std::fabs(z.im) : a.re, is_large ? z.re : b.re) * (is_large ? 1 : 2), -im}; }"},
+     "  const E re = std::atan2(is_large ? std::fabs(z.im) : a.re, is_large ? z.re : b.re) * (is_large ? 1 : 2);"
+     "  return {z.re == 0 ? " HALF_PI " : re, -im}; }"},
     {"catanh", "atanh", 1,
      "T catanh(T z) {" LARGE
      "  const E x = std::fabs(z.re), y = std::fabs(z.im);"
-     "  E re = 0, im = (E)1.57079632679489661923;"
+     "  E re = 0, im = std::isnan(y) ? y : " HALF_PI ";"
      "  if (x > large || y > large) {"
-     "    re = (1 / T(x, y)).re;"
+     "    re = " HAS_INFINITY(z) " ? 0 : (1 / T(x, y)).re;"
      "  } else {"
      "    re = x == 1 && y < 1 / large ? (" LN2 " - std::log(y)) / 2 : std::log1p(4 * x / std::fma(1 - x, 1 - x, y * y)) / 4;"
      "    im = std::atan2(2 * y, x == 1 && y == 0 ? 1 : std::fma(1 - x, 1 + x, -y * y)) / 2;"
      "  }"
-     "  return {std::copysign(re, z.re), std::copysign(im, z.im)}; }"},
+     "  return {std::copysign(x == 0 ? x : re, z.re), std::copysign(im, z.im)}; }"},
     {"catan", "atan", 1, SWAPPED(catan, catanh)},
     {"casinh", "asinh", 1, SWAPPED(casinh, casin)},
     {"cacosh", "acosh", 1,
