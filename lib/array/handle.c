@@ -58,15 +58,18 @@ static void describe_stored(const okl_expr *expr, okl_array_info *info) {
 }
 
 okl_array_info okl_array_describe(const okl_array *array) {
+  static const okl_array_info blank; /* GCC would zero it by a slow string instruction. */
+  okl_array_info info;
+  memcpy(&info, (const void *)&blank, sizeof info);
   okl_expr *expr = array ? okl_expr_of(array) : NULL;
-  if (!expr) return (okl_array_info){0};
-  okl_array_info info = {.device = expr->device,
-                         .dtype = expr->dtype,
-                         .shape = expr->shape,
-                         .count = okl_shape_count(&expr->shape),
-                         .is_lazy = expr->kind != OKL_EXPR_STORED,
-                         .read_only = array->read_only || expr->traits & OKL_IS_READ_ONLY,
-                         .is_shared = expr->traits & OKL_HAS_SHARED};
+  if (!expr) return info;
+  info.device = expr->device;
+  info.dtype = expr->dtype;
+  info.shape = expr->shape;
+  info.count = okl_shape_count(&expr->shape);
+  info.is_lazy = expr->kind != OKL_EXPR_STORED;
+  info.read_only = array->read_only || expr->traits & OKL_IS_READ_ONLY;
+  info.is_shared = expr->traits & OKL_HAS_SHARED;
   if (!info.is_lazy) describe_stored(expr, &info);
   okl_expr_free(expr);
   return info;

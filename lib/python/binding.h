@@ -92,6 +92,8 @@ typedef struct okl_py_array {
   int64_t count;
   okl_memory *memory; /* Its elements, once a kernel has been given them. */
   bool is_temporary;  /* It is known to die in its next use. */
+  bool was_sliced;
+  struct okl_py_views *views; /* Its recent ones, from its second slicing on. */
 } okl_py_array;
 
 extern PyTypeObject okl_py_array_base;
@@ -100,6 +102,9 @@ extern PyTypeObject *okl_py_array_type; /* okl.Array, its subclass. */
 static inline okl_py_array *okl_py_as_array(PyObject *object) {
   return Py_IS_TYPE(object, okl_py_array_type) ? (okl_py_array *)object : NULL;
 }
+/* Takes over `handle`, which is stored or held. */
+okl_py_array *okl_py_new_array(okl_array *handle, okl_device *device, okl_dtype dtype, const okl_shape *shape,
+                               int64_t count);
 /* Takes over the result of a call of libokl, and makes it a value. */
 PyObject *okl_py_publish(okl_status status, okl_array *array);
 /* The same for a call whose result goes to `made`. The second is for one that computes. */
@@ -110,6 +115,11 @@ PyObject *okl_py_publish(okl_status status, okl_array *array);
     okl_py_publish(made_status, made);                                                                       \
   })
 #define okl_py_compute(call) okl_py_make(okl_py_unlocked((call) ?: okl_array_hold(made)))
+
+/* ---- indexing.c ---- */
+
+extern PyMappingMethods okl_py_indexing;
+void okl_py_free_views(struct okl_py_views *views);
 
 /* ---- lookahead.c ---- */
 

@@ -16,6 +16,7 @@ if python_option.require(has_python, error_message: 'Python 3.11 or later is nee
     'dlpack.c',
     'functions.c',
     'graph.c',
+    'indexing.c',
     'kernel.c',
     'layout.c',
     'linalg.c',

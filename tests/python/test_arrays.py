@@ -107,6 +107,21 @@ def test_conversions_to_python() -> None:
         assert (twin.tolist(), twin.device, x.tolist()) == ([[2, -4]], x.device, [[1, -2]])
 
 
+def test_slices_that_come_again_are_the_same_views() -> None:
+    expected = np.arange(200.0).reshape(50, 4)
+    x = okl.asarray(expected, copy=True)
+    keys: list[Any] = [0, slice(0, 0), None, (..., 0), (0, ...), slice(1 << 70), slice(np.int8(3), None)]
+    for count in (0, 0, 45, 3):  # The third round has more than an array keeps.
+        for key in keys + [slice(k, k + 2) for k in range(count)]:
+            for each in (x, expected):
+                each[key] = each[key] + 1
+            assert_array_equal(x[key], expected[key], strict=True)
+    lazy = x * 2
+    rows = [lazy[1] for _ in range(3)]
+    rows[2][...] = -1
+    assert lazy[1].tolist() == rows[0].tolist() == [-1] * 4
+
+
 REFUSALS: list[tuple[Callable[[Any], object], type[Exception], str]] = [
     (lambda x: x + okl.ones(5), ValueError, r"\(2, 3, 4\).*\(5,?\)"),
     (lambda x: x[2], IndexError, "2"),
