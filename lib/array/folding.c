@@ -182,34 +182,37 @@ static void keep_own(FILE *source, const okl_fusion *fusion) {
 }
 
 static void resume_own(FILE *source, const okl_fusion *fusion) {
-  okl_open_lanes(source, fusion, true);
   fputs(okl_total_is_pair(fusion) ? "array_total own = {kept, kept_place};\n" : "array_total own = kept;\n",
         source);
 }
 
-/* So few lanes keep their totals in registers. */
-static void write_whole_strips(FILE *source, const okl_fusion *fusion) {
-  fprintf(source, "for (long first = start; first + %d <= last; first += %d) {\nconst long i0 = first + t;\n",
-          FEWEST_LANES, FEWEST_LANES);
-  okl_write_element(source, fusion);
-  okl_write_element_merge(source, fusion);
-  fputs("}\n", source);
-}
-
-void okl_write_part_totals(FILE *source, const okl_fusion *fusion) {
-  start_own(source, fusion);
-  bool is_one_row = fusion->form.variant & OKL_FOLD_SHORT && fusion->form.marked == 1;
-  if (is_one_row) write_whole_strips(source, fusion);
-  keep_own(source, fusion);
-  if (is_one_row)
-    fprintf(source,
-            "{\nconst int count = (last - start) & %d;\nconst long first = last - count;\nif (count) {\n",
-            FEWEST_LANES - 1);
-  else okl_open_strips(source, fusion);
+static void add_to_own(FILE *source, const okl_fusion *fusion) {
   resume_own(source, fusion);
   okl_write_element(source, fusion);
   okl_write_element_merge(source, fusion);
   keep_own(source, fusion);
+}
+
+/* With no test for the row's end, the totals can stay in registers. Opens the ragged strip that is left. */
+static void write_whole_strips(FILE *source, const okl_fusion *fusion) {
+  int lanes = okl_fold_lanes(fusion);
+  fprintf(source,
+          "{\nconst int count = (last - start) & %d;\nconst long first = last - count;\n"
+          "for (long whole = start; whole < first; whole += %d)\n",
+          lanes - 1, lanes);
+  okl_open_lanes(source, fusion, false);
+  fputs("const long i0 = whole + t;\n", source);
+  add_to_own(source, fusion);
+  fputs("if (count) {\n", source);
+}
+
+void okl_write_part_totals(FILE *source, const okl_fusion *fusion) {
+  start_own(source, fusion);
+  keep_own(source, fusion);
+  if (fusion->form.marked == 1) write_whole_strips(source, fusion);
+  else okl_open_strips(source, fusion);
+  okl_open_lanes(source, fusion, true);
+  add_to_own(source, fusion);
   fputs("}\n}\n", source);
 }
 
@@ -229,6 +232,7 @@ void okl_write_totals_of_partials(FILE *source, const okl_fusion *fusion, const 
 
 void okl_open_result(FILE *source, const okl_fusion *fusion) {
   if (okl_folds_across(&fusion->form)) {
+    okl_open_lanes(source, fusion, true);
     resume_own(source, fusion);
     fputs("const array_total total = own;\n", source);
   } else {

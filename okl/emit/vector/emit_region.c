@@ -30,7 +30,8 @@ static void emit_gang_loop(ir_emitter *emitter, long gang, long end) {
     ir_open(emitter, "{");
     okl_ir_emit_passes(emitter, head, (int)gangs);
   }
-  if (emitter->columns > 1) ir_line(emitter, "#pragma nounroll");
+  if (region->unrolls_gangs) ir_line(emitter, "#pragma unroll");
+  else if (emitter->columns > 1) ir_line(emitter, "#pragma nounroll");
   emit_gang(emitter, head, gang, -1);
   if (emitter->wide_loop) okl_ir_close(emitter);
   emitter->wide_loop = NULL;

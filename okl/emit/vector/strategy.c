@@ -8,6 +8,7 @@ enum {
   MOST_ADDRESS_DEPTH = 8,
   SCATTERED_SIZE = 32,
   PARTED_TRIP_COST = 8,
+  TINY_BODY = 4,
   SHORT_BODY = 64,
   HEAVY_BRANCH = 60,
   STREAMED_BODY = 40,
@@ -282,4 +283,23 @@ ir_strategy okl_ir_choose_strategy(ir_region *region, bool rows_may_join, int64_
   choose_gang(region, rows_may_join, storage, &strategy);
   *stack_left -= storage * width * strategy.columns * strategy.rows;
   return strategy;
+}
+
+bool okl_ir_may_stay_in_registers(const ir_region *region, ir_strategy strategy, bool is_loop_body) {
+  const okl_vector_unit *cpu = &region->unit->request->vector;
+  if (!strategy.is_short || !region->constant_start || !region->constant_end || region->rows) return false;
+  int64_t bytes = 0;
+  int size = 0;
+  bool reads_arguments = false;
+  ir_each_within (value, &region->body) {
+    size += ir_is_varying(value) && !value->shape.is_linear;
+    if (!ir_is_access(value)) continue;
+    bool is_global = !okl_ir_is_in_block(value->operands[0]);
+    reads_arguments |= is_global;
+    if (value->kind != IR_STORE) continue;
+    if (is_global) return false;
+    bytes += ir_count(region->lane) * okl_scalar_bytes(value->type);
+  }
+  return bytes && bytes <= (int64_t)cpu->registers * cpu->bytes &&
+         (is_loop_body || (!reads_arguments && size <= TINY_BODY));
 }

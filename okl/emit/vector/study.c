@@ -99,5 +99,7 @@ ir_strategy okl_ir_study(ir_region *region, ir_setting where, okl_transposer *tr
     if (rows_may_join) okl_ir_flatten(region);
     plan_traffic(region, survey, where);
   }
-  return okl_ir_choose_strategy(region, rows_may_join, stack_left);
+  ir_strategy strategy = okl_ir_choose_strategy(region, rows_may_join, stack_left);
+  region->unrolls_gangs = okl_ir_may_stay_in_registers(region, strategy, where.is_loop_body);
+  return strategy;
 }

@@ -11,6 +11,7 @@ typedef struct ir_setting {
   double runs;         /* For one block. */
   int64_t row_count;   /* The iterations of the @inner loops around it. */
   bool repeats, has_unknown_runs;
+  bool is_loop_body; /* It is all that a block-level loop repeats. */
 } ir_setting;
 
 /* Fills `region` from its loop, and takes the bytes of the gang's objects out of *stack_left. */

@@ -97,6 +97,12 @@ static bool holds_rectangle(const okl_node *loop) {
          !okl_search(only->first_child, is_counter, loop);
 }
 
+static bool is_one_inner(const okl_node *statement) {
+  while (statement->kind == OKL_NODE_BLOCK && statement->first_child && !statement->first_child->next)
+    statement = statement->first_child;
+  return statement->kind == OKL_NODE_INNER && okl_is_innermost(statement);
+}
+
 static void bound_symbol(okl_vectorizer *vectorizer, const okl_symbol *symbol, int64_t low, int64_t high) {
   okl_symbol_facts *facts = okl_facts_of(&vectorizer->survey, symbol);
   facts->bounded = true;
@@ -134,8 +140,10 @@ static void plan_statement(okl_vectorizer *vectorizer, okl_node *node, ir_settin
     where.runs *= is_counted ? (double)counted.trips : likely ? likely : ASSUMED_COUNT;
     where.has_unknown_runs |= !is_counted;
     where.repeats = true;
+    where.is_loop_body = !where.uses && is_one_inner(okl_loop_body(node));
     /* Unrolling whole @inner loops is meant for a GPU's registers. Here it only overflows the decoded cache.
      */
+    if (where.is_loop_body && !node->attributes) node->attributes = okl_arena_new(&unit->arena, okl_loop_attributes);
     if (node->attributes && unit->request->vector.bytes && okl_holds_statement(node, OKL_NODE_INNER))
       node->attributes->unroll = 1;
   } else if (node->kind == OKL_NODE_EXPRESSION && node->first_child->flags & OKL_SUPPLIED) {
