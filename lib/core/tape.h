@@ -19,6 +19,7 @@ typedef struct okl_tape_step {
   okl_grid grid;
   okl_value *arguments; /* `count` of these, or of the next. */
   const okl_native_argument *native;
+  char *room; /* For the bytes that an entry's arguments point at, or NULL. */
   const okl_transfer *transfer;
   const okl_plan *plan; /* Of an OKL_TAPE_OTHER that is no transfer. `arguments` are then the kernel's. */
 } okl_tape_step;

@@ -52,7 +52,8 @@ void okl_accept_offer(okl_graph_use *use, const okl_argument *argument) {
 
 okl_graph_input *okl_find_name(const okl_graph *graph, const char *name) {
   okl_graph_input *input = graph->names;
-  while (input && (!input->uses || strcmp(input->name, name) != 0)) input = input->next;
+  while (input && (!input->uses || *input->name != *name || strcmp(input->name, name) != 0))
+    input = input->next;
   return input;
 }
 
@@ -115,7 +116,7 @@ static void move_input(okl_graph_input *input, const okl_memory *from, const okl
     okl_graph_call *call = use->call;
     call->buffers[use->index] = moved;
     if (call->kernel && !call->kernel->translation) call->native[use->index].buffer = moved;
-    make_stale(call, OKL_STALE_ARGUMENTS);
+    make_stale(call, OKL_STALE_BUFFERS);
   }
 }
 

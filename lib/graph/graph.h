@@ -33,7 +33,12 @@ typedef struct okl_graph_use {
 } okl_graph_use;
 
 /* How much of a call's steps is out of date. */
-typedef enum okl_staleness { OKL_FRESH, OKL_STALE_ARGUMENTS, OKL_STALE_STEPS } okl_staleness;
+typedef enum okl_staleness {
+  OKL_FRESH,
+  OKL_STALE_BUFFERS,
+  OKL_STALE_ARGUMENTS,
+  OKL_STALE_STEPS
+} okl_staleness;
 
 typedef struct okl_graph_call {
   struct okl_graph_call *next;
@@ -64,7 +69,7 @@ struct okl_graph {
   void *view_tree;     /* Finds a view while the graph is recorded. */
   const char *refused; /* NULL, or the first thing that could not be recorded. */
   bool is_recording;
-  bool is_stale;    /* Some call is. */
+  bool is_stale;    /* Some call is, or the tape. */
   bool is_reshaped; /* The tape no longer lists the calls' steps. */
   bool has_replayed;
   okl_tape tape;

@@ -186,8 +186,11 @@ okl_status okl_graph_begin(okl_stream *stream, okl_graph **out) {
   if (stream->recording) return okl_refuse_recorded(stream->recording, "begin another graph");
   okl_graph *graph = malloc(sizeof *graph);
   if (!graph) return okl_fail_no_memory();
-  *graph = (okl_graph){
-      .stream = okl_stream_retain(stream), .end = &graph->calls, .is_recording = true, .tape.stream = stream};
+  *graph = (okl_graph){.stream = okl_stream_retain(stream),
+                       .end = &graph->calls,
+                       .is_recording = true,
+                       .is_stale = true,
+                       .tape.stream = stream};
   okl_set_recording(stream, graph);
   *out = graph;
   return OKL_OK;

@@ -61,12 +61,26 @@ static size_t padded(size_t bytes) {
   return (bytes + BYTES_ALIGNMENT - 1) / BYTES_ALIGNMENT * BYTES_ALIGNMENT;
 }
 
-/* The values, and then the bytes that some of them point at, which may have been in the plan's frame. */
-static size_t room_for(const okl_entry *entry) {
-  size_t bytes = padded((size_t)entry->parameter_count * sizeof(okl_value));
+/* Makes room for the values, and then for the bytes that some of them point at. */
+static __attribute__((noinline)) bool make_room(okl_tape_step *step, const okl_entry *entry) {
+  size_t values = padded((size_t)entry->parameter_count * sizeof(okl_value)), bytes = 0;
   for (int i = 0; i < entry->parameter_count; ++i)
-    if (entry->parameters[i].passing == OKL_PASS_BYTES) bytes += padded(entry->parameters[i].bytes);
-  return bytes + 1;
+    if (entry->parameters[i].passing == OKL_PASS_BYTES) bytes += padded(entry->parameters[i].bytes + 1);
+  if (!(step->arguments = malloc(values + bytes + 1))) return false;
+  step->count = entry->parameter_count;
+  step->room = bytes ? (char *)step->arguments + values : NULL;
+  return true;
+}
+
+/* They may lie in the plan's frame. */
+static __attribute__((noinline)) void keep_bytes(okl_tape_step *step, const okl_entry *entry) {
+  char *room = step->room;
+  for (int i = 0; i < step->count; ++i) {
+    const okl_parameter *parameter = &entry->parameters[i];
+    if (parameter->passing != OKL_PASS_BYTES) continue;
+    step->arguments[i].pointer = memcpy(room, step->arguments[i].pointer, parameter->bytes);
+    room += padded(parameter->bytes + 1);
+  }
 }
 
 static int note_entry(void *context, int index, const okl_grid *grid, okl_value *arguments) {
@@ -75,20 +89,12 @@ static int note_entry(void *context, int index, const okl_grid *grid, okl_value 
     l->call->is_planned_late = true;
     return OKL_ERROR_UNSUPPORTED;
   }
-  const okl_entry *entry = &l->call->context.entries[index];
+  const okl_entry *entries = l->call->context.entries;
   okl_tape_step *step = next_step(l, OKL_TAPE_ENTRY, index);
-  if (!step || (!step->arguments && !(step->arguments = malloc(room_for(entry)))))
-    return okl_fail_no_memory();
+  if (!step || (!step->arguments && !make_room(step, &entries[index]))) return okl_fail_no_memory();
   step->grid = *grid;
-  step->count = entry->parameter_count;
-  char *room = (char *)step->arguments + padded((size_t)step->count * sizeof(okl_value));
-  for (int i = 0; i < step->count; ++i) {
-    const okl_parameter *parameter = &entry->parameters[i];
-    step->arguments[i] = arguments[i];
-    if (parameter->passing != OKL_PASS_BYTES) continue;
-    step->arguments[i].pointer = memcpy(room, arguments[i].pointer, parameter->bytes);
-    room += padded(parameter->bytes);
-  }
+  for (int i = 0; i < step->count; ++i) step->arguments[i] = arguments[i];
+  if (step->room) keep_bytes(step, &entries[index]);
   return OKL_OK;
 }
 
@@ -153,7 +159,7 @@ static okl_status lower_anew(okl_graph *graph, okl_graph_call *call) {
 okl_status okl_update_steps(okl_graph *graph, okl_graph_call *call) {
   if (call->staleness == OKL_STALE_STEPS || !call->variant) return lower_anew(graph, call);
   for (okl_tape_step *step = call->steps; step < call->steps + call->step_count; ++step) {
-    if (step->kind == OKL_TAPE_ENTRY)
+    if (step->kind == OKL_TAPE_ENTRY && call->staleness == OKL_STALE_ARGUMENTS)
       okl_plan_pass_on(call->variant->signature.plan, step->entry, call->values, step->arguments);
     step->has_changed = true;
   }
@@ -204,9 +210,10 @@ static okl_status refresh(okl_graph *graph) {
     okl_status status = call->staleness == OKL_FRESH ? OKL_OK : okl_update_steps(graph, call);
     if (status != OKL_OK) return status;
   }
-  graph->is_stale = false;
   graph->tape.has_changed = true;
-  return graph->is_reshaped ? list_steps(graph) : OKL_OK;
+  okl_status status = graph->is_reshaped ? list_steps(graph) : OKL_OK;
+  graph->is_stale = status != OKL_OK;
+  return status;
 }
 
 /* ---- Replaying ---- */
@@ -254,7 +261,7 @@ okl_status okl_graph_replay(okl_graph *graph) {
   okl_status status = okl_check_graph(graph, "replay");
   if (status == OKL_OK && graph->stream->recording)
     status = okl_refuse_recorded(graph->stream->recording, "replay a graph");
-  if (status == OKL_OK && (graph->is_stale || graph->is_reshaped)) status = refresh(graph);
+  if (status == OKL_OK && graph->is_stale) status = refresh(graph);
   if (status != OKL_OK) return status;
   if (okl_is_profiling) return play_profiled(graph);
   const okl_backend *backend = graph->stream->queue.device->backend;

@@ -132,8 +132,9 @@ typedef struct okl_cpu_launch {
   double team_picoseconds; /* Its estimated work, or 0 if it stays on one thread. */
 } okl_cpu_launch;
 
-void okl_prepare_launch(const okl_call *call, int entry, const okl_grid *grid, okl_value *arguments,
-                        okl_cpu_launch *out);
+/* `arguments` is room for the planned ones with addresses, which *out then points at. */
+void okl_prepare_launch(const okl_call *call, int entry, const okl_grid *grid, const okl_value *planned,
+                        okl_value *arguments, okl_cpu_launch *out);
 /* The caller holds the floating-point exceptions, which is most of the cost of a short launch. */
 okl_status okl_run_prepared(const okl_cpu_launch *launch);
 

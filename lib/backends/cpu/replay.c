@@ -34,10 +34,8 @@ static void update(okl_tape *tape, item *items) {
   for (int i = 0; i < tape->count; ++i) {
     okl_tape_step *step = tape->steps[i];
     item *own = &items[i];
-    if (step->has_changed && step->kind == OKL_TAPE_ENTRY && !step->call->entries[step->entry].checks) {
-      for (int j = 0; j < step->count; ++j) own->arguments[j] = step->arguments[j];
-      okl_prepare_launch(step->call, step->entry, &step->grid, own->arguments, &own->launch);
-    }
+    if (step->has_changed && step->kind == OKL_TAPE_ENTRY && !step->call->entries[step->entry].checks)
+      okl_prepare_launch(step->call, step->entry, &step->grid, step->arguments, own->arguments, &own->launch);
     step->has_changed = false;
     own->region_end = 0;
     if (step->kind == OKL_TAPE_NATIVE) first = NULL;

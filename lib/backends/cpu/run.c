@@ -53,19 +53,21 @@ static bool get_scratch(size_t size, void **out) {
 
 typedef okl_cpu_job job;
 
-/* Also turns the plan's pointers into addresses. */
-static inline job prepare(const okl_call *call, int index, const okl_grid *grid, okl_value *arguments) {
+/* Fills `arguments` from `planned`, which may be the same array, with addresses for the plan's pointers. */
+static inline job prepare(const okl_call *call, int index, const okl_grid *grid, const okl_value *planned,
+                          okl_value *arguments) {
   const okl_entry *entry = &call->entries[index];
   int64_t blocks = grid->blocks[0] * grid->blocks[1] * grid->blocks[2];
   int64_t liberties =
-      okl_may_want_liberties(entry, blocks) ? okl_grant_liberties(call, entry, arguments, blocks) : 0;
+      okl_may_want_liberties(entry, blocks) ? okl_grant_liberties(call, entry, planned, blocks) : 0;
   const okl_buffer *buffers = call->buffers;
-  const okl_parameter *parameter = entry->parameters;
-  for (okl_value *value = arguments, *end = value + entry->parameter_count; value < end;
-       ++value, ++parameter) {
-    int source = parameter->passing == OKL_PASS_MEMORY ? okl_pointer_argument(*value) : -1;
+  const okl_parameter *parameters = entry->parameters;
+  for (int i = 0, count = entry->parameter_count; i < count; ++i) {
+    okl_value value = planned[i];
+    int source = parameters[i].passing == OKL_PASS_MEMORY ? okl_pointer_argument(value) : -1;
     if (source >= 0)
-      value->u = (uintptr_t)okl_cpu_address(buffers[source]) + (uint64_t)okl_pointer_offset(*value);
+      value.u = (uintptr_t)okl_cpu_address(buffers[source]) + (uint64_t)okl_pointer_offset(value);
+    arguments[i] = value;
   }
   size_t bytes = entry->scratch_bytes + okl_run_time_shared_bytes(entry, arguments), lane_bytes;
   if (entry->scratch_per_lane &&
@@ -94,7 +96,7 @@ static inline okl_status run_alone(const job *work) {
 }
 
 static inline int launch_alone(void *context, int entry, const okl_grid *grid, okl_value *arguments) {
-  job work = prepare(context, entry, grid, arguments);
+  job work = prepare(context, entry, grid, arguments, arguments);
   return run_alone(&work);
 }
 
@@ -215,16 +217,16 @@ static inline double estimate(const okl_entry *entry, const job *work) {
 int okl_openmp_launch(void *context, int entry, const okl_grid *grid, okl_value *arguments) {
   const okl_call *call = context;
   if (call->entries[entry].checks) return okl_serial_launch(context, entry, grid, arguments);
-  job work = prepare(call, entry, grid, arguments);
+  job work = prepare(call, entry, grid, arguments, arguments);
   double picoseconds = estimate(&call->entries[entry], &work);
   return picoseconds > 0 ? run_on_team(&work, picoseconds) : run_alone(&work);
 }
 
 /* ---- The same in two halves ---- */
 
-void okl_prepare_launch(const okl_call *call, int entry, const okl_grid *grid, okl_value *arguments,
-                        okl_cpu_launch *out) {
-  out->job = prepare(call, entry, grid, arguments);
+void okl_prepare_launch(const okl_call *call, int entry, const okl_grid *grid, const okl_value *planned,
+                        okl_value *arguments, okl_cpu_launch *out) {
+  out->job = prepare(call, entry, grid, planned, arguments);
   bool has_team = call->queue.device->mode->mode == OKL_MODE_OPENMP;
   out->team_picoseconds = has_team ? estimate(&call->entries[entry], &out->job) : 0;
 }

@@ -174,7 +174,7 @@ typedef struct ir_region {
   bool is_flat;              /* The lanes run on through all the rows, as if the first were that long. */
   bool one_lane;             /* At most one lane of a row runs. */
   const ir_value *wide_loop; /* See okl_ir_find_wide_loop. */
-  bool unrolls_gangs; /* See okl_ir_may_stay_in_registers. */
+  bool unrolls_gangs;        /* See okl_ir_may_stay_in_registers. */
   bool rows_part;            /* Control flow depends on the row. */
   /* If not NULL, each row of a gang of `fetching_lanes` fetches a share of these windows: at its start, or
    * all through the loop. */

@@ -91,8 +91,9 @@ typedef struct ir_strategy {
 
 /* Takes the bytes of the gang's objects out of *stack_left. */
 ir_strategy okl_ir_choose_strategy(ir_region *region, bool rows_may_join, int64_t *stack_left);
-/* Whether all that it stores is the block's own and fits the registers, where the C compiler can keep it once the
- * gangs are unrolled. That pays for totals that a block-level loop adds to, and for the steps of a fold. */
+/* Whether all that it stores is the block's own and fits the registers, where the C compiler can keep it once
+ * the gangs are unrolled. That pays for totals that a block-level loop adds to, and for the steps of a fold.
+ */
 bool okl_ir_may_stay_in_registers(const ir_region *region, ir_strategy strategy, bool is_loop_body);
 void okl_explain_line(okl_unit *unit, okl_text *out, okl_location where, const char *kind, const char *text);
 void okl_ir_explain(const ir_region *region, ir_strategy strategy, okl_text *out);

@@ -143,7 +143,8 @@ static void plan_statement(okl_vectorizer *vectorizer, okl_node *node, ir_settin
     where.is_loop_body = !where.uses && is_one_inner(okl_loop_body(node));
     /* Unrolling whole @inner loops is meant for a GPU's registers. Here it only overflows the decoded cache.
      */
-    if (where.is_loop_body && !node->attributes) node->attributes = okl_arena_new(&unit->arena, okl_loop_attributes);
+    if (where.is_loop_body && !node->attributes)
+      node->attributes = okl_arena_new(&unit->arena, okl_loop_attributes);
     if (node->attributes && unit->request->vector.bytes && okl_holds_statement(node, OKL_NODE_INNER))
       node->attributes->unroll = 1;
   } else if (node->kind == OKL_NODE_EXPRESSION && node->first_child->flags & OKL_SUPPLIED) {
