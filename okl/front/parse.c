@@ -1,5 +1,5 @@
 /* Parses a file: a list of declarations, some of them in namespaces or `extern "C"` braces. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/functions.h"
 
 static bool at_linkage_block(const okl_parser *parser) {
   const okl_token *language = okl_after(parser->token);

@@ -1,5 +1,5 @@
 /* Declares again, in the blocks that use them, the host-side locals that a launch cannot pass on. */
-#include "okl/passes/host_pointers.h"
+#include "okl/passes/host.h"
 
 #include "okl/passes/rewrite.h"
 

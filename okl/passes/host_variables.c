@@ -1,5 +1,5 @@
 /* The parameters and host-side locals that a nest writes. */
-#include "okl/passes/host_variables.h"
+#include "okl/passes/host.h"
 
 #include "okl/passes/flow.h"
 

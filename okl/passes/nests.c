@@ -1,7 +1,6 @@
 /* Finds a kernel's launches, makes a grid of each, and gives each loop its axis. */
 #include "okl/passes/extents.h"
-#include "okl/passes/host_pointers.h"
-#include "okl/passes/host_variables.h"
+#include "okl/passes/host.h"
 #include "okl/passes/rewrite.h"
 
 /* The grid. */

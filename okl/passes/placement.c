@@ -23,6 +23,10 @@ bool okl_report_invalid(okl_unit *unit, okl_location where, const char *problem)
   return true;
 }
 
+void okl_refuse_in_helper(okl_unit *unit, okl_location where, const char *what, const okl_symbol *helper) {
+  okl_error(unit, where, "%s must be in a @kernel, not in the helper '%s'", what, helper->name->text);
+}
+
 /* NULL for a plain variable. */
 static const char *block_attribute_of(const okl_symbol *variable) {
   if (variable->is_accumulator) return "@accumulator";
@@ -50,9 +54,7 @@ static bool check_block_level_use(okl_node *node, void *context) {
 /* For a parallel loop or a barrier. Returns false after an error. */
 static bool check_surroundings(const checker *state, const okl_node *node, place at) {
   const char *what = node->kind == OKL_NODE_BARRIER ? "a @barrier" : "a parallel loop";
-  if (!state->function->is_kernel)
-    okl_error(state->unit, node->location, "%s must be in a @kernel, not in the helper '%s'", what,
-              state->function->name->text);
+  if (!state->function->is_kernel) okl_refuse_in_helper(state->unit, node->location, what, state->function);
   else if (at.is_atomic) okl_error(state->unit, node->location, "an @atomic statement cannot hold %s", what);
   else if (node->kind == OKL_NODE_BARRIER && !at.outer && !at.inner)
     okl_error(state->unit, node->location, "a @barrier must be inside an @outer loop");
@@ -95,9 +97,7 @@ static void check_depth(checker *state, const okl_node *leaf, place within) {
 
 static void check_reduction(const checker *state, const okl_node *node, place at) {
   okl_unit *unit = state->unit;
-  if (!state->function->is_kernel)
-    okl_error(unit, node->location, "@reduce must be in a @kernel, not in the helper '%s'",
-              state->function->name->text);
+  if (!state->function->is_kernel) okl_refuse_in_helper(unit, node->location, "@reduce", state->function);
   else if (!at.outer) okl_error(unit, node->location, "@reduce must be inside an @outer loop");
   else if (at.is_atomic) okl_error(unit, node->location, "an @atomic statement cannot hold @reduce");
   static const char *const parts[] = {"target", "function", "identity"};
@@ -132,9 +132,7 @@ static void check_matrix_loops(checker *state, const okl_node *loop, place at) {
   const char *name = okl_matrix_loops_of(loop)->name;
   const okl_node *foreign = okl_search(loop, is_foreign, loop);
   ++state->loops;
-  if (!state->function->is_kernel)
-    okl_error(state->unit, loop->location, "%s must be in a @kernel, not in the helper '%s'", name,
-              state->function->name->text);
+  if (!state->function->is_kernel) okl_refuse_in_helper(state->unit, loop->location, name, state->function);
   else if (!at.outer || at.inner || at.is_atomic)
     okl_error(state->unit, loop->location,
               "all lanes share the work of %s, so it must be inside @outer, and outside @inner and @atomic",

@@ -13,7 +13,7 @@ typedef struct okl_header {
   bool descending, inclusive;
 } okl_header;
 
-/* Reports an error and returns false if the FOR's header has no such form. */
+/* loop_header.c: reports an error and returns false if the FOR's header has no such form. */
 bool okl_read_header(okl_unit *unit, okl_node *loop, okl_header *out);
 
 /* A header's iterations. No part of these expressions overflows. Clone them to use them. */

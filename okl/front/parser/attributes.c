@@ -1,5 +1,6 @@
 /* Reads `@` attributes and `#pragma unroll`, and checks their arguments and their places. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/expressions.h"
+#include "okl/front/parser/statements.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -83,12 +84,7 @@ static void parse_tile(okl_parser *parser, okl_attributes *attributes) {
 static void parse_dim(okl_parser *parser, okl_attributes *attributes) {
   do {
     if (okl_at(parser, ',') || okl_at(parser, ')')) okl_expected(parser, "an extent");
-    okl_push(parser->arena, &attributes->dim.extents, parser->token);
-    while (!okl_at(parser, ',') && !okl_at(parser, ')') && !okl_at(parser, ';') &&
-           !okl_at(parser, OKL_TOKEN_END)) {
-      if (okl_at(parser, '(') || okl_at(parser, '[')) okl_skip_brackets(parser);
-      else okl_take(parser);
-    }
+    okl_push(parser->arena, &attributes->dim.extents, okl_skip_to(parser, ",)"));
   } while (okl_accept(parser, ','));
 }
 
@@ -99,22 +95,12 @@ static void parse_dim_order(okl_parser *parser, okl_attributes *attributes) {
   } while (okl_accept(parser, ','));
 }
 
-/* Moves past an argument that is parsed later, and returns its start. */
-static const okl_token *skip_argument(okl_parser *parser) {
-  const okl_token *start = parser->token;
-  while (!okl_at(parser, ')') && !okl_at(parser, ';') && !okl_at(parser, OKL_TOKEN_END)) {
-    if (okl_at(parser, '(')) okl_skip_brackets(parser);
-    else okl_take(parser);
-  }
-  return start;
-}
-
 static void parse_identity(okl_parser *parser, okl_attributes *attributes) {
-  attributes->identity = skip_argument(parser);
+  attributes->identity = okl_skip_to(parser, ")");
 }
 
 static void parse_layout(okl_parser *parser, okl_attributes *attributes) {
-  attributes->dim.layout_text = skip_argument(parser);
+  attributes->dim.layout_text = okl_skip_to(parser, ")");
 }
 
 static const struct {
@@ -142,7 +128,7 @@ static const struct {
     [OKL_AT_ATOMIC] = {"atomic", "before a statement that updates memory", NULL, false},
     [OKL_AT_REDUCE] = {"reduce", "before one update, such as 'total[0] += x[i];'", parse_identity, false}};
 
-static void report_misplaced(okl_parser *parser, const okl_attributes *attributes, okl_attribute which) {
+void okl_report_misplaced(okl_parser *parser, const okl_attributes *attributes, okl_attribute which) {
   okl_reject(parser, attributes->written[which]->location, "@%s belongs %s", forms[which].name,
              forms[which].place);
 }
@@ -242,7 +228,7 @@ void okl_parse_attributes(okl_parser *parser, okl_attributes *attributes) {
 void okl_allow_attributes(okl_parser *parser, okl_attributes *attributes, unsigned allowed) {
   for (okl_attribute which = 0; which < OKL_ATTRIBUTE_COUNT; ++which) {
     if (!attributes->written[which] || allowed >> which & 1) continue;
-    report_misplaced(parser, attributes, which);
+    okl_report_misplaced(parser, attributes, which);
     attributes->written[which] = NULL;
   }
 }
@@ -291,7 +277,7 @@ okl_loop_attributes *okl_finish_loop_attributes(okl_parser *parser, const okl_at
   for (okl_attribute hint = OKL_AT_NOBARRIER; hint <= OKL_AT_SIMD_LENGTH; ++hint) {
     okl_loop_kind needed = hint == OKL_AT_NOBARRIER ? OKL_LOOP_INNER : OKL_LOOP_OUTER;
     if (attributes->written[hint] && loop.mark.kind != needed && loop.within_tile.kind != needed)
-      report_misplaced(parser, attributes, hint);
+      okl_report_misplaced(parser, attributes, hint);
   }
   if (loop.mark.kind == OKL_LOOP_PLAIN && !loop.tile_size && !loop.unroll) return NULL;
   loop.no_barrier = attributes->written[OKL_AT_NOBARRIER];
@@ -300,56 +286,13 @@ okl_loop_attributes *okl_finish_loop_attributes(okl_parser *parser, const okl_at
   return kept;
 }
 
-static bool is_indexable(const okl_type *type) {
-  return type->kind == OKL_TYPE_POINTER || type->kind == OKL_TYPE_ARRAY || type->kind == OKL_TYPE_ERROR;
-}
-
 const okl_type *okl_apply_pointer_attributes(okl_parser *parser, const okl_attributes *attributes,
                                              const okl_type *type) {
   for (okl_attribute which = OKL_AT_RESTRICT; which <= OKL_AT_GLOBAL_PTR; ++which) {
     if (!attributes->written[which]) continue;
-    if (!is_indexable(okl_element_type(type))) report_misplaced(parser, attributes, which);
+    if (!okl_is_indexable(okl_element_type(type))) okl_report_misplaced(parser, attributes, which);
     else if (which == OKL_AT_GLOBAL_PTR) type = okl_qualified(parser->unit, type, OKL_GLOBAL_POINTER);
     else if (!parser->unit->request->ignore_restrict) type = okl_qualified(parser->unit, type, OKL_RESTRICT);
   }
   return type;
-}
-
-static bool has_valid_order(okl_parser *parser, const okl_dim *dim) {
-  if (dim->order.count != dim->extents.count) return false;
-  bool *seen = okl_arena_array(parser->arena, bool, dim->order.count);
-  okl_each (position, &dim->order) {
-    if (*position >= dim->order.count || seen[*position]) return false;
-    seen[*position] = true;
-  }
-  return true;
-}
-
-const okl_dim *okl_finish_parameter_dim(okl_parser *parser, const okl_attributes *attributes,
-                                        const okl_type *type) {
-  okl_attribute which = attributes->written[OKL_AT_LAYOUT] ? OKL_AT_LAYOUT : OKL_AT_DIM;
-  const okl_token *extents = attributes->written[which], *order = attributes->written[OKL_AT_DIM_ORDER];
-  const okl_dim *inherited = type->alias ? type->alias->dim : NULL;
-  if (!extents && !order) return inherited;
-  okl_dim *dim = okl_arena_new(parser->arena, okl_dim);
-  *dim = attributes->dim;
-  if (!extents && inherited) dim->extents = inherited->extents;
-  if (!dim->extents.count && !dim->layout_text) {
-    report_misplaced(parser, attributes, order ? OKL_AT_DIM_ORDER : which);
-    return NULL;
-  }
-  if (extents && !is_indexable(type))
-    okl_reject(parser, extents->location, "@%s needs a pointer or an array, not '%s'", forms[which].name,
-               okl_type_name(parser->unit, type));
-  if (order && !has_valid_order(parser, dim)) {
-    okl_reject(parser, order->location, "@dimOrder must list each of 0 to %d once", dim->extents.count - 1);
-    dim->order.count = 0;
-  }
-  return dim;
-}
-
-const okl_dim *okl_finish_dim(okl_parser *parser, const okl_attributes *attributes, const okl_type *type) {
-  const okl_dim *dim = okl_finish_parameter_dim(parser, attributes, type);
-  okl_settle_layout(parser, dim, type);
-  return dim;
 }

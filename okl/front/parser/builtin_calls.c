@@ -1,5 +1,7 @@
 /* Calls of built-in functions: finds what a name stands for, and picks the type that it works in. */
+#include "okl/front/parser/expressions.h"
 #include "okl/front/parser/library.h"
+#include "okl/front/parser/names.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,4 +1,6 @@
 /* Reads and checks @inclusive_scan, @exclusive_scan, @broadcast and @shuffle. */
+#include "okl/front/parser/expressions.h"
+#include "okl/front/parser/functions.h"
 #include "okl/front/parser/library.h"
 #include "okl/tree/collective.h"
 
@@ -35,10 +37,7 @@ typedef struct scan {
   const okl_token *operation, *comma; /* An operator or a function's name, and what ends it. */
 } scan;
 
-static bool is_operator(const okl_token *token) {
-  return token->kind == '+' || token->kind == '*' || token->kind == '&' || token->kind == '|' ||
-         token->kind == '^';
-}
+static bool is_operator(const okl_token *token) { return okl_is_one_of(token, "+*&|^"); }
 
 static void skip_operation(okl_parser *parser) {
   if (is_operator(parser->token)) {
@@ -72,7 +71,6 @@ static okl_symbol *add_operand(const scan *s, token_list *tokens, const char *na
 /* Parses `earlier + later` or `function(earlier, later)`, with the meaning that it has in the user's text. */
 static okl_node *parse_combination(const scan *s, const okl_type *type) {
   okl_parser *parser = s->parser;
-  const okl_token *token = parser->token, *previous = parser->previous;
   bool is_call = !is_operator(s->operation);
   token_list tokens = {0};
   okl_enter_scope(parser);
@@ -85,12 +83,10 @@ static okl_node *parse_combination(const scan *s, const okl_type *type) {
   if (is_call) add_token(s, &tokens, ')', ")");
   add_token(s, &tokens, OKL_TOKEN_END, "");
 
-  parser->token = tokens.items;
+  okl_bookmark bookmark = okl_revisit(parser, tokens.items);
   okl_node *combination = okl_value_of(parser, okl_parse_assignment(parser));
   okl_leave_scope(parser);
-  if (parser->stuck_at) parser->stuck_at = s->operation;
-  parser->token = token;
-  parser->previous = previous;
+  if (!okl_resume(parser, bookmark)) parser->stuck_at = s->operation;
   return combination;
 }
 

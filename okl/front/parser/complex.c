@@ -1,5 +1,6 @@
 /* The operators of complex numbers. Their helpers spell out each fused multiply-add and keep every other
  * product in a variable, so that folding one gives the same bits as running it. */
+#include "okl/front/parser/expressions.h"
 #include "okl/front/parser/library.h"
 
 #include <string.h>

@@ -1,5 +1,6 @@
 /* The functions of complex numbers, written in OKL over the real ones. They scale by powers of two that they
  * choose with comparisons, since exponents cannot be taken apart in vectors on every CPU. */
+#include "okl/front/parser/expressions.h"
 #include "okl/front/parser/library.h"
 
 #include <string.h>

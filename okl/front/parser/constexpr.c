@@ -1,6 +1,7 @@
 /* Runs a call of a `constexpr` function, or of a helper of ours, whose arguments are constant. It knows
  * scalars, built-in records and structured control flow; at anything else it gives up, and the call stays a
  * call. */
+#include "okl/front/parser/functions.h"
 #include "okl/front/parser/library.h"
 
 enum { MOST_STEPS = 1 << 22 /* For all of a file. */, MOST_OPERANDS = 3, MOST_MEMBERS = 4 };

@@ -1,4 +1,6 @@
 /* Conversions between types: which are allowed, and the CAST nodes that make them explicit. */
+#include "okl/front/parser/expressions.h"
+#include "okl/front/parser/functions.h"
 #include "okl/front/parser/library.h"
 
 enum { ACCESS_QUALIFIERS = OKL_CONST | OKL_VOLATILE };

@@ -9,6 +9,10 @@ bool okl_is_word(const okl_token *token, const char *word) {
   return token->kind == OKL_TOKEN_NAME && strcmp(token->name->text, word) == 0;
 }
 
+bool okl_is_one_of(const okl_token *token, const char *punctuators) {
+  return token->kind != OKL_TOKEN_END && strchr(punctuators, token->kind);
+}
+
 const okl_token *okl_take(okl_parser *parser) {
   const okl_token *token = parser->token;
   if (token->kind != OKL_TOKEN_END) parser->previous = parser->token++;
@@ -100,6 +104,29 @@ void okl_skip_brackets(okl_parser *parser) {
       return;
     }
   }
+}
+
+const okl_token *okl_skip_to(okl_parser *parser, const char *ends) {
+  const okl_token *start = parser->token;
+  while (!okl_is_one_of(parser->token, ends) && !okl_at(parser, ';') && !okl_at(parser, OKL_TOKEN_END)) {
+    if (okl_at(parser, '(') || okl_at(parser, '[')) okl_skip_brackets(parser);
+    else okl_take(parser);
+  }
+  return start;
+}
+
+okl_bookmark okl_revisit(okl_parser *parser, const okl_token *token) {
+  okl_bookmark bookmark = {parser->token, parser->previous, parser->stuck_at};
+  parser->token = token;
+  return bookmark;
+}
+
+bool okl_resume(okl_parser *parser, okl_bookmark bookmark) {
+  bool is_sound = !parser->stuck_at;
+  parser->token = bookmark.token;
+  parser->previous = bookmark.previous;
+  parser->stuck_at = bookmark.stuck_at;
+  return is_sound;
 }
 
 /* Moves past one token, or a bracket or brace with all that it holds. */

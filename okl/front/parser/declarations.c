@@ -1,5 +1,7 @@
 /* Declarations of variables, constants and type names, at file scope and in blocks. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/expressions.h"
+#include "okl/front/parser/functions.h"
+#include "okl/front/parser/statements.h"
 
 okl_symbol *okl_symbol_for(okl_parser *parser, const okl_declarator *declarator, okl_storage storage) {
   okl_symbol *symbol = okl_arena_new(parser->arena, okl_symbol);

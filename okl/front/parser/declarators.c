@@ -1,8 +1,8 @@
 /* Declarators: the pointers, arrays and parameter lists around a name. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/declarations.h"
+#include "okl/front/parser/expressions.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 static const int64_t most_bytes = INT64_C(1) << 47; /* Of one object: all that a process can address. */
 
@@ -165,13 +165,8 @@ static void parse_parameters(okl_parser *parser, step *function) {
 static bool at_nested_declarator(okl_parser *parser) {
   const okl_token *next = okl_after(parser->token);
   if (!okl_at(parser, '(')) return false;
-  return next->kind == '*' || next->kind == '&' || next->kind == '(' || next->kind == '[' ||
-         (okl_is_identifier(next) && okl_after(next)->kind != OKL_TOKEN_NAME &&
-          !okl_starts_type(parser, next));
-}
-
-static bool is_one_of(const okl_token *token, const char *punctuators) {
-  return token->kind != OKL_TOKEN_END && strchr(punctuators, token->kind);
+  return okl_is_one_of(next, "*&([") || (okl_is_identifier(next) && okl_after(next)->kind != OKL_TOKEN_NAME &&
+                                         !okl_starts_type(parser, next));
 }
 
 /* Whether the `(` at the cursor holds a variable's value, as in `double a(1)`, rather than parameters. */
@@ -179,8 +174,8 @@ static bool at_construction(okl_parser *parser) {
   const okl_token *next = okl_after(parser->token);
   if (!okl_at(parser, '(') || okl_starts_type_name(parser, next)) return false;
   if (okl_starts_type(parser, next)) /* `double (*rows)[3]` is a parameter, and `double(n)` a value. */
-    return !is_one_of(okl_look_up(parser, next).token + 2, "*&(");
-  if (next->kind != OKL_TOKEN_NAME) return next->kind == OKL_TOKEN_NUMBER || is_one_of(next, "-+~!*&(");
+    return !okl_is_one_of(okl_look_up(parser, next).token + 2, "*&(");
+  if (next->kind != OKL_TOKEN_NAME) return next->kind == OKL_TOKEN_NUMBER || okl_is_one_of(next, "-+~!*&(");
   okl_named named = okl_look_up(parser, next);
   return okl_after(named.token)->kind == '(' || (named.binding && !named.binding->type) ||
          okl_predefined_value(parser, next);

@@ -1,4 +1,6 @@
 /* The grammar of expressions. Their types are the business of operators.c, calls.c and conversions.c. */
+#include "okl/front/parser/expressions.h"
+#include "okl/front/parser/functions.h"
 #include "okl/front/parser/library.h"
 
 static okl_node *parse_unary(okl_parser *parser);

@@ -1,6 +1,6 @@
 /* Checks printf's arguments against its format. A mismatch prints different garbage on each back end, so an
  * integer is converted to the width that the format asks for, and the rest are errors. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/expressions.h"
 
 #include <string.h>
 

@@ -1,5 +1,7 @@
 /* Functions and kernels: their prototypes, their definitions, and uses that come before a definition. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/functions.h"
+#include "okl/front/parser/expressions.h"
+#include "okl/front/parser/statements.h"
 
 /* A kernel's arguments come from the host, so a const reference is a value. */
 static void adjust_kernel_parameter(okl_parser *parser, okl_symbol *parameter) {

@@ -1,5 +1,7 @@
 /* Turns a helper's text into a call, and updates the records whose operators are such helpers. */
 #include "okl/front/lex.h"
+#include "okl/front/parser/expressions.h"
+#include "okl/front/parser/functions.h"
 #include "okl/front/parser/library.h"
 
 #include <string.h>

@@ -1,5 +1,7 @@
 /* Labels, cases, and the statements that jump. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/declarations.h"
+#include "okl/front/parser/expressions.h"
+#include "okl/front/parser/statements.h"
 
 #include <inttypes.h>
 

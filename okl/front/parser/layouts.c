@@ -1,6 +1,8 @@
 /* Layouts in kernels: @layout, @size and @cosize, and `name(i, j)`. The algebra runs here, as the text is
  * read, and leaves only integer arithmetic in the tree. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/attributes.h"
+#include "okl/front/parser/expressions.h"
+#include "okl/front/parser/names.h"
 #include "okl/layout/language.h"
 
 #include <inttypes.h>
@@ -239,16 +241,13 @@ void okl_settle_layout(okl_parser *parser, const okl_dim *dim, const okl_type *t
   okl_location where = dim->layout_text->location;
   const okl_mapping **layout = &((okl_dim *)dim)->layout;
   if (!*layout) {
-    const okl_token *token = parser->token, *previous = parser->previous;
     ((okl_dim *)dim)->function = parser->function;
-    parser->token = dim->layout_text;
+    okl_bookmark bookmark = okl_revisit(parser, dim->layout_text);
     *layout = parse_layout(parser, NULL);
     if (*layout != &wrong_layout && !okl_at(parser, ')'))
       okl_reject(parser, parser->token->location,
                  "expected ')': @layout takes one layout, such as (4,8):(1,4)");
-    parser->stuck_at = NULL;
-    parser->token = token;
-    parser->previous = previous;
+    okl_resume(parser, bookmark);
   }
   okl_mapping room;
   okl_index_bounds bounds;

@@ -1,5 +1,7 @@
 /* The built-in functions of reals, vectors and memory that are written in OKL. */
 #include "okl/front/parser/library.h"
+#include "okl/front/parser/declarations.h"
+#include "okl/front/parser/expressions.h"
 
 #include <string.h>
 

@@ -1,6 +1,9 @@
 /* Reads and checks @mma, @elements and @accumulator. */
 #include "okl/tree/matrix.h"
+#include "okl/front/parser/declarations.h"
+#include "okl/front/parser/expressions.h"
 #include "okl/front/parser/library.h"
+#include "okl/front/parser/statements.h"
 
 bool okl_is_matrix_name(const okl_token *name) {
   return okl_is_word(name, "mma") || okl_is_word(name, "elements") || okl_is_word(name, "accumulator");

@@ -1,5 +1,5 @@
 /* Namespaces, `using`, and qualified names. An open namespace is a scope that remembers its declarations. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/functions.h"
 
 static const okl_namespace standard; /* `std` has no members of its own: it leads to the built-in names. */
 

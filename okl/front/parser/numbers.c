@@ -1,4 +1,5 @@
 /* Conversions to and from 16-bit floats and complex numbers. */
+#include "okl/front/parser/expressions.h"
 #include "okl/front/parser/library.h"
 
 okl_node *okl_widened(okl_parser *parser, okl_node *node) {

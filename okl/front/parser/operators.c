@@ -1,4 +1,6 @@
 /* The typing rules of the operators. */
+#include "okl/front/parser/declarations.h"
+#include "okl/front/parser/expressions.h"
 #include "okl/front/parser/library.h"
 
 static bool is_number(const okl_node *node) { return node->type->kind == OKL_TYPE_SCALAR; }

@@ -1,5 +1,6 @@
 /* Chooses among the functions and templates of one name, by the rules of C++. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/expressions.h"
+#include "okl/front/parser/functions.h"
 
 enum { MOST_OVERLOADS = 256 };
 

@@ -1,5 +1,7 @@
 /* The types and constants that need no include. They are found only when a name has no declaration, so they
  * cost nothing unused, and the user's own declarations win. */
+#include "okl/front/parser/declarations.h"
+#include "okl/front/parser/expressions.h"
 #include "okl/front/parser/library.h"
 
 #include <string.h>

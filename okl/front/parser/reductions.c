@@ -1,5 +1,8 @@
 /* Checks a @reduce statement, and takes it apart into a target, a step, a merge and an identity. */
+#include "okl/front/parser/declarations.h"
+#include "okl/front/parser/expressions.h"
 #include "okl/front/parser/library.h"
+#include "okl/front/parser/statements.h"
 
 #include <math.h>
 #include <string.h>
@@ -204,13 +207,10 @@ static okl_node *merge_like(const reader *state, const okl_node *step) {
 
 static okl_node *parse_identity(const reader *state, const okl_token *start) {
   okl_parser *parser = state->parser;
-  const okl_token *token = parser->token, *previous = parser->previous;
-  parser->token = start;
+  okl_bookmark bookmark = okl_revisit(parser, start);
   okl_node *identity = okl_parse_initializer(parser, &(const okl_type *){state->type});
   okl_expect(parser, ')');
-  parser->stuck_at = NULL;
-  parser->token = token;
-  parser->previous = previous;
+  okl_resume(parser, bookmark);
   return identity;
 }
 

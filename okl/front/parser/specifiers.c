@@ -1,4 +1,6 @@
 /* Declaration specifiers: the type, qualifiers and storage class that come before a declarator. */
+#include "okl/front/parser/declarations.h"
+#include "okl/front/parser/expressions.h"
 #include "okl/front/parser/library.h"
 
 const okl_type *okl_type_named(okl_parser *parser, okl_named named) {

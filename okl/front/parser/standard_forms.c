@@ -1,5 +1,6 @@
 /* What the standard libraries offer with a syntax of its own: offsetof, numeric_limits<T> and min<T>. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/declarations.h"
+#include "okl/front/parser/expressions.h"
 
 #include <float.h>
 #include <math.h>

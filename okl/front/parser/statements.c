@@ -1,4 +1,7 @@
-/* Statements, with their attributes and comments. */
+/* The grammar of statements, with their attributes. */
+#include "okl/front/parser/statements.h"
+#include "okl/front/parser/declarations.h"
+#include "okl/front/parser/expressions.h"
 #include "okl/front/parser/library.h"
 
 static void parse_statement(okl_parser *parser, okl_children *block);
@@ -311,42 +314,6 @@ static void parse_prefixes(okl_parser *parser, okl_attributes *attributes) {
     okl_warning(parser->unit, pragma->location, "ignoring this pragma, as no loop follows it");
 }
 
-okl_comments okl_comments_before(const okl_parser *parser, const okl_token *token) {
-  return token->comment ? parser->comments[token->comment] : (okl_comments){0};
-}
-
-const char *okl_join_comments(okl_parser *parser, const char *first, const char *second) {
-  if (!first || !second) return first ? first : second;
-  return okl_format(parser->arena, "%s\n%s", first, second);
-}
-
-static void attach(okl_parser *parser, okl_node *statement, okl_comments comments) {
-  if (!comments.leading && !comments.trailing) return;
-  statement->comments = (const okl_comments *)okl_arena_copy(parser->arena, &comments, sizeof comments);
-}
-
-/* The comments above the statement that begins at the cursor, with one that no statement has taken from
- * the end of the line before, as after a `{`. */
-static const char *take_leading_comment(okl_parser *parser) {
-  okl_comments comments = okl_comments_before(parser, parser->token);
-  return okl_join_comments(parser, parser->commented == parser->token ? NULL : comments.trailing,
-                           comments.leading);
-}
-
-/* Gives the nodes of one statement, from `first` on, the comments and the blank line around it. */
-static void annotate(okl_parser *parser, okl_node *first, const okl_token *start, const char *leading) {
-  if (start->flags & OKL_TOKEN_AFTER_BLANK_LINE) first->flags |= OKL_AFTER_BLANK_LINE;
-  okl_node *last = okl_last_sibling(first);
-  okl_comments after =
-      parser->commented == parser->token ? (okl_comments){0} : okl_comments_before(parser, parser->token);
-  const char *trailing = after.trailing;
-  if (after.leading && okl_at(parser, '}'))
-    trailing = okl_join_comments(parser, trailing ? trailing : "", after.leading);
-  parser->commented = parser->token;
-  attach(parser, first, (okl_comments){.leading = leading});
-  attach(parser, last, (okl_comments){.trailing = trailing, .leading = last == first ? leading : NULL});
-}
-
 static void make_atomic(okl_parser *parser, okl_node *statement, okl_location where) {
   okl_unit *unit = parser->unit;
   okl_node *first = okl_split_complex_sum(parser, statement);
@@ -379,11 +346,11 @@ static void parse_statement(okl_parser *parser, okl_children *block) {
   okl_descend(parser);
   for (okl_node *label = block->parent; label;) {
     const okl_token *start = parser->token;
-    const char *leading = take_leading_comment(parser);
+    const char *leading = okl_leading_comment(parser);
     okl_node **added = block->tail;
     if ((label = okl_parse_label(parser))) okl_append_child(block, label);
     else parse_unlabelled(parser, block);
-    if (*added) annotate(parser, *added, start, leading);
+    if (*added) okl_annotate(parser, *added, start, leading);
   }
   okl_check_height(parser, block->parent);
   okl_ascend(parser);

@@ -1,6 +1,7 @@
 /* Function templates. A template is its tokens, which are parsed again for each list of arguments. Its
  * signature is also parsed once as a pattern, with stand-ins for the arguments, to deduce them from. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/expressions.h"
+#include "okl/front/parser/functions.h"
 
 typedef struct template_parameter {
   const okl_token *name;
@@ -18,14 +19,6 @@ struct okl_template {
 };
 
 /* ---- Declaring ---- */
-
-static void skip_default(okl_parser *parser) {
-  while (!okl_at(parser, ',') && !okl_at(parser, '>') && !okl_at(parser, ';') &&
-         !okl_at(parser, OKL_TOKEN_END)) {
-    if (okl_at(parser, '(')) okl_skip_brackets(parser);
-    else okl_take(parser);
-  }
-}
 
 static void bind_stand_in(okl_parser *parser, template_parameter *parameter, const okl_type *integer) {
   okl_binding binding = {.name = parameter->name->name, .location = parameter->name->location};
@@ -51,10 +44,7 @@ static void parse_parameter(okl_parser *parser, okl_template *generic) {
     okl_syntax_error(parser, where, "a template's parameter must be one type or one integer");
   template_parameter *parameter = okl_arena_new(parser->arena, template_parameter);
   if (!(parameter->name = okl_expect_identifier(parser, "a parameter's name"))) return;
-  if (okl_accept(parser, '=')) {
-    parameter->fallback = parser->token;
-    skip_default(parser);
-  }
+  if (okl_accept(parser, '=')) parameter->fallback = okl_skip_to(parser, ",>");
   bind_stand_in(parser, parameter, integer.type);
   okl_push(parser->arena, &generic->parameters, parameter);
 }

@@ -3,7 +3,9 @@
  *
  * Each run-time length is a symbol. Its `definition` holds the user's expression until a declaration
  * computes it once. One that is never declared, as in a cast, is computed where it is needed. */
-#include "okl/front/parser/parser.h"
+#include "okl/front/parser/declarations.h"
+#include "okl/front/parser/expressions.h"
+#include "okl/front/parser/statements.h"
 
 bool okl_is_variable_array(const okl_type *type) {
   for (; type->kind == OKL_TYPE_ARRAY; type = type->base)

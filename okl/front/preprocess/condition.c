@@ -82,7 +82,7 @@ static number has_include(evaluator *self) {
       okl_peek(pp).kind == '<' ? okl_next_unexpanded : okl_next_expanded;
   okl_buffer operand = {0};
   while (next(pp, &token) != ')' && token.kind != OKL_TOKEN_END) okl_buffer_add(pp, &operand, token);
-  okl_span tokens = okl_span_of(&operand);
+  okl_token_span tokens = okl_tokens_in(&operand);
   const char *name = okl_take_header_name(pp, &tokens, where);
   bool is_closed = token.kind == ')' && tokens.first == tokens.end;
   okl_buffer_release(pp, &operand);
@@ -181,7 +181,8 @@ static number expression(evaluator *self, bool is_live) {
   return result;
 }
 
-bool okl_evaluate_condition(okl_preprocessor *pp, okl_span tokens, const okl_token *end, const char *path) {
+bool okl_evaluate_condition(okl_preprocessor *pp, okl_token_span tokens, const okl_token *end,
+                            const char *path) {
   evaluator self = {.pp = pp, .path = path, .end = end->location};
   okl_push_closed(pp, tokens);
   advance(&self);

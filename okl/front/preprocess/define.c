@@ -114,7 +114,7 @@ static okl_macro *finish(definition *self) {
   okl_token *body = (okl_token *)(macro + 1);
   if (bytes) memcpy(body, self->body.items, bytes);
   *macro = self->macro;
-  macro->body = (okl_span){body, body + self->body.count};
+  macro->body = (okl_token_span){body, body + self->body.count};
   return macro;
 }
 

@@ -11,21 +11,21 @@ typedef struct directive {
 } directive;
 
 /* Adds the rest of the line to self->line. */
-static okl_span read_line(directive *self) {
+static okl_token_span read_line(directive *self) {
   for (okl_lex(self->lexer, &self->end); self->end.kind != OKL_TOKEN_END; okl_lex(self->lexer, &self->end))
     okl_buffer_add(self->pp, &self->line, self->end);
-  return okl_span_of(&self->line);
+  return okl_tokens_in(&self->line);
 }
 
-static okl_span read_expanded_line(directive *self) {
+static okl_token_span read_expanded_line(directive *self) {
   okl_buffer expanded = {0};
   okl_expand_all(self->pp, read_line(self), &expanded);
   okl_buffer_release(self->pp, &self->line);
   self->line = expanded;
-  return okl_span_of(&self->line);
+  return okl_tokens_in(&self->line);
 }
 
-static void warn_of_extra(directive *self, okl_span rest) {
+static void warn_of_extra(directive *self, okl_token_span rest) {
   if (rest.first == rest.end) return;
   okl_warning(self->pp->unit, rest.first->location, "extra tokens after #%s are ignored",
               self->word.name->text);
@@ -34,7 +34,7 @@ static void warn_of_extra(directive *self, okl_span rest) {
 static void expect_end(directive *self) { warn_of_extra(self, read_line(self)); }
 
 static bool test_expression(directive *self) {
-  okl_span tokens = read_line(self);
+  okl_token_span tokens = read_line(self);
   return okl_evaluate_condition(self->pp, tokens, &self->end, self->text->path);
 }
 
@@ -132,7 +132,7 @@ static void run_undef(directive *self) {
 static void run_include(directive *self) {
   okl_token header;
   if (okl_lex_header_name(self->lexer, &header)) okl_buffer_add(self->pp, &self->line, header);
-  okl_span tokens = read_expanded_line(self);
+  okl_token_span tokens = read_expanded_line(self);
   okl_location where = tokens.first != tokens.end ? tokens.first->location : self->end.location;
   const char *name = okl_take_header_name(self->pp, &tokens, where);
   if (!name) return;

@@ -12,12 +12,12 @@ static bool closes_list(okl_preprocessor *pp, const okl_token *token, int *depth
 }
 
 /* Takes an argument list that lies within the top input. Not copying it keeps nested uses small. */
-static bool take_list_in_place(okl_preprocessor *pp, okl_span *list) {
-  okl_span *rest = &okl_top_input(pp)->tokens;
+static bool take_list_in_place(okl_preprocessor *pp, okl_token_span *list) {
+  okl_token_span *rest = &okl_top_input(pp)->tokens;
   int depth = 1;
   for (const okl_token *token = rest->first; token != rest->end; ++token)
     if (closes_list(pp, token, &depth)) {
-      *list = (okl_span){rest->first, token};
+      *list = (okl_token_span){rest->first, token};
       rest->first = token + 1;
       return true;
     }
@@ -39,7 +39,7 @@ static void add_argument(okl_preprocessor *pp, const okl_token *first, const okl
 }
 
 /* Adds the arguments to pp->arguments, and returns how many there are. */
-static int split_list(okl_preprocessor *pp, const okl_macro *macro, okl_span list) {
+static int split_list(okl_preprocessor *pp, const okl_macro *macro, okl_token_span list) {
   if (list.first == list.end && !macro->parameter_count) return 0;
   int count = 1, depth = 0;
   const okl_token *start = list.first;
@@ -68,13 +68,13 @@ static void report_argument_count(okl_preprocessor *pp, const okl_macro *macro, 
 /* Reads the arguments from their `(` on. A bad use is reported, and gives no tokens. */
 static okl_buffer invoke(okl_preprocessor *pp, const okl_macro *macro, const okl_token *name) {
   okl_buffer copy = {0}, result = {0};
-  okl_span list;
+  okl_token_span list;
   okl_drop_next(pp);
   if (!take_list_in_place(pp, &list)) {
     if (!copy_list(pp, &copy))
       okl_fatal(pp->unit, name->location, "the arguments of macro '%s' are never closed by ')'",
                 name->name->text);
-    list = okl_span_of(&copy);
+    list = okl_tokens_in(&copy);
   }
   okl_spend_steps(pp, (size_t)(list.end - list.first));
 
@@ -131,7 +131,7 @@ okl_token_kind okl_next_expanded(okl_preprocessor *pp, okl_token *out) {
   return out->kind;
 }
 
-void okl_expand_all(okl_preprocessor *pp, okl_span tokens, okl_buffer *out) {
+void okl_expand_all(okl_preprocessor *pp, okl_token_span tokens, okl_buffer *out) {
   if (tokens.first == tokens.end) return;
   okl_push_closed(pp, tokens);
   okl_check_nesting(pp, pp->argument_depth, tokens.first->location, "macros");

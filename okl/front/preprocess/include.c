@@ -6,14 +6,14 @@
 /* Counted for each search, so that tiny headers cannot include each other for minutes. */
 enum { SEARCH_BYTES = 1024 };
 
-const char *okl_take_header_name(okl_preprocessor *pp, okl_span *tokens, okl_location where) {
+const char *okl_take_header_name(okl_preprocessor *pp, okl_token_span *tokens, okl_location where) {
   const okl_token *first = tokens->first, *last = first;
   okl_text name = {.arena = &pp->unit->arena};
   if (first != tokens->end && first->kind == OKL_TOKEN_STRING) {
     okl_text_add(&name, first->name->text + 1, (size_t)first->name->length - 2);
   } else if (first != tokens->end && first->kind == '<') {
     while (last != tokens->end && last->kind != '>') ++last;
-    if (last != tokens->end) okl_spell(pp, (okl_span){first + 1, last}, &name);
+    if (last != tokens->end) okl_spell(pp, (okl_token_span){first + 1, last}, &name);
   }
   if (!name.length) {
     okl_error(pp->unit, where, "expected a header's name, as \"name\" or <name>");

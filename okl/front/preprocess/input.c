@@ -41,14 +41,14 @@ void okl_inject_text(okl_preprocessor *pp, const okl_name *name, okl_location wh
 }
 
 void okl_push_tokens(okl_preprocessor *pp, okl_buffer tokens, okl_macro *macro) {
-  okl_input input = {.tokens = okl_span_of(&tokens), .storage = tokens, .macro = macro};
+  okl_input input = {.tokens = okl_tokens_in(&tokens), .storage = tokens, .macro = macro};
   okl_push(&pp->unit->arena, &pp->inputs, input);
   if (!macro) return;
   macro->is_active = true;
   ++pp->macro_depth;
 }
 
-void okl_push_closed(okl_preprocessor *pp, okl_span tokens) {
+void okl_push_closed(okl_preprocessor *pp, okl_token_span tokens) {
   okl_push(&pp->unit->arena, &pp->inputs, (okl_input){.tokens = tokens, .is_closed = true});
   ++pp->argument_depth;
 }

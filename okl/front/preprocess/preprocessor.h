@@ -21,9 +21,9 @@ enum {
   OKL_TOKEN_PASTED = 32      /* In a macro's body: it came before ##. */
 };
 
-typedef struct okl_span {
+typedef struct okl_token_span {
   const okl_token *first, *end;
-} okl_span;
+} okl_token_span;
 
 /* Tokens in recycled storage; all zeros is empty. */
 typedef struct okl_buffer {
@@ -49,7 +49,7 @@ typedef struct okl_macro {
   bool is_variadic;
   bool is_active;   /* Its result is being rescanned. */
   bool is_standard; /* From a standard header, so it gives way to the user's own declaration. */
-  okl_span body;
+  okl_token_span body;
   okl_location location;
 } okl_macro;
 
@@ -63,7 +63,7 @@ typedef struct okl_open_text {
 
 typedef struct okl_input {
   okl_open_text *text; /* NULL for one that is tokens. */
-  okl_span tokens;
+  okl_token_span tokens;
   okl_buffer storage; /* Released at the end. */
   okl_macro *macro;   /* Active until the end. */
   bool is_closed;     /* Gives OKL_TOKEN_END at its end, instead of going on with the input below. */
@@ -77,7 +77,7 @@ typedef struct okl_condition {
 } okl_condition;
 
 typedef struct okl_argument {
-  okl_span written;
+  okl_token_span written;
   okl_buffer expanded;
   bool is_expanded;
 } okl_argument;
@@ -127,8 +127,8 @@ static inline bool okl_spells(const okl_token *token, const char *word) {
   return token->kind == OKL_TOKEN_NAME && !strcmp(token->name->text, word);
 }
 
-static inline okl_span okl_span_of(const okl_buffer *buffer) {
-  return (okl_span){buffer->items, buffer->count ? buffer->items + buffer->count : buffer->items};
+static inline okl_token_span okl_tokens_in(const okl_buffer *buffer) {
+  return (okl_token_span){buffer->items, buffer->count ? buffer->items + buffer->count : buffer->items};
 }
 
 /* budget.c: the limits on size, work and memory. Passing one is fatal. */
@@ -158,7 +158,7 @@ void okl_inject_text(okl_preprocessor *pp, const okl_name *name, okl_location wh
 /* Takes over `tokens`. `macro` may be NULL. */
 void okl_push_tokens(okl_preprocessor *pp, okl_buffer tokens, okl_macro *macro);
 /* Makes `tokens` all there is to read, until okl_pop_closed. */
-void okl_push_closed(okl_preprocessor *pp, okl_span tokens);
+void okl_push_closed(okl_preprocessor *pp, okl_token_span tokens);
 void okl_pop_closed(okl_preprocessor *pp);
 /* The next token with no macro replaced, after running the directives before it. Returns its kind. */
 okl_token_kind okl_next_unexpanded(okl_preprocessor *pp, okl_token *out);
@@ -205,12 +205,12 @@ void okl_follow_scopes(okl_preprocessor *pp, const okl_token *token);
 
 okl_token_kind okl_next_expanded(okl_preprocessor *pp, okl_token *out);
 /* Expands `tokens` with nothing after them, and appends the result. */
-void okl_expand_all(okl_preprocessor *pp, okl_span tokens, okl_buffer *out);
+void okl_expand_all(okl_preprocessor *pp, okl_token_span tokens, okl_buffer *out);
 /* The body of `macro`, used at `name`, with the arguments from pp->arguments.items[first_argument] on. */
 okl_buffer okl_substitute(okl_preprocessor *pp, const okl_macro *macro, const okl_token *name,
                           int first_argument);
 /* Appends the tokens' spellings, with one space where they had any. */
-void okl_spell(okl_preprocessor *pp, okl_span tokens, okl_text *out);
+void okl_spell(okl_preprocessor *pp, okl_token_span tokens, okl_text *out);
 /* The string literal that stands for `text`. */
 const char *okl_quote(okl_preprocessor *pp, const char *text);
 
@@ -221,11 +221,12 @@ void okl_run_directive(okl_preprocessor *pp, okl_open_text *text, const okl_toke
 /* Reports and drops the conditionals that `text` left open. */
 void okl_close_conditions(okl_preprocessor *pp, const okl_open_text *text);
 /* Takes "name" or <name> from the front of `tokens`, or reports an error at `where` and returns NULL. */
-const char *okl_take_header_name(okl_preprocessor *pp, okl_span *tokens, okl_location where);
+const char *okl_take_header_name(okl_preprocessor *pp, okl_token_span *tokens, okl_location where);
 void okl_include(okl_preprocessor *pp, const char *name, const char *includer, okl_location where);
 bool okl_has_include(okl_preprocessor *pp, const char *name, const char *includer);
 void okl_include_only_once(okl_preprocessor *pp, const okl_source *source);
 /* Evaluates the expression of an #if in the file `path`; `end` is its end of line. A bad one is false. */
-bool okl_evaluate_condition(okl_preprocessor *pp, okl_span tokens, const okl_token *end, const char *path);
+bool okl_evaluate_condition(okl_preprocessor *pp, okl_token_span tokens, const okl_token *end,
+                            const char *path);
 
 #endif

@@ -26,7 +26,7 @@ static void put_escaped(okl_text *out, const char *text, size_t length) {
   }
 }
 
-static void spell(okl_span tokens, bool escapes_literals, okl_text *out) {
+static void spell(okl_token_span tokens, bool escapes_literals, okl_text *out) {
   int start = out->length;
   bool wants_space = false;
   for (const okl_token *token = tokens.first; token != tokens.end; ++token) {
@@ -41,13 +41,13 @@ static void spell(okl_span tokens, bool escapes_literals, okl_text *out) {
 }
 
 /* A few tokens may have very long spellings, so their length is counted before any is copied. */
-static void spend_spellings(okl_preprocessor *pp, okl_span tokens) {
+static void spend_spellings(okl_preprocessor *pp, okl_token_span tokens) {
   okl_spend_bytes(pp, BYTES_PER_NEW_TOKEN);
   for (const okl_token *token = tokens.first; token != tokens.end; ++token)
     okl_spend_bytes(pp, (size_t)token->name->length + 1);
 }
 
-void okl_spell(okl_preprocessor *pp, okl_span tokens, okl_text *out) {
+void okl_spell(okl_preprocessor *pp, okl_token_span tokens, okl_text *out) {
   spend_spellings(pp, tokens);
   spell(tokens, false, out);
 }
@@ -70,7 +70,7 @@ const char *okl_quote(okl_preprocessor *pp, const char *text) {
   return quoted.bytes;
 }
 
-static okl_token stringize(okl_preprocessor *pp, okl_span tokens, okl_location where) {
+static okl_token stringize(okl_preprocessor *pp, okl_token_span tokens, okl_location where) {
   spend_spellings(pp, tokens);
   okl_text *text = &pp->spelling;
   text->length = 0;
@@ -112,18 +112,18 @@ static okl_argument *argument_at(const use *self, int index) {
   return &self->pp->arguments.items[self->first_argument + index];
 }
 
-static okl_span expanded_argument(const use *self, int index) {
+static okl_token_span expanded_argument(const use *self, int index) {
   if (!argument_at(self, index)->is_expanded) {
     okl_buffer expanded = {0};
     okl_expand_all(self->pp, argument_at(self, index)->written, &expanded);
     argument_at(self, index)->expanded = expanded;
     argument_at(self, index)->is_expanded = true;
   }
-  return okl_span_of(&argument_at(self, index)->expanded);
+  return okl_tokens_in(&argument_at(self, index)->expanded);
 }
 
 /* Adds what the body's token `item` stands for, in the place and with the spacing of `item`. */
-static void add_operand(use *self, const okl_token *item, okl_span tokens, bool after_paste,
+static void add_operand(use *self, const okl_token *item, okl_token_span tokens, bool after_paste,
                         okl_buffer *out) {
   okl_token first = {.kind = OKL_TOKEN_PLACEMARKER, .name = item->name};
   if (item->flags & OKL_TOKEN_STRINGIZED) {
@@ -144,7 +144,7 @@ static void add_operand(use *self, const okl_token *item, okl_span tokens, bool 
 static void add_argument(use *self, const okl_token *item, bool after_paste, okl_buffer *out) {
   int index = (int)item->comment;
   bool as_written = after_paste || item->flags & (OKL_TOKEN_STRINGIZED | OKL_TOKEN_PASTED);
-  okl_span tokens = as_written ? argument_at(self, index)->written : expanded_argument(self, index);
+  okl_token_span tokens = as_written ? argument_at(self, index)->written : expanded_argument(self, index);
   bool is_rest = self->macro->is_variadic && index == self->macro->parameter_count - 1;
   /* GNU's `, ## __VA_ARGS__` pastes nothing, and drops the comma if no argument follows it. */
   if (after_paste && is_rest && item[-1].kind == ',') {
@@ -154,17 +154,17 @@ static void add_argument(use *self, const okl_token *item, bool after_paste, okl
   add_operand(self, item, tokens, after_paste, out);
 }
 
-static void add_body(use *self, okl_span body, okl_buffer *out);
+static void add_body(use *self, okl_token_span body, okl_buffer *out);
 
 static void add_optional(use *self, const okl_token *item, bool after_paste, okl_buffer *out) {
-  okl_span rest = expanded_argument(self, self->macro->parameter_count - 1);
+  okl_token_span rest = expanded_argument(self, self->macro->parameter_count - 1);
   okl_buffer content = {0};
-  if (rest.first != rest.end) add_body(self, (okl_span){item + 1, item + 1 + item->comment}, &content);
-  add_operand(self, item, okl_span_of(&content), after_paste, out);
+  if (rest.first != rest.end) add_body(self, (okl_token_span){item + 1, item + 1 + item->comment}, &content);
+  add_operand(self, item, okl_tokens_in(&content), after_paste, out);
   okl_buffer_release(self->pp, &content);
 }
 
-static void add_body(use *self, okl_span body, okl_buffer *out) {
+static void add_body(use *self, okl_token_span body, okl_buffer *out) {
   bool after_paste = false;
   for (const okl_token *item = body.first; item != body.end; ++item) {
     bool before_paste = item->flags & OKL_TOKEN_PASTED;

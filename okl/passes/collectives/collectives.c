@@ -3,6 +3,7 @@
 #include "okl/passes/collectives/exchange.h"
 #include "okl/passes/lanes.h"
 #include "okl/passes/linear.h"
+#include "okl/passes/placement.h"
 
 enum { MOST_SUBSTITUTIONS = 16 };
 
@@ -283,7 +284,5 @@ void okl_refuse_stray_collectives(okl_unit *unit, okl_symbol *function) {
     okl_error(unit, stray->location,
               "%s must be in the body of an innermost @inner loop, outside any @atomic block",
               stray->builtin->name);
-  else if (stray)
-    okl_error(unit, stray->location, "%s must be in a @kernel, not in the helper '%s'", stray->builtin->name,
-              function->name->text);
+  else if (stray) okl_refuse_in_helper(unit, stray->location, stray->builtin->name, function);
 }

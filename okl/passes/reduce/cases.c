@@ -5,8 +5,8 @@
  *
  * Each target then has its accumulator, and the tests vanish when the loop is unrolled. */
 #include "okl/passes/ranges.h"
-#include "okl/passes/reduce/places.h"
 #include "okl/passes/reduce/reduce.h"
+#include "okl/passes/reduce/scope.h"
 
 /* The counted loops around a statement, innermost first. */
 typedef struct enclosure {

@@ -4,7 +4,7 @@
  * For a target of the whole launch, a run of blocks does all that with a variable of its own, the carry, and
  * stores that as its partial. A second nest of one block then reduces the partials into the real target. */
 #include "okl/passes/reduce/reduce.h"
-#include "okl/passes/reduce/places.h"
+#include "okl/passes/reduce/scope.h"
 
 enum { MOST_LANES = 1 << 30 };
 

@@ -1,6 +1,6 @@
 /* Finds a nest's @reduce statements, who shares each target, and how long lanes may accumulate for it. */
-#include "okl/passes/reduce/places.h"
 #include "okl/passes/reduce/reduce.h"
+#include "okl/passes/reduce/scope.h"
 
 /* Of the block-level loops around a site, only this many of the outermost are tried as its scope. */
 enum { MOST_TRIED_LOOPS = 8, ALL_LEVELS = 7 };

@@ -1,10 +1,9 @@
-/* Follows a scope's accesses back to a variable or an argument, and an offset. */
-#include "okl/passes/reduce/places.h"
+/* Lists what a statement declares, writes and accesses, and finds what stays the same throughout it. */
+#include "okl/passes/reduce/scope.h"
 
 #include "okl/tree/build.h"
 
-/* For one expression, to keep the pass linear. */
-enum { MOST_SPELT_NODES = 512, MOST_FOLLOWED_POINTERS = 8 };
+enum { MOST_SPELT_NODES = 512 }; /* For one expression, to keep the pass linear. */
 
 /* Whether the address of `child` is wanted, and not its value. */
 static bool passes_place(const okl_node *parent, bool is_place) {
@@ -71,100 +70,6 @@ okl_node *okl_spelt_out(const okl_scope *scope, const okl_node *expression, bool
   return copy;
 }
 
-/* ---- Spans ---- */
-
-static bool follow_pointer(okl_span *span, okl_node *pointer);
-
-/* These return whether the offset is known. */
-static bool follow_lvalue(okl_span *span, okl_node *lvalue) {
-  okl_node *base = lvalue->first_child;
-  switch (lvalue->kind) {
-  case OKL_NODE_VARIABLE: span->root = lvalue->symbol; return true;
-  case OKL_NODE_MEMBER:
-    return follow_lvalue(span, base) && !lvalue->member->is_bit_field &&
-           !__builtin_add_overflow(span->offset.constant, lvalue->member->offset, &span->offset.constant);
-  case OKL_NODE_DEREFERENCE: return follow_pointer(span, base);
-  case OKL_NODE_INDEX:
-    return follow_pointer(span, base) && okl_size_of(lvalue->type) &&
-           okl_add_linear(&span->offset, base->next, okl_size_of(lvalue->type));
-  default: return false;
-  }
-}
-
-static bool follow_pointer(okl_span *span, okl_node *pointer) {
-  okl_node *base = pointer->first_child;
-  if (pointer->type->kind != OKL_TYPE_POINTER) return false;
-  if (okl_takes_address(pointer)) return follow_lvalue(span, base);
-  if (pointer->kind == OKL_NODE_CAST) return follow_pointer(span, base);
-  if (pointer->kind == OKL_NODE_BINARY) {
-    int64_t bytes = okl_size_of(pointer->type->base);
-    return follow_pointer(span, base) && bytes &&
-           okl_add_linear(&span->offset, base->next, pointer->op == OKL_ADD ? bytes : -bytes);
-  }
-  span->is_pointed_at = true;
-  return pointer->kind == OKL_NODE_VARIABLE && follow_lvalue(span, pointer);
-}
-
-okl_span okl_span_of(okl_node *lvalue) {
-  okl_span span = {0};
-  if (follow_lvalue(&span, lvalue)) span.bytes = okl_size_of(lvalue->type);
-  return span;
-}
-
-/* The variable or argument that a span lies in, or NULL if a pointer could lead anywhere. */
-static const okl_symbol *origin_of(okl_effects *effects, okl_span span) {
-  for (int i = 0; i < MOST_FOLLOWED_POINTERS && span.root; ++i) {
-    if (!span.is_pointed_at || span.root->storage == OKL_STORAGE_PARAMETER) return span.root;
-    okl_node *value = okl_only_value_of(effects, span.root);
-    span = (okl_span){0};
-    if (value) follow_pointer(&span, value);
-  }
-  return NULL;
-}
-
-static bool have_same_terms(const okl_linear *a, const okl_linear *b) {
-  int matches = 0;
-  for (const okl_term *first = a->terms; first < a->terms + a->count; ++first)
-    for (const okl_term *second = b->terms; second < b->terms + b->count; ++second)
-      matches +=
-          first->coefficient == second->coefficient && okl_same_expression(first->factor, second->factor);
-  return matches == a->count && matches == b->count;
-}
-
-static okl_overlap compare_offsets(const okl_span *a, const okl_span *b) {
-  if (a->root != b->root || a->is_pointed_at != b->is_pointed_at) return OKL_MAY_OVERLAP;
-  int64_t distance;
-  if (!a->bytes || !b->bytes || !have_same_terms(&a->offset, &b->offset) ||
-      __builtin_sub_overflow(b->offset.constant, a->offset.constant, &distance))
-    return OKL_MAY_OVERLAP;
-  if (!distance && a->bytes == b->bytes) return OKL_SAME_SPAN;
-  return distance < a->bytes && distance > -b->bytes ? OKL_OVERLAPPING : OKL_APART;
-}
-
-okl_overlap okl_compare_spans(const okl_scope *scope, const okl_span *a, const okl_span *b) {
-  const okl_symbol *first = origin_of(scope->effects, *a), *second = origin_of(scope->effects, *b);
-  return first && second && first != second ? OKL_APART : compare_offsets(a, b);
-}
-
-bool okl_first_lane_reaches(const okl_scope *scope, const okl_memory_use *use, const okl_span *span) {
-  if (!okl_map_get(&scope->certain, use->lvalue)) return false;
-  okl_span first = use->span;
-  first.offset.count = 0;
-  for (const okl_term *term = use->span.offset.terms; term < use->span.offset.terms + use->span.offset.count;
-       ++term) {
-    const okl_node *factor = okl_before_widening(term->factor);
-    const okl_node *loop =
-        factor->kind == OKL_NODE_VARIABLE ? okl_map_get(&scope->declared, factor->symbol) : NULL;
-    if (!loop || loop->kind == OKL_NODE_DECLARE) first.offset.terms[first.offset.count++] = *term;
-  }
-  return compare_offsets(&first, span) >= OKL_OVERLAPPING;
-}
-
-bool okl_is_same_object(okl_node *a, okl_node *b) {
-  okl_span first = okl_span_of(a), second = okl_span_of(b);
-  return compare_offsets(&first, &second) == OKL_SAME_SPAN || okl_same_expression(a, b);
-}
-
 /* ---- Scopes ---- */
 
 static bool is_jump(const okl_node *node, const void *unused) {
@@ -196,7 +101,7 @@ static void note_access(const okl_access *access, void *context) {
   bool is_argument = access->node->kind == OKL_NODE_CALL || access->node->kind == OKL_NODE_BUILTIN;
   okl_node *spelt = okl_spelt_out(scope, access->through, !is_argument);
   if (!is_argument) use.span = okl_span_of(spelt);
-  else if (!access->is_indirect && follow_pointer(&use.span, spelt) && spelt->kind == OKL_NODE_ADDRESS)
+  else if (!access->is_indirect && okl_span_at(spelt, &use.span) && spelt->kind == OKL_NODE_ADDRESS)
     use.span.bytes = okl_size_of(spelt->type->base);
   if (writes && use.span.root) okl_map_put(arena, &scope->written, key_of(&use.span), scope);
   okl_push(arena, &scope->uses, use);

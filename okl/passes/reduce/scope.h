@@ -1,6 +1,6 @@
 /* What stays the same throughout a statement, and which of its accesses reach the same bytes. */
-#ifndef OKL_PASSES_REDUCE_PLACES_H
-#define OKL_PASSES_REDUCE_PLACES_H
+#ifndef OKL_PASSES_REDUCE_SCOPE_H
+#define OKL_PASSES_REDUCE_SCOPE_H
 
 #include "okl/passes/effects.h"
 #include "okl/passes/linear.h"
@@ -30,6 +30,8 @@ typedef struct okl_scope {
   OKL_LIST(okl_memory_use) uses;
 } okl_scope;
 
+/* ---- scope.c ---- */
+
 /* `effects` are those of the nest that holds `code`. */
 okl_scope *okl_study_scope(okl_unit *unit, okl_effects *effects, const okl_nest *nest, okl_node *code);
 
@@ -42,8 +44,18 @@ okl_node *okl_spelt_out(const okl_scope *scope, const okl_node *expression, bool
 /* The part of such a copy that may not be the same throughout the scope, or NULL. */
 const okl_node *okl_find_unsteady(const okl_scope *scope, const okl_node *expression, bool is_place);
 
+/* Reports an access to the target of `reduce`. `is_reduced` says that it is the target of another. */
+void okl_refuse_rival(const okl_scope *scope, const okl_node *reduce, const okl_node *rival, bool is_reduced);
+
+/* A bit for each level of the grid whose count may not be 1. */
+unsigned okl_levels_with_many_blocks(const okl_nest *nest);
+
+/* ---- spans.c ---- */
+
 /* For an lvalue that is spelt out. */
 okl_span okl_span_of(okl_node *lvalue);
+/* The span of no bytes where such a pointer points. Returns whether its offset is known. */
+bool okl_span_at(okl_node *pointer, okl_span *out);
 
 typedef enum okl_overlap { OKL_APART, OKL_MAY_OVERLAP, OKL_OVERLAPPING, OKL_SAME_SPAN } okl_overlap;
 /* Different arguments count as apart. */
@@ -52,11 +64,5 @@ okl_overlap okl_compare_spans(const okl_scope *scope, const okl_span *a, const o
 bool okl_first_lane_reaches(const okl_scope *scope, const okl_memory_use *use, const okl_span *span);
 /* For two lvalues that are spelt out. */
 bool okl_is_same_object(okl_node *a, okl_node *b);
-
-/* Reports an access to the target of `reduce`. `is_reduced` says that it is the target of another. */
-void okl_refuse_rival(const okl_scope *scope, const okl_node *reduce, const okl_node *rival, bool is_reduced);
-
-/* A bit for each level of the grid whose count may not be 1. */
-unsigned okl_levels_with_many_blocks(const okl_nest *nest);
 
 #endif
