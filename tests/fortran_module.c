@@ -38,6 +38,16 @@ Test(fortran_module, an_error_without_stat_stops_with_its_message) {
   cr_expect_null(strstr(printed, "passed"));
 }
 
+Test(fortran_module, an_error_in_a_body_shows_its_text_and_the_place_of_the_call) {
+  const char *printed = run(1, "tests/fortran_module_program", "Serial body");
+  expect_contains(printed, "parallel_for: body:1:9: error:");
+  expect_contains(printed, "int k = unknown;");
+#if __has_include(<backtrace.h>)
+  const char *file = strstr(printed, "fortran_module_program.f90:");
+  cr_expect(file && file < strstr(printed, ": parallel_for:"), "%s", printed);
+#endif
+}
+
 Test(fortran_module, the_examples_run) {
   expect_contains(run(0, "examples/axpy_dot_fortran", ""), "y(1) = 3.5, x . y = 10250000.0");
   expect_contains(run(0, "examples/jacobi_fortran", "Serial"), "check:   passed");

@@ -22,6 +22,7 @@ program module_program
   call expect(device_mode() == mode .and. device_mode(device) == mode, "the mode")
   call expect(device_count(mode) > 0, "the count of devices")
   if (part == "" .or. part == "arrays") call arrays()
+  if (part == "" .or. part == "arrays") call parts_of_arrays()
   if (part == "" .or. part == "kernels") call kernels()
   if (part == "" .or. part == "loops") call loops()
   if (part == "" .or. part == "statements") call statements()
@@ -30,6 +31,7 @@ program module_program
   if (part == "sections") call sections()
   if (part == "errors") call errors()
   if (part == "stop") call stop_at_error()
+  if (part == "body") call parallel_for(over("i", 1, 3), "int k = unknown;", "n", 3)
   call device_close(device)
   print '(a, " passed in ", a)', trim(part), trim(mode)
 
@@ -152,6 +154,40 @@ contains
     call device_deallocate(a(1))
   end subroutine
 
+  subroutine parts_of_arrays()
+    type(okl_array) :: whole, a(5)
+    real(real64) :: values(0:3, -1:1), column(4), corners(2, 2)
+    type(particle) :: returned(2)
+    integer :: i
+
+    values = reshape([(i, i=1, 12)], shape(values))
+    call device_allocate(whole, source=values, lower=lbound(values))
+    call expect(device_size(whole, 2) == 3, "one extent")
+    call expect(device_lbound(whole, 2) == -1, "one lower bound")
+    call expect(device_ubound(whole, dim=1) == 3, "one upper bound")
+    call device_section(a(1), whole, first=[0, 1], step=[1, 0], lower=5)
+    call device_section(a(2), whole, first=[3, -1], last=[-2, 1], step=[-3, 2])
+    call device_section(a(3), whole, first=9)
+    call device_wrap(a(4), device_loc(whole), 4, mold=0d0)
+    call expect(all(device_ubound(a(1)) == [8]), "a section's bounds")
+    call expect(all(device_shape(a(3)) == [0, 0]), "an empty section")
+    call device_copy(a(1), -1d0)
+    call device_copy(corners, a(2))
+    call device_copy(column, a(4))
+    call expect(all(corners == reshape([4, 1, -1, -1], [2, 2])) .and. all(column == values(:, -1)), "shared elements")
+    call device_section(a(5), whole, last=[4, 1], stat=stat, errmsg=message)
+    call expect_error(okl_error_argument, "the section 0:4 is outside dimension 1, which is 0:3")
+    call device_deallocate(a)
+    call device_deallocate(whole)
+
+    call device_allocate(whole, source=[(particle(i, -i), i=1, 4)])
+    call device_section(a(1), whole, first=2, step=2)
+    call device_deallocate(whole)
+    call device_copy(returned, a(1))
+    call expect(all(returned%id == [-2, -4]), "a section of a derived type, which outlives the whole")
+    call device_deallocate(a(1))
+  end subroutine
+
   subroutine kernels()
     real(real32), parameter :: weights(3) = [1, 2, 3]
     character(500) :: source
@@ -254,6 +290,9 @@ contains
     call expect(all(particles%mass == 1 + host_x(5:-1:-2)) .and. all(particles%id == 7), "a component")
     call compute("total = dot_product(x, y)", "x, y, total", x, y, total)
     call expect(total == dot_product(host_x, y), "a scalar target")
+    call compute("WHERE (mod(x(lbound(x, 1) + 1:), 2d0) > 0) y(:8) = ubound(x, dim=1)", "x, y", x, y)
+    where (mod(host_x(-2:), 2d0) > 0) expected(:8) = 5
+    call expect(all(y == expected), "a masked assignment")
     call device_deallocate(x)
   end subroutine
 
@@ -302,6 +341,15 @@ contains
     call expect(one == -huge(one), "an empty maxval")
     call compute("place = maxloc(a)", "place, a", place, a)
     call expect(all(place == maxloc(a)), "maxloc")
+    call compute("place = maxloc(a, a < 9) + 10 * findloc(a, 9) + 100 * minloc(a, mask=a > 9) + findloc(a, 0)", &
+      "place, a", place, a)
+    call expect(all(place == maxloc(a, a < 9) + 10 * findloc(a, 9d0)), "locations under masks")
+    call compute("j(:3) = minloc(a, 1, a > 2.5 .and. a /= 4) + 10 * findloc(a, 9, dim=1)", "j, a", j, a)
+    call expect(all(j(:3) == minloc(a, 1, a > 2.5 .and. a /= 4) + 10 * findloc(a, 9d0, dim=1)), "locations along a dimension")
+    call compute("r = dim(k, 2) + gamma(x) + log_gamma(x) + epsilon(s) + tiny(x) * huge(x) + real(huge(k), kind(x)) / 1d9", &
+      names, r, k, x, s, a, z, m, wp)
+    call expect(all(abs(r - (dim(k, 2) + gamma(x) + log_gamma(x) + epsilon(s) + tiny(x) * huge(x) + &
+      real(huge(k), kind(x)) / 1d9)) < 1d-11), "inquiries")
     call compute("flag = any(m) .and. .not. all(m)", "flag, m", flag, m)
     call expect(logical(flag), "any and all")
   end subroutine
@@ -373,7 +421,12 @@ contains
     call refuse("y = sum(a, 3)", "y, a, n", "dim is 3, but the rank is 2")
     call refuse("y = y + b", "y, a, n", "'b' is not among the captured names (y, a, n)" // new_line("") // &
       "  y = y + b" // new_line("") // "          ^")
-    call refuse("y = gamma(y)", "y, a, n", "nor an intrinsic")
+    call refuse("y = bessel_j0(y)", "y, a, n", "nor an intrinsic")
+    call refuse("where (a > 0) y = 1", "y, a, n", "the shapes (4,) and (2, 4) do not conform")
+    call refuse("where (y > 0 y = 1", "y, a, n", "a target is")
+    call refuse("y = lbound(a)", "y, a, n", "and then a dim")
+    call refuse("y = ubound(a, 3)", "y, a, n", "dim is 3, but the rank is 2")
+    call refuse("y = tiny(n)", "y, a, n", "not defined for int32")
     call refuse("y = 1.0_3", "y, a, n", "no kind 3")
     call refuse("y = " // repeat("(", 1000), "y, a, n", "nests over 100 deep")
     call refuse("y = 1", "y, a", "more values than the 2 names")
@@ -393,7 +446,7 @@ contains
     call device_allocate(x, 3, stat=stat, errmsg=short)
     call expect(stat /= 0 .and. short == "device_a", "a short errmsg")
     call device_allocate(x, [3, 3], lower=[1], mold=0d0, stat=stat, errmsg=message)
-    call expect_error(okl_error_argument, "lower has 1 bounds, but the rank is 2")
+    call expect_error(okl_error_argument, "lower has 1 elements, but the rank is 2")
     call device_allocate(x, huge(1_int64), mold=0d0, stat=stat, errmsg=message)
     call expect(stat /= 0 .and. .not. device_allocated(x), "a huge array")
     call device_allocate(x, 3, source=0d0)

@@ -123,7 +123,7 @@ if have_fortran
     dependencies: occa_dep,
   )
   used_by_tests += executable('fortran_module_program', 'fortran_module_program.f90',
-    fortran_args: '-Wno-compare-reals',
+    fortran_args: ['-Wno-compare-reals', '-g'],
     link_with: libokl_fortran,
     override_options: ['fortran_std=f2018', 'optimization=0'],
   )

@@ -137,7 +137,24 @@ static bool read_arguments(okl_formula_reader *reader, const okl_intrinsic *intr
   return true;
 }
 
+/* lbound(ARRAY, DIM) and ubound. Bounds belong to a name, which an expression no longer has. */
+static okl_expr *read_bound_inquiry(okl_formula_reader *reader, bool is_upper) {
+  static const okl_intrinsic rest = {"a bound", NULL, 0, 1, {"dim"}};
+  int capture = peek_capture(reader), axis;
+  okl_expr *array = capture < 0 ? expected(reader, "an array's name") : read_name(reader), *dim = NULL;
+  if (!(array = before(reader, array, ",", "an array's name, and then a dim"))) return NULL;
+  okl_expr *bound = NULL;
+  if (read_arguments(reader, &rest, &dim) && okl_fortran_axis(reader, dim, array->shape.rank, &axis)) {
+    const int64_t *lower = reader->lower_bounds[capture];
+    uint64_t size = (uint64_t)array->shape.size[axis], first = lower && size ? (uint64_t)lower[axis] : 1;
+    bound = okl_expr_literal(okl_term_int64((int64_t)(is_upper ? first + size - 1 : first)));
+  }
+  return okl_replacing(array, okl_replacing(dim, bound));
+}
+
 static okl_expr *read_call(okl_formula_reader *reader, okl_word name) {
+  if (okl_name_is(name, "lbound") || okl_name_is(name, "ubound"))
+    return read_bound_inquiry(reader, okl_name_is(name, "ubound"));
   const okl_intrinsic *intrinsic = okl_find_intrinsic(name);
   if (!intrinsic)
     return okl_refuse("'%.*s' is neither among the captured names (%s) nor an intrinsic that formulas have",
@@ -351,6 +368,32 @@ static okl_expr *read_expression(okl_formula_reader *reader) { return read_level
 
 /* ---- Statements ---- */
 
+/* Moves past the "where (" that starts a masked assignment. */
+static bool accept_where(okl_formula_reader *reader) {
+  const char *start = skip_blanks(reader);
+  bool found = peek_capture(reader) < 0 && accept_in_any_case(reader, "where") && accept(reader, "(");
+  if (!found) reader->at = start;
+  return found;
+}
+
+/* A mask is skipped, and is read once the target has been readied for writing. */
+static int peek_target(okl_formula_reader *reader) {
+  for (int depth = accept_where(reader); depth && *reader->at; ++reader->at)
+    depth += (*reader->at == '(') - (*reader->at == ')');
+  return peek_capture(reader);
+}
+
+/* Takes over `value`. */
+static okl_expr *apply_any_mask(okl_formula_reader *reader, okl_expr *value, const okl_expr *target) {
+  reader->at = reader->text;
+  if (!value || !accept_where(reader)) return value;
+  const char *start = skip_blanks(reader);
+  if (!target)
+    return blame(reader, start, okl_replacing(value, okl_refuse("the target of where must be an array")));
+  okl_expr *mask = okl_fortran_conform(&target->shape, before(reader, read_expression(reader), ")", "a ')'"));
+  return blame(reader, start, okl_fortran_merge(value, okl_expr_retain(target), mask));
+}
+
 /* An assignment converts any number to the target's type. */
 static okl_expr *read_update(okl_formula_reader *reader, const okl_expr *target, int capture) {
   const char *start = skip_blanks(reader);
@@ -358,8 +401,8 @@ static okl_expr *read_update(okl_formula_reader *reader, const okl_expr *target,
   okl_expr *value = read_expression(reader);
   if (value && *skip_blanks(reader)) return okl_replacing(value, expected(reader, "an operator or the end"));
   value = okl_fortran_conform(target ? &target->shape : &(okl_shape){0}, value);
-  return blame(reader, start,
-               okl_expr_convert(value, target ? target->dtype : reader->captures.terms[capture].dtype));
+  value = okl_expr_convert(value, target ? target->dtype : reader->captures.terms[capture].dtype);
+  return apply_any_mask(reader, blame(reader, start, value), target);
 }
 
-const okl_formula_syntax okl_fortran_syntax = {peek_capture, read_variable, read_update};
+const okl_formula_syntax okl_fortran_syntax = {peek_target, read_variable, read_update};

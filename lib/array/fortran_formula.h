@@ -22,7 +22,10 @@ enum {
   OKL_FORTRAN_REAL_MOD,
   OKL_FORTRAN_SIGN, /* Of integers. */
   OKL_FORTRAN_ANINT,
+  OKL_FORTRAN_GAMMA,
+  OKL_FORTRAN_LOG_GAMMA,
   OKL_FORTRAN_CMPLX,
+  OKL_FORTRAN_DIM,
   OKL_FORTRAN_EQV
 };
 
@@ -35,6 +38,8 @@ okl_expr *okl_fortran_merge(okl_expr *if_true, okl_expr *if_false, okl_expr *mas
 okl_expr *okl_fortran_conform(const okl_shape *shape, okl_expr *expr);
 /* The value of a scalar integer that needs no array. Returns false, as a builder fails, if it is none. */
 bool okl_fortran_integer(okl_formula_reader *reader, const okl_expr *expr, int64_t *out);
+/* Reads a dim=, which counts from 1 to `rank` and is 1 if it is NULL. It fails as a builder does. */
+bool okl_fortran_axis(okl_formula_reader *reader, const okl_expr *dim, int rank, int *out);
 /* The type with the kind parameter `bytes`; or OKL_BYTE, as a builder fails. */
 okl_dtype okl_fortran_type(okl_number_kind kind, int64_t bytes);
 

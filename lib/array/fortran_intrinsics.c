@@ -2,24 +2,15 @@
 #include "lib/array/fortran_formula.h"
 
 #include <float.h>
-#include <inttypes.h>
+#include <math.h>
 
 typedef okl_expr *const argument;
 
 static okl_expr *whole(int64_t value) { return okl_expr_literal(okl_term_int64(value)); }
 
-/* Reads a dim=, which counts from 1 to `rank`. */
-static bool axis_of(okl_formula_reader *reader, const okl_expr *given, int rank, int *out) {
-  int64_t dim = 1;
-  if (given && !okl_fortran_integer(reader, given, &dim)) return false;
-  if (dim < 1 || dim > rank) return okl_refuse("dim is %" PRId64 ", but the rank is %d", dim, rank);
-  *out = (int)dim - 1;
-  return true;
-}
-
 static bool axes_of(okl_formula_reader *reader, const okl_expr *given, int rank, okl_axes *out) {
   *out = (okl_axes){.count = given ? 1 : -1};
-  return !given || axis_of(reader, given, rank, &out->axis[0]);
+  return !given || okl_fortran_axis(reader, given, rank, &out->axis[0]);
 }
 
 /* ---- Element-wise ---- */
@@ -69,23 +60,48 @@ static okl_expr *to_complex(okl_formula_reader *reader, int dtype, argument *giv
   return convert(reader, value, (okl_dtype)dtype, given[2]);
 }
 
+/* ---- Inquiries about types ---- */
+
+enum { HUGE_OF, TINY_OF, EPSILON_OF, KIND_OF };
+
+static okl_term huge_of(okl_dtype dtype) {
+  if (okl_kind_of(dtype) <= OKL_KIND_INTEGER)
+    return okl_term_int64(INT64_MAX >> (64 - 8 * okl_element_bytes(dtype)));
+  return okl_term_double(dtype == OKL_DOUBLE ? DBL_MAX : FLT_MAX);
+}
+
+static okl_expr *inquire(okl_formula_reader *reader, int what, argument *given) {
+  (void)reader;
+  okl_dtype dtype = given[0]->dtype;
+  okl_number_kind kind = okl_kind_of(dtype);
+  if (what == KIND_OF) return okl_expr_literal(okl_term_int32((int)okl_element_bytes(okl_part_type(dtype))));
+  if (kind != OKL_KIND_REAL && (kind != OKL_KIND_INTEGER || what != HUGE_OF))
+    return okl_refuse("this inquiry is not defined for %s", okl_type_name_of(given[0]));
+  double tiny = dtype == OKL_DOUBLE ? DBL_MIN : FLT_MIN,
+         epsilon = dtype == OKL_DOUBLE ? DBL_EPSILON : FLT_EPSILON;
+  okl_term number = what == HUGE_OF ? huge_of(dtype) : okl_term_double(what == TINY_OF ? tiny : epsilon);
+  return okl_expr_cast(okl_expr_literal(number), dtype);
+}
+
 /* ---- Reductions ---- */
 
 /* What masked elements count as, and what no elements give. */
 static okl_expr *identity_of(okl_reduction how, okl_dtype dtype) {
   bool is_least = how == OKL_REDUCE_MAX;
   if (how <= OKL_REDUCE_PROD) return okl_expr_cast(whole(how == OKL_REDUCE_PROD), dtype);
-  if (okl_kind_of(dtype) <= OKL_KIND_INTEGER) {
-    int64_t huge = INT64_MAX >> (64 - 8 * okl_element_bytes(dtype));
-    return okl_expr_cast(whole(is_least ? -huge - 1 : huge), dtype);
-  }
-  double huge = dtype == OKL_DOUBLE ? DBL_MAX : FLT_MAX;
-  return okl_expr_cast(okl_expr_literal(okl_term_double(is_least ? -huge : huge)), dtype);
+  okl_term end = huge_of(dtype);
+  if (is_least) end = end.dtype == OKL_INT64 ? okl_term_int64(-end.as.i - 1) : okl_term_double(-end.as.real);
+  return okl_expr_cast(okl_expr_literal(end), dtype);
+}
+
+/* The argument after the array is its dim or its mask, by its type. */
+static void sort_out(const okl_expr **dim, const okl_expr **mask) {
+  if (*dim && !*mask && ((*dim)->shape.rank || (*dim)->dtype == OKL_BOOLEAN)) *mask = *dim, *dim = NULL;
 }
 
 static okl_expr *reduce(okl_formula_reader *reader, int how, argument *given) {
   const okl_expr *array = given[0], *dim = given[1], *mask = given[2];
-  if (dim && !mask && (dim->shape.rank || dim->dtype == OKL_BOOLEAN)) mask = dim, dim = NULL;
+  sort_out(&dim, &mask);
   okl_axes axes;
   if (!axes_of(reader, dim, array->shape.rank, &axes)) return NULL;
   okl_expr *values = okl_expr_retain(array);
@@ -107,22 +123,60 @@ static okl_expr *transposed(const okl_expr *array) {
   return okl_expr_view(okl_expr_retain(array), &window);
 }
 
-/* The subscripts of the first extreme in array element order. */
+/* The subscripts, from 0, of the first such element in array element order. All are -1 if there is none. */
 static okl_expr *locate_in_whole(okl_reduction how, const okl_expr *array) {
   okl_expr *place = okl_expr_reduce(how, transposed(array), OKL_ALL_AXES, false, OKL_BYTE);
   okl_expr *subscripts[OKL_MAX_RANK];
   int64_t faster = 1;
-  for (int axis = 0; axis < array->shape.rank; faster *= array->shape.size[axis++])
-    subscripts[axis] = okl_expr_apply(
-        OKL_OP_REMAINDER, okl_expr_apply(OKL_OP_FLOOR_DIVIDE, okl_expr_retain(place), whole(faster)),
-        whole(array->shape.size[axis]));
+  for (int axis = 0; axis < array->shape.rank; faster *= array->shape.size[axis++]) {
+    okl_expr *turns = okl_expr_apply(OKL_OP_FLOOR_DIVIDE, okl_expr_retain(place), whole(faster));
+    subscripts[axis] =
+        okl_expr_apply(OKL_OP_MINIMUM, okl_expr_retain(place),
+                       okl_expr_apply(OKL_OP_REMAINDER, turns, whole(array->shape.size[axis])));
+  }
   return okl_replacing(place, okl_expr_stack(array->shape.rank, subscripts, 0));
 }
 
-static okl_expr *locate(okl_formula_reader *reader, int how, argument *given) {
-  if (!given[0]->shape.rank) return okl_refuse("a scalar has no locations");
-  okl_expr *place = given[1] ? tally(reader, how, given) : locate_in_whole(how, given[0]);
-  return okl_expr_apply(OKL_OP_ADD, place, whole(1));
+/* Takes over `array`. */
+static okl_expr *locate(okl_formula_reader *reader, okl_reduction how, okl_expr *array, const okl_expr *dim) {
+  if (!array) return NULL;
+  if (!array->shape.rank) return okl_replacing(array, okl_refuse("a scalar has no locations"));
+  okl_expr *place =
+      dim ? tally(reader, (int)how, (argument[]){array, (okl_expr *)dim}) : locate_in_whole(how, array);
+  return okl_replacing(array, okl_expr_apply(OKL_OP_ADD, place, whole(1)));
+}
+
+/* Takes over `matches`. */
+static okl_expr *locate_match(okl_formula_reader *reader, okl_expr *matches, const okl_expr *dim,
+                              const okl_expr *mask) {
+  if (mask) matches = okl_fortran_binary(OKL_OP_LOGICAL_AND, matches, okl_expr_retain(mask));
+  return locate(reader, OKL_REDUCE_FIND_FIRST, matches, dim);
+}
+
+static okl_expr *findloc(okl_formula_reader *reader, int op, argument *given) {
+  const okl_expr *dim = given[2], *mask = given[3];
+  sort_out(&dim, &mask);
+  okl_expr *matches = okl_fortran_binary(op, okl_expr_retain(given[0]), okl_expr_retain(given[1]));
+  return locate_match(reader, matches, dim, mask);
+}
+
+/* Under a mask it finds the extreme first, since a true element may equal what stands in for the others. */
+static okl_expr *locate_extreme(okl_formula_reader *reader, int how, argument *given) {
+  const okl_expr *array = given[0], *dim = given[1], *mask = given[2];
+  bool is_most = how == OKL_REDUCE_MAX;
+  okl_axes axes;
+  sort_out(&dim, &mask);
+  if (!mask)
+    return locate(reader, is_most ? OKL_REDUCE_ARGMAX : OKL_REDUCE_ARGMIN, okl_expr_retain(array), dim);
+  if (!axes_of(reader, dim, array->shape.rank, &axes)) return NULL;
+  okl_expr *other = okl_kind_of(array->dtype) == OKL_KIND_REAL
+                        ? okl_expr_literal(okl_term_float(is_most ? -INFINITY : INFINITY))
+                        : identity_of(how, array->dtype);
+  okl_expr *masked = okl_fortran_merge(okl_expr_retain(array), other, okl_expr_retain(mask));
+  okl_expr *matches = okl_expr_apply(OKL_OP_EQUAL, okl_expr_retain(array),
+                                     okl_expr_reduce(how, masked, axes, true, array->dtype));
+  matches = okl_expr_apply(OKL_OP_LOGICAL_OR, matches, okl_expr_apply(OKL_OP_ISNAN, okl_expr_retain(array)));
+  return locate_match(reader, matches, dim, mask);
 }
 
 static okl_expr *dot_product(okl_formula_reader *reader, int code, argument *given) {
@@ -148,7 +202,7 @@ static okl_expr *size(okl_formula_reader *reader, int code, argument *given) {
   (void)code;
   const okl_shape *shape = &given[0]->shape;
   int axis;
-  if (!axis_of(reader, given[1], shape->rank, &axis)) return NULL;
+  if (!okl_fortran_axis(reader, given[1], shape->rank, &axis)) return NULL;
   return whole(given[1] ? shape->size[axis] : okl_shape_count(shape));
 }
 
@@ -164,7 +218,8 @@ static okl_expr *spread(okl_formula_reader *reader, int code, argument *given) {
   int added;
   int64_t copies;
   if (shape->rank == OKL_MAX_RANK) return okl_refuse("an array has at most %d dimensions", OKL_MAX_RANK);
-  if (!axis_of(reader, given[1], shape->rank + 1, &added) || !okl_fortran_integer(reader, given[2], &copies))
+  if (!okl_fortran_axis(reader, given[1], shape->rank + 1, &added) ||
+      !okl_fortran_integer(reader, given[2], &copies))
     return NULL;
   okl_window window = {0};
   for (int axis = 0; axis <= shape->rank; ++axis) {
@@ -179,7 +234,7 @@ static okl_expr *shift(okl_formula_reader *reader, int is_circular, argument *gi
   int64_t distance;
   int axis;
   if (!okl_fortran_integer(reader, given[1], &distance) ||
-      !axis_of(reader, given[is_circular ? 2 : 3], given[0]->shape.rank, &axis))
+      !okl_fortran_axis(reader, given[is_circular ? 2 : 3], given[0]->shape.rank, &axis))
     return NULL;
   distance = distance == INT64_MIN ? INT64_MAX : -distance;
   if (is_circular) return okl_expr_roll(okl_expr_retain(given[0]), distance, axis);
@@ -210,26 +265,33 @@ static const okl_intrinsic intrinsics[] = {
     {"count", tally, OKL_REDUCE_COUNT_NONZERO, 1, {"mask", "dim"}},
     {"cshift", shift, true, 2, {"array", "shift", "dim"}},
     {"dble", to_real, OKL_DOUBLE, 1, {"a"}},
+    {"dim", operate, OKL_FORTRAN_DIM, 2, {"x", "y"}},
     {"dot_product", dot_product, 0, 2, {"vector_a", "vector_b"}},
     {"eoshift", shift, false, 2, {"array", "shift", "boundary", "dim"}},
+    {"epsilon", inquire, EPSILON_OF, 1, {"x"}},
     {"erf", operate, OKL_OP_ERF, 1, {"x"}},
     {"erfc", operate, OKL_OP_ERFC, 1, {"x"}},
     {"exp", operate, OKL_OP_EXP, 1, {"x"}},
+    {"findloc", findloc, OKL_OP_EQUAL, 2, {"array", "value", "dim", "mask"}},
     {"floor", to_integer, OKL_OP_FLOOR, 1, {"a", "kind"}},
+    {"gamma", operate, OKL_FORTRAN_GAMMA, 1, {"x"}},
+    {"huge", inquire, HUGE_OF, 1, {"x"}},
     {"hypot", operate, OKL_OP_HYPOT, 2, {"x", "y"}},
     {"iand", operate, OKL_OP_BITWISE_AND, 2, {"i", "j"}},
     {"ieor", operate, OKL_OP_BITWISE_XOR, 2, {"i", "j"}},
     {"int", to_integer, OKL_OP_TRUNC, 1, {"a", "kind"}},
     {"ior", operate, OKL_OP_BITWISE_OR, 2, {"i", "j"}},
     {"isnan", operate, OKL_OP_ISNAN, 1, {"x"}},
+    {"kind", inquire, KIND_OF, 1, {"x"}},
     {"log", operate, OKL_OP_LOG, 1, {"x"}},
     {"log10", operate, OKL_OP_LOG10, 1, {"x"}},
+    {"log_gamma", operate, OKL_FORTRAN_LOG_GAMMA, 1, {"x"}},
     {"max", operate, OKL_OP_MAXIMUM, 2, {"a1", "a2", "a3", "a4", "a5", "a6", "a7", "a8"}},
-    {"maxloc", locate, OKL_REDUCE_ARGMAX, 1, {"array", "dim"}},
+    {"maxloc", locate_extreme, OKL_REDUCE_MAX, 1, {"array", "dim", "mask"}},
     {"maxval", reduce, OKL_REDUCE_MAX, 1, {"array", "dim", "mask"}},
     {"merge", merge, 0, 3, {"tsource", "fsource", "mask"}},
     {"min", operate, OKL_OP_MINIMUM, 2, {"a1", "a2", "a3", "a4", "a5", "a6", "a7", "a8"}},
-    {"minloc", locate, OKL_REDUCE_ARGMIN, 1, {"array", "dim"}},
+    {"minloc", locate_extreme, OKL_REDUCE_MIN, 1, {"array", "dim", "mask"}},
     {"minval", reduce, OKL_REDUCE_MIN, 1, {"array", "dim", "mask"}},
     {"mod", operate, OKL_FORTRAN_MOD, 2, {"a", "p"}},
     {"modulo", operate, OKL_OP_REMAINDER, 2, {"a", "p"}},
@@ -249,6 +311,7 @@ static const okl_intrinsic intrinsics[] = {
     {"sum", reduce, OKL_REDUCE_SUM, 1, {"array", "dim", "mask"}},
     {"tan", operate, OKL_OP_TAN, 1, {"x"}},
     {"tanh", operate, OKL_OP_TANH, 1, {"x"}},
+    {"tiny", inquire, TINY_OF, 1, {"x"}},
     {"transpose", transpose, 0, 1, {"matrix"}},
 };
 

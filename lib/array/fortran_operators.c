@@ -9,7 +9,10 @@ static const char *const bodies[] = {"b == -1 ? (long)(0 - (unsigned long)a) : b
                                      "fmod(a, b)",
                                      "(a < 0) == (b < 0) ? a : (long)(0 - (unsigned long)a)",
                                      "round(a)",
-                                     "CMPLX(a, b)"};
+                                     "tgamma(a)",
+                                     "lgamma(a)",
+                                     "CMPLX(a, b)",
+                                     "a < b ? 0 : a - b"};
 
 static const char *body_of(int op) { return bodies[op - OKL_FORTRAN_QUOTIENT]; }
 
@@ -58,7 +61,7 @@ static bool conform_all(int count, okl_expr **inputs) {
 
 okl_expr *okl_fortran_unary(int op, okl_expr *a) {
   if (!a || !(a = okl_expr_cast(a, a->dtype))) return NULL;
-  return op == OKL_FORTRAN_ANINT ? map(op, a->dtype, 1, &a) : okl_expr_apply(op, a);
+  return op > OKL_OP_WHERE ? map(op, a->dtype, 1, &a) : okl_expr_apply(op, a);
 }
 
 static int variant_for(int op, okl_dtype dtype) {
@@ -116,4 +119,12 @@ bool okl_fortran_integer(okl_formula_reader *reader, const okl_expr *expr, int64
   if (okl_is_uniform(expr) && expr->weight <= OKL_MOST_DEPTH && fold(reader, expr, out)) return true;
   return okl_refuse("expected an integer: scalars joined by + - * / mod, min and max, within 64 bits") !=
          NULL;
+}
+
+bool okl_fortran_axis(okl_formula_reader *reader, const okl_expr *dim, int rank, int *out) {
+  int64_t number = 1;
+  if (dim && !okl_fortran_integer(reader, dim, &number)) return false;
+  if (number < 1 || number > rank) return okl_refuse("dim is %" PRId64 ", but the rank is %d", number, rank);
+  *out = (int)number - 1;
+  return true;
 }

@@ -32,7 +32,7 @@ static const char *index_type(const printer *p) { return okl_dtype_name(p->form-
 static void write_place(const printer *p) {
   const okl_parallel_body *body = &p->launch->body;
   fprintf(p->out, "\n#line %d \"", body->file && body->line > 0 ? body->line : 1);
-  for (const char *at = body->file ? body->file : "loop"; *at; ++at)
+  for (const char *at = body->file ? body->file : "body"; *at; ++at)
     if ((unsigned char)*at < ' ') fputc('?', p->out);
     else fprintf(p->out, *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
   fputs("\"\n", p->out);

@@ -99,6 +99,10 @@ okl_status okl_allocate_view(okl_device *device, const okl_form *form, okl_view 
 /* Whether okl_wrap_view can use a native array where it is. */
 bool okl_can_wrap(const okl_device *device, okl_actual *actual);
 okl_status okl_wrap_view(okl_device *device, okl_actual *actual, okl_view *out);
+/* Packed elements at a device address, which stay the caller's. */
+okl_status okl_wrap_address(okl_device *device, void *address, const okl_form *form, okl_view *out);
+/* There is an index for each dimension. */
+okl_status okl_slice_view(const okl_view *whole, const okl_index *indices, okl_view *out);
 /* Leaves it all zeros, as it is after a failure above. */
 void okl_free_view(okl_view *view);
 /* Copy the elements, in array element order, and wait. */
@@ -163,6 +167,15 @@ static inline const okl_array_variable *okl_as_array_variable(okl_actual *actual
   return may_be && actual->base_addr && memcmp(actual->base_addr, &tag, sizeof tag) == 0 ? actual->base_addr
                                                                                          : NULL;
 }
+
+static inline okl_status okl_check_allocated(const okl_array_variable *variable) {
+  return variable->array ? OKL_OK : okl_refuse("the array is not allocated");
+}
+
+/* ---- inquiries.c ---- */
+
+OKL_API int okl_fortran_bounds(const okl_array_variable *variable, int64_t *lower, int64_t *extents,
+                               const int *dim);
 
 /* ---- names.c ---- */
 

@@ -40,7 +40,7 @@ static okl_status take_argument(okl_frame *frame, okl_actual *value, okl_argumen
   okl_status status = view ? OKL_OK : okl_view_native(frame, value, OKL_NEEDS_MEMORY | OKL_MAY_CHANGE, &view);
   if (status != OKL_OK) return status;
   *out = okl_arg_memory(view->memory);
-  return view->memory ? OKL_OK : okl_refuse("it is associated with a section that is not contiguous");
+  return view->memory ? OKL_OK : okl_refuse("it is a section that is not contiguous");
 }
 
 static okl_status take_counts(okl_actual *given, const char *name, size_t out[3]) {

@@ -16,12 +16,15 @@ foreach part : ['names', 'procedures']
   )
 endforeach
 
+# It comes with GCC, and gives messages the line of the user's call.
+backtrace = cc.find_library('backtrace', has_headers: 'backtrace.h', required: false)
+
 libokl_fortran = shared_library('okl_fortran',
-  'okl.f90', 'actuals.c', 'arrays.c', 'calls.c', 'errors.c', 'handles.c', 'linalg.c', 'names.c', 'natives.c',
-  'text.c', 'views.c',
-  c_args: '-fvisibility=hidden',
+  'okl.f90', 'actuals.c', 'arrays.c', 'calls.c', 'errors.c', 'handles.c', 'inquiries.c', 'linalg.c', 'names.c',
+  'natives.c', 'text.c', 'views.c',
+  c_args: ['-fvisibility=hidden'] + (backtrace.found() ? ['-DOKL_HAS_BACKTRACE'] : []),
   include_directories: root_include,
-  dependencies: [exports, okl_dep, threads],
+  dependencies: [exports, okl_dep, threads, backtrace],
   link_language: 'fortran',
   link_args: '-Wl,-z,nodelete', # Threads hold its destructor.
   override_options: 'fortran_std=f2018',

@@ -141,7 +141,12 @@ static uint32_t bit_for(const okl_names *names, const char *at, bool in_any_case
 }
 
 uint32_t okl_find_target(const okl_names *names, const char *statement) {
-  return bit_for(names, statement, true);
+  uint32_t target = bit_for(names, statement, true);
+  if (target) return target;
+  /* It follows the parentheses of "where (mask) x = ...". */
+  const char *at = statement + strcspn(statement, "(");
+  for (int depth = 0; *at && (depth += (*at == '(') - (*at == ')'));) ++at;
+  return *at ? bit_for(names, at + 1, true) : 0;
 }
 
 uint32_t okl_find_results(const okl_names *names, const char *reductions) {

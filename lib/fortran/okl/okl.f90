@@ -11,8 +11,9 @@ module okl
   public :: okl_device, device_open, device_select, device_fence, device_close, device_count, device_mode
   public :: okl_stream, stream_open, stream_fence, stream_close
   public :: okl_kernel, kernel_build, kernel_launch, kernel_free
-  public :: okl_array, device_allocate, device_associate, device_deallocate, device_copy, host_mirror
-  public :: device_allocated, device_shape, device_lbound, device_ubound, device_size
+  public :: okl_array, device_allocate, device_associate, device_section, device_wrap, device_deallocate
+  public :: device_copy, host_mirror
+  public :: device_allocated, device_shape, device_lbound, device_ubound, device_size, device_loc
   public :: compute, okl_range, over, parallel_for, parallel_reduce
   public :: blas_axpy, blas_scal, blas_copy, blas_dot, blas_nrm2, blas_gemv, blas_gemm
   public :: okl_fft, fft_plan, fft_forward, fft_inverse, fft_free
@@ -69,6 +70,14 @@ module okl
 
   interface host_mirror
     include 'mirror_names.inc'
+  end interface
+
+  interface device_lbound
+    module procedure lower_bounds, lower_bound
+  end interface
+
+  interface device_ubound
+    module procedure upper_bounds, upper_bound
   end interface
 
   ! Devices and streams
@@ -172,6 +181,32 @@ module okl
       include 'outcome.inc'
     end subroutine
 
+    subroutine device_section(array, whole, first, last, step, lower, stat, errmsg) &
+        bind(c, name='okl_fortran_device_section')
+      import
+      type(okl_array), intent(inout) :: array
+      type(okl_array), intent(in) :: whole
+      type(*), dimension(..), intent(in), optional :: first, last, step, lower
+      include 'outcome.inc'
+    end subroutine
+
+    subroutine device_wrap(array, address, upper, mold, lower, device, stat, errmsg) &
+        bind(c, name='okl_fortran_device_wrap')
+      import
+      type(okl_array), intent(inout) :: array
+      type(c_ptr), intent(in) :: address
+      type(*), dimension(..), intent(in) :: upper, mold
+      type(*), dimension(..), intent(in), optional :: lower
+      type(okl_device), intent(in), optional :: device
+      include 'outcome.inc'
+    end subroutine
+
+    function device_loc(array) bind(c, name='okl_fortran_device_loc')
+      import
+      type(okl_array), intent(in) :: array
+      type(c_ptr) :: device_loc
+    end function
+
     subroutine device_copy(to, from, stat, errmsg) bind(c, name='okl_fortran_device_copy')
       import
       type(*), dimension(..) :: to
@@ -243,10 +278,11 @@ module okl
       type(okl_array), intent(inout) :: array
     end subroutine
 
-    function get_bounds(array, first, extents) bind(c, name='okl_fortran_bounds')
+    function get_bounds(array, first, extents, dim) bind(c, name='okl_fortran_bounds')
       import
       type(okl_array), intent(in) :: array
       integer(c_int64_t), intent(out) :: first(most_rank), extents(most_rank)
+      integer(c_int), intent(in), optional :: dim
       integer(c_int) :: get_bounds
     end function
 
@@ -302,7 +338,7 @@ contains
     allocate(values, source=extents(:rank))
   end function
 
-  function device_lbound(array) result(values)
+  function lower_bounds(array) result(values)
     type(okl_array), intent(in) :: array
     integer(c_int64_t), allocatable :: values(:)
     integer(c_int64_t) :: first(most_rank), extents(most_rank)
@@ -311,15 +347,35 @@ contains
     allocate(values, source=first(:rank))
   end function
 
-  function device_ubound(array) result(values)
+  integer(c_int64_t) function lower_bound(array, dim)
     type(okl_array), intent(in) :: array
-    integer(c_int64_t), allocatable :: values(:)
-    allocate(values, source=device_lbound(array) + device_shape(array) - 1)
+    integer(c_int), intent(in) :: dim
+    integer(c_int64_t) :: first(most_rank), extents(most_rank)
+    integer(c_int) :: rank
+    rank = get_bounds(array, first, extents, dim)
+    lower_bound = first(dim)
   end function
 
-  integer(c_int64_t) function device_size(array)
+  function upper_bounds(array) result(values)
     type(okl_array), intent(in) :: array
-    device_size = product(device_shape(array))
+    integer(c_int64_t), allocatable :: values(:)
+    allocate(values, source=lower_bounds(array) + device_shape(array) - 1)
+  end function
+
+  integer(c_int64_t) function upper_bound(array, dim)
+    type(okl_array), intent(in) :: array
+    integer(c_int), intent(in) :: dim
+    upper_bound = lower_bound(array, dim) + device_size(array, dim) - 1
+  end function
+
+  integer(c_int64_t) function device_size(array, dim)
+    type(okl_array), intent(in) :: array
+    integer(c_int), intent(in), optional :: dim
+    integer(c_int64_t) :: first(most_rank), extents(most_rank)
+    integer(c_int) :: rank
+    rank = get_bounds(array, first, extents, dim)
+    device_size = product(extents(:rank))
+    if (present(dim)) device_size = extents(dim)
   end function
 
   include 'mirror_procedures.inc'

@@ -1,4 +1,5 @@
-/* Arrays in Fortran's order on a device: in new memory, or over a native array. */
+/* Arrays in Fortran's order on a device: in new memory, over memory that is not ours, or over a part of
+ * another. */
 #include "lib/fortran/okl/binding.h"
 
 static okl_dtype stored_type(const okl_form *form) {
@@ -61,6 +62,27 @@ okl_status okl_wrap_view(okl_device *device, okl_actual *actual, okl_view *out) 
   format.strides = strides;
   status = okl_array_wrap(device, actual->base_addr, &format, &out->array);
   return free_if_failed(out, status == OKL_OK && okl_is_contiguous(actual) ? add_memory(out) : status);
+}
+
+okl_status okl_wrap_address(okl_device *device, void *address, const okl_form *form, okl_view *out) {
+  *out = (okl_view){.form = *form, .device = device};
+  okl_array_format format;
+  okl_status status = format_of(form, &format);
+  if (status == OKL_OK) status = okl_array_wrap(device, address, &format, &out->array);
+  return free_if_failed(out, status == OKL_OK ? add_memory(out) : status);
+}
+
+okl_status okl_slice_view(const okl_view *whole, const okl_index *indices, okl_view *out) {
+  *out = (okl_view){.form.dtype = whole->form.dtype, .device = whole->device};
+  int rank = whole->form.shape.rank, byte_axes = okl_is_derived(whole->form.dtype);
+  okl_index all[1 + OKL_MAX_RANK] = {{.kind = OKL_INDEX_REST}};
+  memcpy(all + 1, indices, (size_t)rank * sizeof *indices);
+  okl_status status = okl_array_slice(whole->array, 1 + rank, all, &out->array);
+  if (status != OKL_OK) return free_if_failed(out, status);
+  okl_array_info info = okl_array_describe(out->array);
+  out->form.shape.rank = info.shape.rank - byte_axes;
+  memcpy(out->form.shape.size, info.shape.size + byte_axes, (size_t)out->form.shape.rank * sizeof(int64_t));
+  return free_if_failed(out, info.is_fortran_contiguous ? add_memory(out) : OKL_OK);
 }
 
 void okl_free_view(okl_view *view) {
