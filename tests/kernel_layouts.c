@@ -1,6 +1,8 @@
 /* @layout in kernels. */
 #include "tests/support/support.h"
 
+#include <pthread.h>
+
 Test(kernel_layouts, tiles_and_shares_view_a_parameter) {
   int a[48];
   for (int i = 0; i < 48; ++i) a[i] = i + 1;
@@ -50,6 +52,35 @@ Test(kernel_layouts, layouts_go_wherever_dim_does_and_give_plain_indices_too) {
       "y[8] = @size(step) + 100 * @size(maps::nested, 1, 0), y[9] = @tile_count(n + 7, 4);\n"
       "y[10] = part(0, 2), y[11] = m(m(0, 0), shape(0, 1));",
       5, 10, 1, -2, 3e9, 65535.0 * 65536, 4, 17, 212, 3, 6, 6);
+}
+
+Test(kernel_layouts, the_factors_of_a_product_are_known_and_a_swizzle_may_pass_32_bits) {
+  expect_values("",
+                "@layout pairs = composition((2 * n, 4):(1, 100), (2, n):(1, 2));\n"
+                "@layout back = right_inverse((n * n * 2, 5):(1, 2 * (n * n)));\n"
+                "@layout falling = offset(4:-n, 9);\n"
+                "@layout down = swizzle(n, 1, 0, 33);\n"
+                "@layout up = swizzle(n, 1, 1, -31);\n"
+                "y[0] = pairs(1, 2), y[1] = @size(back), y[2] = @cosize(falling), y[3] = falling(n);\n"
+                "y[4] = down(n - 1), y[5] = up(n - 1);",
+                5, 90, 10, 0, 2, 0x1p32 + 2);
+}
+
+static void *translate_nested_layouts(void *unused) {
+  const char *text = "2";
+  for (int i = 1; i <= 66; ++i) text = format_text(i % 22 ? "flatten(%s)" : "@size(%s)", text);
+  translate("Serial", one_lane("", format_text("y[0] = %s;", text)), NULL);
+  return unused;
+}
+
+Test(kernel_layouts, nested_layouts_need_no_large_stack_of_the_caller) {
+  pthread_attr_t attributes;
+  pthread_t thread;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 640 << 10);
+  cr_assert_eq(pthread_create(&thread, &attributes, translate_nested_layouts, NULL), 0);
+  pthread_join(thread, NULL);
+  pthread_attr_destroy(&attributes);
 }
 
 Test(kernel_layouts, a_swizzled_shared_tile_transposes) {

@@ -42,6 +42,7 @@ Test(layouts, expressions_have_their_known_values) {
       {"blocked_product((4,4):(1,5),2)", "((4,2),(4,1)):((1,20),(5,0))"},
       {"raked_product((2,5):(5,1),(3,4))", "((3,2),(4,5)):((10,5),(30,1))"},
       {"index(swizzle((8,8):(8,1),3,0,3),(2,1))", "19"},
+      {"cosize(swizzle(offset(1,-2),1,0,1))", "0"},
       {"tile(swizzle((8,8):(8,1),3,0,3),(4,4),(1,1))", "swizzle(offset((4,4):(8,1),36),3,0,3)"},
       {"tile((6,8),(3,4),(1,_))", "offset((3,4,2):(1,6,24),3)"},
       {"tile((6,8),(_,2),3)", "offset((6,2):(1,6),36)"},
@@ -96,6 +97,24 @@ Test(layouts, a_fault_is_shown_with_both_sides) {
   expect_error(okl_layout_coalesce(NULL, &value), OKL_ERROR_ARGUMENT, "NULL");
   expect_error(okl_layout_coalesce(&(okl_layout){{0}}, &value), OKL_ERROR_ARGUMENT, "never set");
   expect_error(okl_layout_indices(OKL_TUPLE(4), 2, 3, (int64_t[3]){0}), OKL_ERROR_ARGUMENT, "of size 4");
+}
+
+Test(layouts, the_deepest_value_can_be_read_back) {
+  okl_layout value = parsed("4:1");
+  int depth = 0;
+  while (okl_layout_tuple(1, (const okl_layout *[]){&value}, &value) == OKL_OK) ++depth;
+  expect_contains(okl_error_message(), "at most 23 deep");
+  cr_expect_eq(depth, 23);
+  assert_ok(okl_layout_apply("offset", 2, (const okl_layout *[]){&value, OKL_TUPLE(1)}, &value));
+  assert_ok(okl_layout_swizzle(&value, 1, 0, 1, &value));
+  okl_layout again = parsed(TEXT_OF(&value));
+  cr_expect(okl_layout_equal(&value, &again));
+}
+
+Test(layouts, an_excerpt_ends_between_characters) {
+  const char *spaced = format_text("?%58s", "");
+  expect_error(okl_layout_parse(format_text("%s\u00d7", spaced), &(okl_layout){{0}}), OKL_ERROR_ARGUMENT,
+               format_text("%s\n", spaced));
 }
 
 /* ---- Arrays ---- */

@@ -20,8 +20,7 @@ enum { OKL_LAYOUT_MAX_MODES = 64 /* Tuples and leaves, at all depths. */, OKL_LA
 /* Any value of the algebra: a layout; or a number, a blank or a tuple, which serve as shapes, coordinates and
  * tilers. Where a layout is wanted, a shape stands for its column-major one.
  *
- * It owns nothing and is copied by assignment. An `out` may be one of the operands. To store one, print it.
- */
+ * It owns nothing and is copied by assignment. An `out` may be an operand. To store one, print it. */
 typedef struct okl_layout {
   int64_t hidden[328];
 } okl_layout;
@@ -96,8 +95,7 @@ OKL_API okl_status okl_layout_blocked_product(const okl_layout *block, const okl
 OKL_API okl_status okl_layout_raked_product(const okl_layout *block, const okl_layout *pattern,
                                             okl_layout *out);
 
-/* Here the tiler must divide the layout. To visit every tile, give the numbers below their count as `where`.
- */
+/* Here the tiler must divide the layout. As `where`, the numbers below the count visit every tile. */
 OKL_API okl_status okl_layout_tile(const okl_layout *layout, const okl_layout *tiler, const okl_layout *where,
                                    okl_layout *out);
 OKL_API okl_status okl_layout_tile_count(const okl_layout *layout, const okl_layout *tiler, int64_t *out);

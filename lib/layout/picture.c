@@ -1,5 +1,4 @@
 /* Draws a layout as a table of text or as SVG. */
-#include "lib/core/error.h"
 #include "lib/layout/values.h"
 
 #include <inttypes.h>

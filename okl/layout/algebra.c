@@ -45,15 +45,20 @@ typedef struct composition {
   okl_amount highest[OKL_MOST_MODES]; /* The greatest digit that B puts in each leaf of A. */
 } composition;
 
+/* Steps of one leaf of B are known to fit. So do those of another, if it steps over all that came before. */
 static void claim_digits(composition *c, const okl_layout_mode *leaf, okl_amount count, okl_amount step) {
-  okl_amount *highest = &c->highest[leaf - c->a.modes];
-  bool is_first = okl_amount_is(*highest, 0);
-  *highest =
-      okl_add(c->algebra, *highest, okl_times(c->algebra, okl_add(c->algebra, count, okl_known(-1)), step));
-  if (!is_first && !(okl_both_known(*highest, leaf->size) && highest->factor < leaf->size.factor))
-    okl_give_up(c->algebra,
-                "the modes of the second together reach %A in the mode %M, so the result is no layout",
-                *highest, leaf);
+  okl_algebra *algebra = c->algebra;
+  okl_amount *highest = &c->highest[leaf - c->a.modes], before = *highest;
+  *highest = okl_add(algebra, before, okl_times(algebra, okl_add(algebra, count, okl_known(-1)), step));
+  if (okl_amount_is(before, 0)) return;
+  bool is_known = okl_both_known(*highest, leaf->size);
+  bool fits = is_known ? highest->factor < leaf->size.factor
+                       : !before.unknown && before.factor < step.factor &&
+                             okl_divides(okl_times(algebra, count, step), leaf->size);
+  if (!fits)
+    okl_give_up(algebra,
+                "the modes of the second together reach %A in the mode %M, so the result %s no layout",
+                *highest, leaf, is_known ? "is" : "may be");
 }
 
 /* How many of `count` steps fall within the leaf before they move on to the next. */

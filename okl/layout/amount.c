@@ -110,11 +110,19 @@ static okl_node *combine(okl_unit *unit, okl_node *left, okl_operator op, okl_no
   return okl_make_binary(unit, op, as_signed(unit, left, is_wide), as_signed(unit, right, is_wide));
 }
 
+/* Only a swizzle shifts: an index down, or its masked bits up. */
+static bool shifts_past_int(const okl_unknown *unknown) {
+  int64_t distance = unknown->right.factor;
+  if (unknown->op == OKL_SHIFT_LEFT) return unknown->left.unknown->right.factor << distance > INT32_MAX;
+  return unknown->op == OKL_SHIFT_RIGHT && distance > 31;
+}
+
 okl_node *okl_expand_amount(okl_unit *unit, okl_amount amount, bool is_wide, okl_location where) {
   const okl_unknown *unknown = amount.unknown;
   bool fits_int = amount.factor > INT32_MIN && amount.factor <= INT32_MAX;
   okl_node *factor = okl_make_integer(unit, is_wide || !fits_int ? OKL_I64 : OKL_I32, amount.factor, where);
   if (!unknown) return factor;
+  is_wide |= shifts_past_int(unknown);
   okl_node *node = unknown->given
                        ? as_signed(unit, okl_clone(unit, unknown->given), is_wide)
                        : combine(unit, okl_expand_amount(unit, unknown->left, is_wide, where), unknown->op,

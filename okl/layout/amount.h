@@ -39,8 +39,7 @@ static inline okl_algebra *okl_begin_algebra(okl_algebra *algebra, okl_arena *ar
   return algebra;
 }
 
-/* Fails. Besides %s and %d, the format has %A for an okl_amount and %M for a pointer to an okl_layout_mode.
- */
+/* Fails. Besides %s and %d, the format has %A for an okl_amount and %M for an okl_layout_mode *. */
 _Noreturn void okl_give_up(okl_algebra *algebra, const char *format, ...);
 
 static inline okl_amount okl_known(int64_t value) { return (okl_amount){value, NULL}; }

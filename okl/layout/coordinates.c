@@ -123,7 +123,8 @@ okl_amount okl_cosize(okl_algebra *algebra, const okl_mapping *layout) {
     if (leaf->stride.factor > 0)
       end = okl_add(algebra, end,
                     okl_times(algebra, okl_add(algebra, leaf->size, okl_known(-1)), leaf->stride));
-  if (!layout->swizzle.bits || (!end.unknown && end.factor <= first_moved(layout->swizzle))) return end;
+  bool stays = !end.unknown && end.factor > 0 && end.factor <= first_moved(layout->swizzle);
+  if (!layout->swizzle.bits || stays) return end;
   okl_amount block = okl_known(block_of(layout->swizzle));
   return okl_times(algebra, okl_ceiling_quotient(algebra, end, block), block);
 }

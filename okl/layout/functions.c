@@ -51,7 +51,8 @@ const char *okl_layout_function_name(okl_layout_function function) { return func
 okl_layout_function okl_find_layout_function(const char *name, size_t length) {
   okl_layout_function function = 0;
   while (function < OKL_FN_COUNT &&
-         (strncmp(functions[function].name, name, length) != 0 || functions[function].name[length]))
+         (*functions[function].name != *name || strncmp(functions[function].name, name, length) != 0 ||
+          functions[function].name[length]))
     ++function;
   return function;
 }

@@ -24,7 +24,11 @@ typedef enum okl_layout_function {
 } okl_layout_function;
 /* clang-format on */
 
-enum { OKL_MOST_LAYOUT_ARGUMENTS = 4, OKL_MOST_LAYOUT_NESTING = 24 };
+enum {
+  OKL_MOST_LAYOUT_ARGUMENTS = 4,
+  OKL_MOST_LAYOUT_DEPTH = 23,                         /* Of a value that is to be printed and read back. */
+  OKL_MOST_LAYOUT_NESTING = OKL_MOST_LAYOUT_DEPTH + 2 /* Of parentheses. An offset and a swizzle add two. */
+};
 
 typedef struct okl_layout_call {
   okl_layout_function function;

@@ -18,8 +18,7 @@ typedef struct okl_layout_mode {
   bool is_strided, is_blank;
 } okl_layout_mode;
 
-/* XORs the `bits` bits from `base` up with those `shift` places higher; if that is negative, the other way.
- */
+/* XORs `bits` bits from `base` up with those `shift` places higher; if that is negative, the other way. */
 typedef struct okl_swizzle {
   int bits, base, shift;
 } okl_swizzle;
@@ -131,12 +130,10 @@ typedef struct okl_ranked_leaf {
   okl_amount size, stride, place;
   int position; /* In the layout's array of modes. */
 } okl_ranked_leaf;
-/* Lists the leaves that move the index, by rising stride, and returns their number. Fails if one is negative.
- */
+/* Lists the leaves that move the index, by rising stride, and returns how many. Fails if one is negative. */
 int okl_sort_leaves(okl_algebra *algebra, const okl_layout_mode *layout, okl_ranked_leaf *out);
 
-/* ---- tiling.c. A tiler is a layout, a number n for n:1, a blank, or a tuple of tilers for the first modes.
- * ---- */
+/* ---- tiling.c. A tiler is a layout, n for n:1, a blank, or a tuple of tilers for the first modes. ---- */
 
 typedef enum okl_grouping {
   OKL_LOGICAL, /* ((tile, rest), (tile, rest), ...) */

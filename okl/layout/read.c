@@ -44,9 +44,8 @@ __attribute__((noinline)) void okl_read_call(okl_layout_reader *reader, okl_layo
 
 static void read_term(okl_layout_reader *reader, okl_mapping *out) {
   const void *start = reader->blamed = reader->here(reader);
-  if (++reader->depth > OKL_MOST_LAYOUT_NESTING)
-    okl_give_up(reader->algebra, "parentheses can nest at most %d deep in a layout",
-                OKL_MOST_LAYOUT_NESTING - 1);
+  if (reader->depth++ > OKL_MOST_LAYOUT_NESTING)
+    okl_give_up(reader->algebra, "parentheses can nest at most %d deep in a layout", OKL_MOST_LAYOUT_NESTING);
   okl_begin_mapping(out, NULL);
   okl_layout_function function = reader->accept_function(reader);
   if (function != OKL_FN_COUNT) {
@@ -137,10 +136,11 @@ void okl_read_mapping(okl_algebra *algebra, const char *text, okl_mapping *out) 
   const char *fault = reader.reader.blamed, *start = fault;
   while (start > text && fault - start < SHOWN && start[-1] != '\n') --start;
   size_t after = strcspn(fault, "\r\n");
+  if (after > SHOWN)
+    for (after = SHOWN; after && (fault[after] & 0xc0) == 0x80;) --after; /* No character is cut in two. */
   int before = (int)(fault - start);
   char excerpt[4 * SHOWN];
-  (void)snprintf(excerpt, sizeof excerpt, "  %.*s\n  %*s^", before + (after < SHOWN ? (int)after : SHOWN),
-                 start, before, "");
+  (void)snprintf(excerpt, sizeof excerpt, "  %.*s\n  %*s^", before + (int)after, start, before, "");
   for (char *tab = excerpt; (tab = strchr(tab, '\t'));) *tab = ' ';
   okl_give_up(algebra, "%s\n%s", inner.problem, excerpt);
 }

@@ -7,7 +7,9 @@
 
 #include <inttypes.h>
 
-enum { STACK_LEVELS = 16 }; /* What a layout's values take of the stack, in levels of nesting. */
+/* What values take of the stack, in levels of nesting: those of an operation, and of each open parenthesis.
+ */
+enum { LEVELS_TO_COMPUTE = 12, LEVELS_PER_TERM = 5 };
 
 typedef enum purpose { FOR_LAYOUT, FOR_COORDINATE, FOR_NUMBER } purpose;
 
@@ -15,6 +17,7 @@ typedef struct token_reader {
   okl_layout_reader reader;
   okl_algebra algebra;
   okl_parser *parser;
+  int nesting; /* The parser's, where the layout begins. */
   purpose purpose;
   const okl_mapping *subject; /* What a coordinate is of. */
   okl_children *block;        /* Unless NULL, it takes constants that keep the values of variables. */
@@ -26,6 +29,12 @@ typedef struct token_reader {
 static const okl_mapping wrong_layout;
 
 _Noreturn static void stop_quietly(token_reader *r) { okl_give_up(&r->algebra, ""); }
+
+/* Call as each term begins. */
+static void claim_stack(token_reader *r) {
+  r->parser->nesting = r->nesting + LEVELS_TO_COMPUTE + LEVELS_PER_TERM * r->reader.depth;
+  okl_check_depth(r->parser, r->parser->nesting, r->parser->token->location);
+}
 
 /* ---- Operands ---- */
 
@@ -46,6 +55,7 @@ static bool gives_integers(const okl_symbol *symbol) {
 static okl_layout_function token_accept_function(okl_layout_reader *reader) {
   token_reader *r = (token_reader *)reader;
   const okl_token *token = r->parser->token;
+  claim_stack(r);
   if (r->purpose == FOR_COORDINATE || !okl_is_identifier(token) || token[1].kind != '(') return OKL_FN_COUNT;
   const okl_binding *binding = token->name->binding;
   if (binding && binding->symbol && gives_integers(binding->symbol)) return OKL_FN_COUNT;
@@ -83,16 +93,31 @@ static okl_node *keep(token_reader *r, okl_node *value) {
   return okl_make_variable(unit, symbol, value->location);
 }
 
-static okl_amount amount_of(token_reader *r, okl_node *node) {
-  node = okl_require_integer(r->parser, node,
-                             r->purpose == FOR_COORDINATE ? "an index" : "a number in a layout");
-  if (okl_is_wrong(node)) stop_quietly(r);
+static okl_amount whole_amount(token_reader *r, okl_node *node) {
   okl_amount amount = okl_given(&r->algebra, node);
   bool is_fixed = node->kind == OKL_NODE_VARIABLE && node->symbol->type->qualifiers & OKL_CONST;
   if (!amount.unknown || is_fixed) return amount;
   if (r->block) return okl_given(&r->algebra, keep(r, node));
   if (okl_has_side_effects(node)) okl_push(r->parser->arena, &r->effects, node);
   return amount;
+}
+
+/* The algebra sees a product's factors and sign, so it knows that 2 divides `2 * n`, and that `-ld` falls. */
+static okl_amount factored_amount(token_reader *r, okl_node *node) {
+  bool is_product = node->kind == OKL_NODE_BINARY && node->op == OKL_MULTIPLY;
+  bool is_negation = node->kind == OKL_NODE_UNARY && node->op == OKL_NEGATE;
+  if ((!is_product && !is_negation) || !okl_is_signed(node->type->scalar))
+    return whole_amount(r, okl_detach(r->parser->unit, node));
+  okl_amount product = okl_known(is_negation ? -1 : 1);
+  okl_each_child (factor, node) product = okl_times(&r->algebra, product, factored_amount(r, factor));
+  return product;
+}
+
+static okl_amount amount_of(token_reader *r, okl_node *node) {
+  bool is_index = r->purpose == FOR_COORDINATE;
+  node = okl_require_integer(r->parser, node, is_index ? "an index" : "a number in a layout");
+  if (okl_is_wrong(node)) stop_quietly(r);
+  return is_index ? whole_amount(r, node) : factored_amount(r, node);
 }
 
 static void put_dim(token_reader *r, const okl_dim *dim, okl_location use, okl_mapping *out) {
@@ -198,12 +223,12 @@ static bool evaluate(okl_parser *parser, purpose why, const okl_mapping *subject
   token_reader r = {
       .reader = {&r.algebra, token_here, token_accept, token_accept_function, token_accept_operand, start, 0},
       .parser = parser,
+      .nesting = parser->nesting,
       .purpose = why,
       .subject = subject,
       .block = block};
-  okl_check_depth(parser, parser->nesting += STACK_LEVELS, start->location);
   bool succeeded = attempt(&r, out);
-  parser->nesting -= STACK_LEVELS;
+  parser->nesting = r.nesting;
   if (parser->stuck_at) return false;
   if (succeeded) return true;
   const okl_token *blamed = r.reader.blamed;
