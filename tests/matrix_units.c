@@ -191,6 +191,15 @@ Test(matrix_units, factors_and_targets_may_lie_any_way) {
       VALUE(3), IN(float, 1, 2, 3, 4, 5, 6), OUT(float, 26, 33, 0, 12, 15, 0, 3, 8, 7, 18, 3, 5, 3, 5));
 }
 
+Test(matrix_units, an_empty_range_computes_no_address) {
+  leave_out("OpenMP OpenCL");
+  expect_run(in_block("@mma(i < min(2, n), j < 2, k < 2) y[8 / n + 2 * i + j] += x[4 / n * i + k] * x[j];\n"
+                      "@mma(i < 1, j < 2, k < min(2L, n + 1 - (1L << 32))) {\n"
+                      "  y[2 * i + j] = x[(int)y[1L << 40] + k] * x[j];\n"
+                      "}"),
+             VALUE(0), IN(float, 1, 2), INOUT(LIST(float, 3, 4, 5), LIST(float, 0, 0, 5)));
+}
+
 Test(matrix_units, check_mode_finds_a_factor_out_of_bounds) {
   okl_device *device = serial_device();
   okl_kernel *kernel = build_kernel(
@@ -215,6 +224,7 @@ Test(matrix_units, misuse_is_refused_at_its_line) {
       {"@mma(i < 2, j < 2) sum[i][j] += 1;", "needs its indices"},
       {"@mma(i < 2, j < 2, k < 2, fast) sum[i][j] += " PRODUCT, "'tf32'"},
       {"@mma(i < 2, j < 2, k < 2, tf32) sum[i][j] += (__bf16)x[i] * (__bf16)x[j];", "is for float factors"},
+      {MMA "{ sum[i][j] += " PRODUCT " own = 1; }", "the one statement of @mma"},
       {MMA "sum[i][j] *= " PRODUCT, "needs a statement such as"},
       {MMA "sum[i][j] += s[i][k] + s[k][j];", "needs a statement such as"},
       {MMA "sum[i][j] += 2.0 * " PRODUCT, "this product is 'double', but @mma sums it into 'float'"},

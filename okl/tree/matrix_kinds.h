@@ -4,8 +4,7 @@
 
 typedef enum okl_matrix_axis { OKL_ROW, OKL_COLUMN, OKL_DEPTH, OKL_MATRIX_AXES } okl_matrix_axis;
 
-/* What the factors are. The first three are floats in the tree: calls that widen or round, perhaps negated.
- */
+/* The first three are floats in the tree: calls that widen or round, perhaps negated. */
 typedef enum okl_factor_kind {
   OKL_HALF_FACTORS,
   OKL_BFLOAT_FACTORS,

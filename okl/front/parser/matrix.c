@@ -92,9 +92,8 @@ static const char round_to_tf32[] =
 
 static okl_factor_kind kind_of(const okl_parser *parser, const okl_node *factor) {
   if (factor->type->scalar == OKL_F64) return OKL_DOUBLE_FACTORS;
-  const okl_node *operand = okl_helper_text(parser, factor) ? factor->first_child->next : NULL;
-  if (!operand || !okl_is_narrow(operand->type)) return OKL_FLOAT_FACTORS;
-  return operand->type->record->number == OKL_F16 ? OKL_HALF_FACTORS : OKL_BFLOAT_FACTORS;
+  if (!okl_calls_helper(parser, factor, "widen")) return OKL_FLOAT_FACTORS;
+  return okl_child(factor, 1)->type->record->number == OKL_F16 ? OKL_HALF_FACTORS : OKL_BFLOAT_FACTORS;
 }
 
 /* Returns NULL after reporting a statement that is not `target += a * b` or its kin, in one real type. */
@@ -152,8 +151,10 @@ static void settle_factors(const header *h, okl_node *factors[2]) {
 static okl_node *parse_product(const header *h) {
   okl_parser *parser = h->parser;
   okl_unit *unit = parser->unit;
+  bool has_braces = okl_accept(parser, '{');
   okl_node *store = okl_parse_expression(parser);
   okl_expect(parser, ';');
+  if (has_braces && !okl_accept(parser, '}')) okl_expected(parser, "'}' after the one statement of @mma");
   okl_node *product = parser->stuck_at || okl_is_wrong(store) ? NULL : find_product(h, store);
   if (!product) return NULL;
   okl_node *target = okl_detach(unit, store->first_child);

@@ -147,11 +147,29 @@ static okl_node *distance_of(const writer *w, const okl_node *place, okl_matrix_
   return okl_arithmetic(w->unit, outer, OKL_ADD, okl_arithmetic(w->unit, step, OKL_MULTIPLY, wide(w, size)));
 }
 
+static bool may_fault(const okl_node *node, const void *unused) {
+  (void)unused;
+  bool is_read = (node->kind == OKL_NODE_INDEX || node->kind == OKL_NODE_DEREFERENCE) &&
+                 node->type->kind != OKL_TYPE_ARRAY;
+  return is_read || node->kind == OKL_NODE_CALL || okl_may_divide_by_zero(node);
+}
+
+/* Whether an element's address can be computed even if the part turns out to have none. */
+static bool always_has_address(const writer *w, const okl_node *part, okl_matrix_axis down,
+                               okl_matrix_axis along) {
+  if (!w->ranges[down].count && !w->ranges[along].count) return true;
+  okl_each_child (operand, part)
+    if (okl_search(operand, may_fault, NULL)) return false;
+  return true;
+}
+
 /* `first` is NULL unless the part is evenly spaced rows of adjacent elements. */
 static rows find_in_place(const writer *w, const okl_node *part, okl_matrix_axis down,
                           okl_matrix_axis along) {
   okl_node *step = distance_of(w, part, down), *gap = distance_of(w, part, along);
-  if (!step || !gap || !okl_is_integer(gap, 1) || part->type->qualifiers & OKL_VOLATILE) return (rows){0};
+  if (!step || !gap || !okl_is_integer(gap, 1) || part->type->qualifiers & OKL_VOLATILE ||
+      !always_has_address(w, part, down, along))
+    return (rows){0};
   okl_matrix_place origin = {0};
   origin.at[down] = origin.at[along] = okl_matrix_let(w, "zero", okl_matrix_number(w, 0));
   return (rows){okl_matrix_part(w, part, origin), step, NULL};

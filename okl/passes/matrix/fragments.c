@@ -180,7 +180,7 @@ static element each_value(const writer *w, const lane *own, okl_symbol *const pi
   return e;
 }
 
-static element each_element (const writer *w, const lane *own) {
+static element each_sum(const writer *w, const lane *own) {
   okl_symbol *piece[2], *value;
   writer body = each_piece(w, own, piece);
   return each_value(&body, own, piece, &value);
@@ -195,7 +195,7 @@ static okl_node *sum_at(const lane *own, const element *e) {
 static void multiply_plainly(const writer *w, const lane *own) {
   okl_symbol *k = okl_matrix_index(w, OKL_DEPTH);
   writer step = okl_matrix_for(w, k, okl_matrix_count(w, OKL_DEPTH), 0);
-  element e = each_element (&step, own);
+  element e = each_sum(&step, own);
   e.place.at[OKL_DEPTH] = k;
   okl_matrix_add(&e.code, okl_matrix_step(w, sum_at(own, &e), e.place));
 }
@@ -351,12 +351,12 @@ static void write_product(const writer *w, lane *own) {
   }
   bool holds_start = w->accumulator ? !w->loops->overwrites : w->loops->overwrites;
   if (!holds_start) {
-    element e = each_element (w, own);
+    element e = each_sum(w, own);
     okl_matrix_assign(&e.code, sum_at(own, &e), okl_matrix_start(w, e.place));
   }
   multiply_whole_or_ragged(w, own);
   if (w->accumulator) return;
-  element e = each_element (w, own);
+  element e = each_sum(w, own);
   okl_matrix_assign(&e.code, okl_matrix_part(w, w->target, e.place), sum_at(own, &e));
 }
 
@@ -410,7 +410,7 @@ void okl_write_fragments(const writer *w, int lanes) {
     write_product(&body, &own);
     return;
   }
-  element e = each_element (&body, &own);
+  element e = each_sum(&body, &own);
   okl_node *statement = okl_matrix_part(w, w->statement, e.place);
   okl_walk(statement, use_fragments, &e);
   okl_matrix_add(&e.code, statement);

@@ -50,6 +50,16 @@ static int64_t bound_of(const lowering *state, const okl_node *count, int substi
   return bound;
 }
 
+/* Holds a count from 0 to `most`. One that was converted from a long is held first, so that it cannot wrap.
+ */
+static okl_node *clamped(const writer *w, okl_node *count, int most) {
+  if (count->kind == OKL_NODE_CAST && count->flags & OKL_IMPLICIT &&
+      count->first_child->type->scalar == OKL_I64)
+    count = count->first_child;
+  count = okl_greater(w->unit, count, okl_matrix_number(w, 0));
+  return okl_as_integer(w->unit, OKL_I32, okl_lesser(w->unit, count, okl_matrix_number(w, most)));
+}
+
 static void read_range(const lowering *state, writer *w, int axis, const okl_node *loop) {
   okl_unit *unit = state->unit;
   okl_node *count = okl_detach(unit, okl_child(okl_child(loop, 1), 1));
@@ -65,8 +75,7 @@ static void read_range(const lowering *state, writer *w, int axis, const okl_nod
               range->index->name->text, MOST_COUNT, most);
   else if (!okl_is_integer(count, most))
     range->count = okl_matrix_let(w, okl_format(&unit->arena, "%s_count", range->index->name->text),
-                                  okl_lesser(unit, okl_matrix_number(w, range->most),
-                                             okl_greater(unit, count, okl_matrix_number(w, 0))));
+                                  clamped(w, count, range->most));
 }
 
 /* ---- Checks ---- */

@@ -21,8 +21,8 @@ typedef struct okl_matrix_writer {
   const okl_matrix_loops *loops;
   okl_matrix_range ranges[OKL_MATRIX_AXES];
   okl_node *statement;
-  okl_node *target,
-      *factors[2];         /* Parts of an @mma's statement. A factor goes with the axis of its number. */
+  okl_node *target;        /* Of an @mma's statement. */
+  okl_node *factors[2];    /* The same. Each goes with the axis of its number. */
   okl_symbol *accumulator; /* One that the statement names, or NULL. Any others have its type. */
   okl_node *block;         /* Where statements go. */
 } okl_matrix_writer;
@@ -82,9 +82,7 @@ okl_matrix_writer okl_matrix_for(const okl_matrix_writer *w, okl_symbol *counter
                                  int unroll);
 okl_matrix_writer okl_matrix_inner(const okl_matrix_writer *w, okl_symbol *counter, okl_node *count,
                                    int64_t most, int axis);
-/* INNERs over all of a GPU's block. Gives the lane's number, in the order that makes up warps, and their
- * count.
- */
+/* INNERs over all of a GPU's block. Gives a lane's number, in the order of the warps, and their count. */
 okl_matrix_writer okl_matrix_all_lanes(const okl_matrix_writer *w, okl_symbol **lane, okl_node **count);
 
 /* ---- The forms. Each writes the whole statement. ---- */
@@ -96,8 +94,7 @@ void okl_write_strided_elements(const okl_matrix_writer *w);
 /* cpu.c: an @mma in the vector form. */
 void okl_write_vector_product(const okl_matrix_writer *w);
 
-/* fragments.c, for a GPU's block of a constant number of `lanes`. Each lane keeps its elements in registers.
- */
+/* fragments.c, for a GPU's block of a constant number of `lanes`, which keep the elements in registers. */
 void okl_write_fragments(const okl_matrix_writer *w, int lanes);
 /* The number of elements that a lane keeps of an accumulator. */
 int okl_fragment_length(okl_unit *unit, const okl_type *accumulator, int lanes);
