@@ -172,6 +172,10 @@ PyObject *okl_py_launch(PyObject *kernel, PyObject *args);
 /* A number, or an array that is stored in C order. The argument may point into `room`. */
 bool okl_py_to_argument(PyObject *object, okl_term *room, okl_argument *out);
 
+/* ---- layout.c ---- */
+
+extern PyTypeObject okl_py_layout_base;
+
 /* ---- The module's functions ---- */
 
 extern PyMethodDef okl_py_array_functions[], okl_py_buffer_functions[], okl_py_device_functions[],

@@ -127,6 +127,7 @@ static bool fill(PyObject *module) {
   PyObject *math = okl_py_make_math();
   bool failed = PyModule_AddObjectRef(module, "math", math) || PyModule_AddType(module, &okl_py_array_base) ||
                 PyModule_AddType(module, &okl_py_kernel_base) ||
+                PyModule_AddType(module, &okl_py_layout_base) ||
                 PyModule_AddType(module, &okl_py_dispatcher_base) ||
                 PyModule_AddStringConstant(module, "version", okl_version());
   Py_XDECREF(math);

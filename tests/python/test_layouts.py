@@ -1,6 +1,8 @@
 """okl.layout."""
 
+import copy
 import pickle
+from typing import Any
 
 import pytest
 
@@ -23,6 +25,33 @@ def test_a_layout_is_a_value() -> None:
     assert a.svg().startswith("<svg")
     with pytest.raises(okl.ArgumentError, match=r"\(6,8\):\(1,6\), \(4,4\).*does not divide 6"):
         layout.tile(Layout((6, 8)), (4, 4), 0)
+
+
+def test_a_value_may_be_written_many_ways() -> None:
+    a = Layout((2, (3, 4)))
+    listed: Any = [2, ["3", okl.asarray(4)]]
+    assert {a, Layout(listed), Layout(a), Layout((a[0], a[1])), copy.deepcopy(a), eval(repr(a))} == {a}
+    assert a != Layout(24) and a != str(a)
+    assert Layout((4,)).shape == (4,)
+
+
+def test_a_bad_value_is_refused() -> None:
+    endless: list[Any] = []
+    endless.append(endless)
+    cases: list[tuple[Any, type[Exception], str]] = [
+        ((), okl.ArgumentError, "at least one item"),
+        ((1,) * 1000, okl.ArgumentError, "at most 64 modes"),
+        (2**63, okl.ArgumentError, "does not fit in 64 bits"),
+        ((2, "3\u00d74"), okl.ArgumentError, "expected the end"),
+        (okl.zeros(2), okl.ArgumentError, "an array is no layout"),
+        ((2, 1.5), TypeError, "float"),
+        (endless, RecursionError, "in a layout"),
+    ]
+    for value, error, words in cases:
+        with pytest.raises(error, match=words):
+            Layout(value)
+    with pytest.raises(okl.ArgumentError, match="cannot take 5 arguments"):
+        layout.coalesce(1, 2, 3, 4, 5)
 
 
 def test_tiles_and_shares_write_through(device: okl.Device) -> None:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import array
 import ast
+import functools
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any, SupportsIndex, TypeAlias, TypeVar
+from typing import Any, Self, SupportsIndex, TypeAlias, TypeVar
 
 from okl import _creation, _okl
 from okl._array import Array
-from okl._errors import ArgumentError
 
 __all__ = [
     "Layout", "blocked_product", "coalesce", "complement", "composition", "filter", "flatten", "gather",
@@ -24,84 +24,60 @@ Value: TypeAlias = "Layout | SupportsIndex | str | tuple[Value, ...] | None"
 Tiled = TypeVar("Tiled", "Layout", Array)
 
 
-def _text(value: Value) -> str:
-    if isinstance(value, Layout):
-        return value._text
-    if isinstance(value, tuple | list):
-        return f"({','.join(map(_text, value))},)"
-    if isinstance(value, str):
-        return _okl.evaluate_layout(value)
-    if getattr(value, "ndim", 0):
-        raise ArgumentError(
-            "an array is no layout, and only an okl.Array has tiles; see layout_of and okl.asarray"
-        )
-    return "_" if value is None else str(operator.index(value))
+def _evaluate(function: str, *arguments: Value) -> Any:
+    """A result that is a number or a tuple."""
+    return ast.literal_eval(str(Layout._apply(function, *arguments)))
 
 
-def _call(function: str, *arguments: Value) -> str:
-    return _okl.evaluate_layout(f"{function}({','.join(map(_text, arguments))})")
+class Layout(_okl.LayoutBase):
+    """`Layout((2, (3, 4)), (1, (2, 6)))` or `Layout("(2,(3,4)):(1,(2,6))")`. A shape alone is column-major.
 
+    Calling it gives the index of a coordinate; or the slice, if that holds a None.
+    """
 
-def _layout(text: str) -> Layout:
-    result = object.__new__(Layout)
-    result._text = text
-    return result
+    __slots__ = ()
 
-
-class Layout:
-    """`Layout((2, (3, 4)), (1, (2, 6)))` or `Layout("(2,(3,4)):(1,(2,6))")`. A shape alone is column-major."""
-
-    __slots__ = ("_text",)
-    _text: str
-
-    def __init__(self, shape: Value, stride: Value = None) -> None:
-        self._text = _call("layout", shape) if stride is None else _call("layout", shape, stride)
+    def __new__(cls, shape: Value, stride: Value = None) -> Self:
+        return cls._apply("layout", shape) if stride is None else cls._apply("layout", shape, stride)
 
     @property
     def shape(self) -> Any:
-        return ast.literal_eval(_call("shape", self))
+        return _evaluate("shape", self)
 
     @property
     def stride(self) -> Any:
-        return ast.literal_eval(_call("stride", self))
+        return _evaluate("stride", self)
 
     @property
     def size(self) -> int:
-        return _okl.describe_layout(self._text)[1]
+        return self._describe()[1]
 
     @property
     def cosize(self) -> int:
-        return _okl.describe_layout(self._text)[2]
+        return self._describe()[2]
 
     @property
     def offset(self) -> int:
-        return _okl.describe_layout(self._text)[3]
+        return self._describe()[3]
 
     def __len__(self) -> int:
         """The rank."""
-        return _okl.describe_layout(self._text)[0]
+        return self._describe()[0]
 
     def __getitem__(self, position: int) -> Layout:
         """One mode."""
-        return _layout(_call("mode", self, range(len(self))[position]))
+        return Layout._apply("mode", self, range(len(self))[operator.index(position)])
 
     def __iter__(self) -> Iterator[Layout]:
         return (self[position] for position in range(len(self)))
 
-    def __call__(self, *coordinate: Value) -> Any:
-        """The index of a coordinate; or the slice, if that holds a None."""
-        text = _text(coordinate[0] if len(coordinate) == 1 else coordinate)
-        if "_" in text:
-            return _layout(_okl.evaluate_layout(f"slice({self._text},{text})"))
-        return int(_okl.evaluate_layout(f"index({self._text},{text})"))
-
     def coordinate(self, index: int) -> Any:
-        return ast.literal_eval(_call("coordinate", self, index))
+        return _evaluate("coordinate", self, index)
 
     def indices(self) -> list[int]:
         """The index of each coordinate in turn."""
         found = array.array("q", [0]) * self.size
-        _okl.list_indices(self._text, found)
+        self._list(found)
         return found.tolist()
 
     def table(self, threads: Value = None) -> str:
@@ -111,25 +87,21 @@ class Layout:
     def svg(self, threads: Value = None) -> str:
         return self._draw(True, threads)
 
-    def _draw(self, is_svg: bool, threads: Value) -> str:
-        return _okl.draw_layout(is_svg, self._text, *([] if threads is None else [_text(threads)]))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Layout) and self._text == other._text
-
     def __hash__(self) -> int:
-        return hash(self._text)
+        return hash(str(self))
 
-    def __str__(self) -> str:
-        return self._text
+    def __reduce__(self) -> tuple[type[Self], tuple[str]]:
+        return type(self), (str(self),)
 
     def __repr__(self) -> str:
-        return f"Layout({self._text!r})"
+        return f"Layout({str(self)!r})"
 
 
 def _function(name: str) -> Callable[..., Layout]:
+    apply = functools.partial(Layout._apply, name)
+
     def call(*arguments: Value) -> Layout:
-        return _layout(_call(name, *arguments))
+        return apply(*arguments)
 
     call.__name__ = call.__qualname__ = name
     call.__doc__ = f"The algebra's `{name}`; see docs/layouts.md."
@@ -159,37 +131,37 @@ zipped_product = _function("zipped_product")
 def tile(x: Tiled, tiler: Value, where: Value) -> Tiled:
     """One tile of a layout, or a view of one of an array."""
     if isinstance(x, Array):
-        return _okl.cut_array(x, _text(tiler), _text(where), True)
-    return _layout(_call("tile", x, tiler, where))
+        return _okl.cut_array(x, tiler, where, True)
+    return Layout._apply("tile", x, tiler, where)
 
 
 def tiles(x: Tiled, tiler: Value) -> Iterator[Tiled]:
     """Every tile, in column-major order."""
-    count = int(_call("tile_count", layout_of(x) if isinstance(x, Array) else x, tiler))
+    count = _evaluate("tile_count", layout_of(x) if isinstance(x, Array) else x, tiler)
     return (tile(x, tiler, where) for where in range(count))
 
 
 def partition(x: Tiled, workers: Value, worker: Value) -> Tiled:
     """One worker's share of a layout, or a view of its share of an array."""
     if isinstance(x, Array):
-        return _okl.cut_array(x, _text(workers), _text(worker), False)
-    return _layout(_call("partition", x, workers, worker))
+        return _okl.cut_array(x, workers, worker, False)
+    return Layout._apply("partition", x, workers, worker)
 
 
 def layout_of(x: Array) -> Layout:
-    return _layout(_okl.layout_of(x))
+    return Layout._of(x)
 
 
 def view(x: Array, layout: Value) -> Array:
     """A view of the memory of `x`, with an axis for each leaf."""
-    return _okl.see_through_layout(x, _text(layout), True)
+    return _okl.see_through_layout(x, layout, True)
 
 
 def gather(x: Array, layout: Value) -> Array:
     """The values at the layout's indices, with an axis for each top-level mode. It may be swizzled."""
-    return _okl.see_through_layout(x, _text(layout), False)
+    return _okl.see_through_layout(x, layout, False)
 
 
 def scatter(x: Array, layout: Value, values: Any) -> None:
     """Sets the elements that `gather` reads."""
-    _okl.scatter_through_layout(x, _text(layout), _creation.asarray(values, dtype=x.dtype, device=x.device))
+    _okl.scatter_through_layout(x, layout, _creation.asarray(values, dtype=x.dtype, device=x.device))
