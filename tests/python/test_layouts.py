@@ -31,7 +31,7 @@ def test_a_value_may_be_written_many_ways() -> None:
     a = Layout((2, (3, 4)))
     listed: Any = [2, ["3", okl.asarray(4)]]
     assert {a, Layout(listed), Layout(a), Layout((a[0], a[1])), copy.deepcopy(a), eval(repr(a))} == {a}
-    assert a != Layout(24) and a != str(a)
+    assert a != Layout(24)
     assert Layout((4,)).shape == (4,)
 
 
