@@ -186,6 +186,7 @@ compiler_sources = files(
   'passes/ranges.c',
   'passes/reduce/cases.c',
   'passes/reduce/fold.c',
+  'passes/reduce/helpers.c',
   'passes/reduce/reduce.c',
   'passes/reduce/runs.c',
   'passes/reduce/scope.c',

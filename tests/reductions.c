@@ -372,7 +372,9 @@ static void expect_misuse(const char *first, const char *second, const char *lin
   expect_refused(
       format_text(
           "int next(int *p) { return ++*p; } int larger(int a, int b) { return a > b ? a : b; } "
-          "int loud(int a, int b) { printf(\"!\"); return a + b; } int mixed(int a, float b) { return a; }\n"
+          "int loud(int a, int b) { printf(\"!\"); return a + b; } int mixed(int a, float b) { return a; } "
+          "int at(const int *p, int i) { const int *q = p + i; return *q; } int second(int *p) { return "
+          "at(p, 1); }\n"
           "@kernel void run(int n, int *k, double *d, bool *flag, int **p) {\n"
           "  for (int b = 0; b < n; ++b; @outer) { int own = 0; @exclusive int mine;\n"
           "    for (int t = 0; t < 8; ++t; @inner) {\n%s\n%s\n} } }\n",
@@ -408,6 +410,21 @@ Test(reductions, another_use_of_a_target_in_its_loop_is_refused) {
   expect_misuse("@reduce k[0] +=", "k[8 * b + t];", "6", "until its @outer loop ends");
   expect_misuse("@reduce k[8 * b] += 1;", "k[8 * b + t] = 0;", "6", "until its @inner loop ends");
   expect_misuse("@reduce k[0] += k[0] * t;", "", "5:1", "cannot read its target");
+}
+
+Test(reductions, a_use_of_a_target_through_a_helper_is_refused) {
+  expect_misuse("@reduce k[0] += t;", "next(k);", "6:6", "nothing else may read or write it");
+  expect_misuse("@reduce k[n + 2] += t;", "d[t] = at(k + 2, n);", "6:11", "until its @outer loop ends");
+  expect_misuse("@reduce k[b + 1] += t;", "d[t] = second(&k[b]);", "6:15", "until its @inner loop ends");
+  expect_misuse("@reduce k[0] +=", "at(k, t);", "6:4", "until its @outer loop ends");
+}
+
+Test(reductions, a_helper_may_read_the_neighbours_of_a_target) {
+  leave_out(GPU_MODES);
+  expect_values("double at(const double *p, int i) { return p[i]; }\n"
+                "double unless_first(const double *p, int i) { return i ? p[i] : 4; }\n"
+                "double last(const double *p, int i) { return i ? last(p + 1, i - 1) : p[1]; }",
+                "y[1] = 2; @reduce y[0] += at(y, 1) + unless_first(y, 0) + last(y, 0);", 8, 2);
 }
 
 Test(reductions, a_statement_that_is_no_reduction_is_refused) {

@@ -72,9 +72,9 @@ okl_node *okl_spelt_out(const okl_scope *scope, const okl_node *expression, bool
 
 /* ---- Scopes ---- */
 
-static bool is_jump(const okl_node *node, const void *unused) {
-  (void)unused;
-  return node->kind == OKL_NODE_GOTO || node->kind == OKL_NODE_RETURN;
+/* The `return` that ends a helper skips nothing. */
+static bool is_jump(const okl_node *node, const void *last) {
+  return node->kind == OKL_NODE_GOTO || (node->kind == OKL_NODE_RETURN && node != last);
 }
 
 /* An @inner loop with no bound, such as one over a sparse row, is often empty. */
@@ -83,7 +83,7 @@ static bool note_certain(okl_node *node, void *context) {
   if (node->type) okl_map_put(&scope->unit->arena, &scope->certain, node, node);
   if (node->type) return node->kind < OKL_NODE_AND || node->kind > OKL_NODE_CONDITIONAL;
   if (node->kind == OKL_NODE_INNER) return node->loop->most > 0;
-  return node->kind <= OKL_NODE_BLOCK || node->kind >= OKL_NODE_ATOMIC;
+  return node->kind <= OKL_NODE_BLOCK || node->kind == OKL_NODE_RETURN || node->kind >= OKL_NODE_ATOMIC;
 }
 
 /* What a pointer points at needs another key than the pointer itself. */
@@ -94,26 +94,42 @@ static const void *key_of(const okl_span *span) {
 static void note_access(const okl_access *access, void *context) {
   okl_scope *scope = context;
   okl_arena *arena = &scope->unit->arena;
-  okl_memory_use use = {.lvalue = access->through};
   bool writes = access->how & OKL_WRITES;
   if (access->variable && writes) okl_map_put(arena, &scope->written, access->variable, scope);
   if (access->variable || !access->through) return;
   bool is_argument = access->node->kind == OKL_NODE_CALL || access->node->kind == OKL_NODE_BUILTIN;
   okl_node *spelt = okl_spelt_out(scope, access->through, !is_argument);
-  if (!is_argument) use.span = okl_span_of(spelt);
-  else if (!access->is_indirect && okl_span_at(spelt, &use.span) && spelt->kind == OKL_NODE_ADDRESS)
-    use.span.bytes = okl_size_of(spelt->type->base);
+  okl_memory_use use = {access->through, .is_certain = okl_map_get(&scope->certain, access->through)};
+  if (!is_argument) {
+    use.span = okl_span_of(spelt);
+  } else if (!access->is_indirect && okl_span_at(spelt, &use.span)) {
+    okl_add_uses_by_helper(scope, access->node, use);
+    if (spelt->kind == OKL_NODE_ADDRESS) use.span.bytes = okl_size_of(spelt->type->base);
+  }
   if (writes && use.span.root) okl_map_put(arena, &scope->written, key_of(&use.span), scope);
   okl_push(arena, &scope->uses, use);
 }
 
-okl_scope *okl_study_scope(okl_unit *unit, okl_effects *effects, const okl_nest *nest, okl_node *code) {
-  okl_scope *scope = okl_arena_new(&unit->arena, okl_scope);
-  *scope = (okl_scope){.unit = unit, .effects = effects, .nest = nest, .code = code};
-  okl_map_declarations(unit, code, &scope->declared);
-  if (!okl_search(code, is_jump, NULL)) okl_walk(code, note_certain, scope);
-  okl_visit_accesses(effects, code, note_access, scope);
+static okl_scope *study(okl_scope blank) {
+  okl_scope *scope = okl_arena_new(&blank.unit->arena, okl_scope);
+  *scope = blank;
+  okl_node *code = scope->code;
+  okl_map_declarations(scope->unit, code, &scope->declared);
+  if (!okl_search(code, is_jump, okl_last_sibling(code->first_child))) okl_walk(code, note_certain, scope);
+  okl_visit_accesses(scope->effects, code, note_access, scope);
   return scope;
+}
+
+okl_scope *okl_study_scope(okl_unit *unit, okl_effects *effects, const okl_nest *nest, okl_node *code) {
+  return study((okl_scope){unit, effects, nest, .code = code});
+}
+
+okl_scope *okl_study_helper(const okl_scope *caller, const okl_symbol *helper) {
+  okl_unit *unit = caller->unit;
+  okl_node *body = helper->definition;
+  int depth = caller->depth + body->height;
+  okl_need_depth(unit, depth);
+  return study((okl_scope){unit, okl_effects_of(unit, body), caller->nest, body, .depth = depth});
 }
 
 const okl_node *okl_find_unsteady(const okl_scope *scope, const okl_node *expression, bool is_place) {

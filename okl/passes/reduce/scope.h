@@ -17,6 +17,7 @@ typedef struct okl_span {
 typedef struct okl_memory_use {
   const okl_node *lvalue; /* Or the argument of a call. */
   okl_span span;
+  bool is_certain; /* No branch, plain loop or jump can skip it. */
 } okl_memory_use;
 
 typedef struct okl_scope {
@@ -24,16 +25,19 @@ typedef struct okl_scope {
   okl_effects *effects;
   const okl_nest *nest;
   okl_node *code;
-  okl_map declared; /* From a variable or counter to the node that declares it. */
-  okl_map written;  /* Variables, and roots of spans. */
-  okl_map certain;  /* The lvalues that no branch, plain loop or jump can skip. */
-  OKL_LIST(okl_memory_use) uses;
+  okl_map declared;              /* From a variable or counter to the node that declares it. */
+  okl_map written;               /* Variables, and roots of spans. */
+  okl_map certain;               /* The expressions that no branch, plain loop or jump can skip. */
+  OKL_LIST(okl_memory_use) uses; /* With those that helpers make through their arguments. */
+  int depth;                     /* For a helper's body: of the recursion that leads here through calls. */
 } okl_scope;
 
 /* ---- scope.c ---- */
 
 /* `effects` are those of the nest that holds `code`. */
 okl_scope *okl_study_scope(okl_unit *unit, okl_effects *effects, const okl_nest *nest, okl_node *code);
+/* The same for the body of a helper that `caller` calls. */
+okl_scope *okl_study_helper(const okl_scope *caller, const okl_symbol *helper);
 
 /* What a `/` or `>>` of integers divides by, if that is a positive constant; else 0. */
 int64_t okl_constant_divisor(const okl_node *node);
@@ -49,6 +53,12 @@ void okl_refuse_rival(const okl_scope *scope, const okl_node *reduce, const okl_
 
 /* A bit for each level of the grid whose count may not be 1. */
 unsigned okl_levels_with_many_blocks(const okl_nest *nest);
+
+/* ---- helpers.c ---- */
+
+/* Adds to scope->uses what a helper accesses through `argument`, one of those of `call`. That use has the
+ * span at which the argument points, with a known offset. */
+void okl_add_uses_by_helper(okl_scope *scope, const okl_node *call, okl_memory_use argument);
 
 /* ---- spans.c ---- */
 

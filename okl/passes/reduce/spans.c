@@ -82,7 +82,7 @@ okl_overlap okl_compare_spans(const okl_scope *scope, const okl_span *a, const o
 }
 
 bool okl_first_lane_reaches(const okl_scope *scope, const okl_memory_use *use, const okl_span *span) {
-  if (!okl_map_get(&scope->certain, use->lvalue)) return false;
+  if (!use->is_certain) return false;
   okl_span first = use->span;
   first.offset.count = 0;
   for (const okl_term *term = use->span.offset.terms; term < use->span.offset.terms + use->span.offset.count;
