@@ -116,6 +116,7 @@ compiler_sources = files(
   'front/parser/numbers.c',
   'front/parser/operators.c',
   'front/parser/overloads.c',
+  'front/parser/own_reads.c',
   'front/parser/predefined.c',
   'front/parser/records.c',
   'front/parser/reductions.c',

@@ -235,6 +235,8 @@ Test(source_errors, what_c_tolerates_only_warns) {
   expect_warning(kernel_with("", "long double a = 1; y[i] = a;"), "4:1", "'long double' is 'double'");
   expect_warning(kernel_with("", "double n = 2 * n; y[i] = n;"), "4:16",
                  "'n' is read in its own initialiser");
+  expect_warning(kernel_with("", "double2 v = {1, v.y}; y[i] = v.x;"), "4:17", "'v' is read in its own");
+  expect_warning(kernel_with("", "double x[2] = {x[i], 0}; y[i] = x[1];"), "4:16", "'x' is read in its own");
   expect_warning(kernel_with("", "y[i] = (1; + 2);"), "4:10", "ignoring this ';'");
   expect_warning(kernel_with("", "#pragma unroll n\nfor (int k = 0; k < n; ++k) y[i] += k;"), "4",
                  "not a positive constant");

@@ -87,30 +87,6 @@ static const okl_type *deduce_type(okl_parser *parser, const okl_type *written, 
   return okl_qualified(unit, type, written->qualifiers);
 }
 
-/* The first place in `node` that takes the variable's value, rather than its address; or NULL. */
-static const okl_node *find_read(const okl_node *node, const okl_symbol *variable) {
-  if (okl_is_variable(node, variable)) return node;
-  const okl_type *callee = node->kind == OKL_NODE_CALL ? node->first_child->type : NULL;
-  int position = -1; /* Among a call's arguments. */
-  okl_each_child (child, node) {
-    bool is_place = position < 0 ? okl_takes_address(node) || node->kind == OKL_NODE_ASSIGN
-                                 : callee && position < callee->parameter_count &&
-                                       callee->parameters[position]->kind == OKL_TYPE_REFERENCE;
-    const okl_node *read = is_place && okl_variable_of(child) == variable ? NULL : find_read(child, variable);
-    if (read) return read;
-    ++position;
-  }
-  return NULL;
-}
-
-static void warn_if_read(okl_parser *parser, const okl_symbol *symbol, const okl_node *initial) {
-  if (!initial || initial->kind == OKL_NODE_INITIALIZER || symbol->storage == OKL_STORAGE_CONSTANT) return;
-  const okl_node *read = find_read(initial, symbol);
-  if (read && !parser->stuck_at)
-    okl_warning(parser->unit, read->location, "'%s' is read in its own initialiser, before it has a value",
-                symbol->name->text);
-}
-
 /* Binds the symbol and reads its initialiser, if any, which may complete its type. */
 static okl_node *parse_initial_value(okl_parser *parser, okl_symbol *symbol, bool is_deduced) {
   if (!is_deduced) {
@@ -187,7 +163,7 @@ static okl_symbol *declare_variable(okl_parser *parser, const okl_specifiers *sp
       okl_symbol_for(parser, declarator, storage_of(attributes, !block || specifiers->storage));
   if (specifiers->is_constexpr) symbol->type = okl_qualified(parser->unit, symbol->type, OKL_CONST);
   okl_node *initial = parse_initial_value(parser, symbol, specifiers->is_deduced);
-  warn_if_read(parser, symbol, initial);
+  okl_warn_of_own_read(parser, symbol, initial);
   symbol->dim = okl_finish_dim(parser, attributes, symbol->type);
   symbol->type = okl_apply_pointer_attributes(parser, attributes, symbol->type);
 

@@ -83,6 +83,11 @@ void okl_bind_symbol(okl_parser *parser, okl_symbol *symbol);
 okl_node *okl_parse_initializer(okl_parser *parser, const okl_type **type);
 okl_node *okl_zero_initializer(okl_parser *parser, const okl_type *type, okl_location where);
 
+/* own_reads.c */
+
+/* `initial` may be NULL. */
+void okl_warn_of_own_read(okl_parser *parser, const okl_symbol *variable, const okl_node *initial);
+
 /* static_data.c */
 
 /* Reduces the initialiser of file-scope or static data to constants, or reports what is not one. */
