@@ -208,6 +208,14 @@ Test(c_language, pointers_to_rows_of_run_time_length) {
                 15, 2, 7, 2, 6);
 }
 
+Test(c_language, a_tile_size_may_come_from_rows_of_run_time_length) {
+  leave_out(GPU_MODES);
+  expect_values("",
+                "int fixed[2][3] = {1, 1, 1, 2, 1, 1}, (*rows)[n] = fixed;\n"
+                "for (int i = 0; i < n; ++i; @tile(rows[1][0], check = false)) y[0] += 1;",
+                4);
+}
+
 /* ---- Beyond C ---- */
 
 Test(c_language, references_name_their_targets) {
@@ -262,6 +270,12 @@ Test(c_language, the_users_declarations_hide_predefined_ones) {
       "double2 z = {.im = 2}; bool b = 5; uint u = 0.5; double gamma = 1, y1 = 2, max = max(n, 1);\n"
       "y[0] = z.im + b + u + true; y[1] = min(gamma, y1) + max; y[2] = fmax(n, 1); y[3] = early(n);",
       8.5, 6, 3, -3);
+}
+
+Test(c_language, a_prototype_stands_for_its_built_in_wherever_it_is_called) {
+  leave_out(GPU_MODES);
+  expect_values("int abs(int); double sqrt(double); double cospi(double);",
+                "(abs(n - 3) ? y[0] : y[1]) = cospi(n); @reduce y[2] += sqrt(abs(-n) + 1);", 0, -1, 2);
 }
 
 Test(c_language, dim_extents_bind_where_they_are_used) {

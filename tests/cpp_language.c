@@ -14,8 +14,9 @@ Test(cpp_language, conditions_declare_variables) {
                 "while (int k = left--) { if (k == 2) continue; y[2] += k; }\n"
                 "for (int i = 0; double d = n - i; ++i) y[3] += d;\n"
                 "switch (int k = n + 1) { case 4: y[4] = k; }\n"
-                "if (double(n) / 2 > 1) y[5] = 1;",
-                2, 6, 4, 6, 4, 1);
+                "if (double(n) / 2 > 1) y[5] = 1;\n"
+                "if (int2 pair = {n, 2}; pair.x > pair.y) y[6] = pair.x;",
+                2, 6, 4, 6, 4, 1, 3);
 }
 
 Test(cpp_language, namespaces_and_enumerations_scope_their_names) {

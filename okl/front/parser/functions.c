@@ -186,17 +186,27 @@ static void call_builtin_instead(okl_parser *parser, okl_node *call) {
                         : okl_explicit_cast(parser, call->type, result, call->location));
 }
 
+/* Nodes may have been copied since they were parsed, so these calls are found in the finished tree. */
+static void call_builtins_in(okl_parser *parser, okl_node *node) {
+  okl_each_child (child, node) call_builtins_in(parser, child);
+  if (okl_tile_size_of(node)) call_builtins_in(parser, okl_tile_size_of(node));
+  if (okl_callee_of(node) && !okl_callee_of(node)->definition) call_builtin_instead(parser, node);
+}
+
 void okl_resolve_early_uses(okl_parser *parser) {
-  /* Inner calls come first, so each is settled before the call that holds it copies its arguments. */
+  bool calls_builtins = false;
   okl_each (item, &parser->early_uses) {
-    okl_node *use = *item;
+    const okl_node *use = *item;
     bool is_call = use->kind == OKL_NODE_CALL;
     const okl_symbol *function = (is_call ? use->first_child : use)->symbol;
     if (function->is_kernel)
       okl_reject(parser, use->location, "'%s' is a kernel, which only the host can launch",
                  function->name->text);
     else if (function->definition) continue;
-    else if (is_call && okl_is_builtin_name(parser, function->name)) call_builtin_instead(parser, use);
+    else if (is_call && okl_is_builtin_name(parser, function->name)) calls_builtins = true;
     else okl_reject(parser, use->location, "'%s' is declared but never defined", function->name->text);
   }
+  if (!calls_builtins || parser->unit->error_count) return;
+  const okl_symbols *symbols = &parser->file->symbols; /* A built-in may add helpers to them. */
+  for (int i = 0; i < symbols->count; ++i) call_builtins_in(parser, symbols->items[i]->definition);
 }

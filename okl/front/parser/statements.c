@@ -49,10 +49,13 @@ static okl_node *parse_subject(okl_parser *parser, okl_children *before) {
                                                      : okl_parse_expression(parser);
 }
 
-/* Whether the parentheses that were just opened hold a `;` of their own. */
+/* Whether the parentheses that were just opened hold a `;` of their own. One in braces, or a `}` too many,
+ * shows that they are never closed. */
 static bool has_start(const okl_token *token) {
   bool found = false;
-  for (int open = 1; token->kind != OKL_TOKEN_END && token->kind != '{' && token->kind != '}'; ++token) {
+  for (int open = 1, braces = 0; token->kind != OKL_TOKEN_END; ++token) {
+    braces += (token->kind == '{') - (token->kind == '}');
+    if (braces < 0 || (braces && token->kind == ';')) break;
     found |= open == 1 && token->kind == ';';
     if (!(open += (token->kind == '(') - (token->kind == ')'))) return found;
   }

@@ -150,6 +150,7 @@ static void flatten(okl_parser *parser, okl_node *node) {
   okl_node *first = node->first_child;
   const okl_type *operand = first ? first->type : NULL;
   okl_each_child (child, node) flatten(parser, child);
+  if (okl_tile_size_of(node)) flatten(parser, okl_tile_size_of(node));
   if (node->kind == OKL_NODE_DECLARE) flatten_symbol(parser, node->symbol);
   if (!node->type) return;
   bool names_array = node->kind == OKL_NODE_VARIABLE && okl_is_variable_array(node->type);
