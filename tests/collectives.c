@@ -34,7 +34,7 @@ static const char every_collective[] =
 static float sum(float a, float b) { return a + b; }
 static float product(float a, float b) { return a * b; }
 
-/* The order that docs/collectives.md gives, said another way. */
+/* The order that docs/reductions.md gives, said another way. */
 static float in_pairs(float (*op)(float, float), const float *x, int count) {
   int half = 1;
   while (2 * half < count) half *= 2;

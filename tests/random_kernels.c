@@ -1,4 +1,4 @@
-/* Random kernels give the same bits as their plain C references. See docs/random-kernels.md. */
+/* Random kernels give the same bits as their plain C references. See docs/testing.md. */
 #include "tests/support/support.h"
 
 #include <stdio.h>

@@ -7,7 +7,7 @@
 ;;; Commentary:
 
 ;; Highlights and indents OKL, and shows the messages of `okl check'
-;; through Flymake and `compile'.  See docs/editors.md in libokl.
+;; through Flymake and `compile'.  See docs/commands.md in libokl.
 
 ;;; Code:
 

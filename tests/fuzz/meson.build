@@ -1,4 +1,4 @@
-# Built only on request, from its own instrumented copy of the compiler; see docs/commands.md.
+# Built only on request, from its own instrumented copy of the compiler; see docs/testing.md.
 if cc.get_id() == 'clang'
   fuzzing = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']
   executable('translate', 'translate.c', compiler_sources,

@@ -54,14 +54,3 @@ def all_programs() -> list[Program]:
         programs += [Program(session) for session in sessions if session]
         programs += [Program([b]) for b in rest if not any(b in s for s in sessions)]
     return programs
-
-
-def write_files(block: Block, folder: Path) -> None:
-    """Saves the files of contexts.md, and then those above `block` on its page."""
-    own = (page for page in MANUAL if page.name == block.page)
-    above = [other for page in own for other in page.blocks if other.line < block.line]
-    for file in CONTEXTS.blocks + above:
-        if file.option("file"):
-            path = folder / file.option("file")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(file.code, encoding="utf-8")

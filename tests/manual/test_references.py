@@ -43,6 +43,21 @@ def test_links_lead_somewhere(page: Page) -> None:
     assert not [m for m in mentions(page, LINK) if not leads_somewhere(page, m[1])]
 
 
+def test_the_index_lists_every_page() -> None:
+    index = PAGES[ROOT / "docs/README.md"]
+    listed = {f"docs/{link}" for _, link in mentions(index, LINK)} | {index.name}
+    assert {page.name for page in MANUAL if page.name.startswith("docs/")} <= listed
+
+
+@each_page
+def test_functions_are_in_their_files(page: Page) -> None:
+    rows = mentions(page, r"\| (`okl_\w+` \| `[\w/]+\.[ch]`) \|")
+    for place, row in rows:
+        function, path = row.split("`")[1::2]
+        definition = rf"(?m)^\S.*\b{function}\("
+        assert re.search(definition, (ROOT / path).read_text(encoding="utf-8")), place
+
+
 def test_the_pages_that_sources_name_exist() -> None:
     named = re.findall(r"\bdocs/[\w-]+\.md", sources("bin", "include", "lib", "okl", "tests"))
     assert not [name for name in named if ROOT / name not in PAGES]
@@ -57,7 +72,7 @@ def test_paths_exist(page: Page) -> None:
 
 @pytest.fixture(scope="module")
 def known_names() -> set[str]:
-    return set(re.findall(r"\w+", sources("bin", "include", "lib", "okl")))
+    return set(re.findall(r"\w+", sources("bin", "include", "lib", "okl", "tests")))
 
 
 @each_page

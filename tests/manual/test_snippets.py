@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NoReturn
 
 import pytest
-from pages import BUILD, MANUAL, ROOT, Page
-from snippets import CONTEXTS, Program, all_programs, write_files
+from pages import BUILD, MANUAL, ROOT, Block, Page
+from snippets import CONTEXTS, Program, all_programs
 
 import okl
 
@@ -76,6 +76,12 @@ def shell(place: object, command: str, may_fail: bool = False) -> str:
     return result.stdout
 
 
+def write_file(block: Block) -> None:
+    if name := block.option("file"):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(block.code, encoding="utf-8")
+
+
 def save(program: Program, name: str, after_fragment: str = "") -> str:
     """Writes and returns the source, marked so that messages name the pages' lines."""
     source = ""
@@ -124,7 +130,6 @@ def check_python(program: Program) -> None:
     okl.set_default_device("cpu")
     names: dict[str, object] = {}
     for part in program.parts:
-        write_files(part, Path())
         source = "\n" * (part.line - 1) + part.code
         exec(compile(source, ROOT / part.page, "exec"), names)  # noqa: S102
 
@@ -142,8 +147,11 @@ def is_shown_roughly(printed: str, shown: str) -> bool:
 
 
 def check_console(program: Program) -> None:
-    for block in program.parts:
-        write_files(block, Path())
+    page = next(page for page in MANUAL if page.name == program.parts[0].page)
+    for block in page.blocks:
+        write_file(block)
+        if block not in program.parts:
+            continue
         if not block.code.startswith("$ "):
             fail(block, "a console block starts with '$ ' and a command")
         fits = is_shown_roughly if "varies" in block.options else is_shown
@@ -162,9 +170,8 @@ def check_shell(program: Program) -> None:
 
 
 def check_properties(program: Program) -> None:
-    Path("empty.okl").write_text("")
     properties = shlex.quote(program.parts[0].code)
-    shell(program, f"okl check --werror -k {properties} empty.okl")
+    shell(program, f"okl check --werror -k {properties} axpy.okl")
 
 
 def check_json(program: Program) -> None:
@@ -195,8 +202,8 @@ def test_code_works(program: Program) -> None:
         fail(first, f"no check for '{first.language}'; see {CONTEXTS.name}")
     if first.option("needs") and not shutil.which(first.option("needs")):
         pytest.skip(f"{program} needs {first.option('needs')}")
-    for part in program.parts:
-        write_files(part, Path())
+    for block in CONTEXTS.blocks:
+        write_file(block)
     CHECKS[first.language](program)
 
 
