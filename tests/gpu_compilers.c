@@ -57,6 +57,8 @@ Test(gpu_compilers, nvrtc_compiles_for_a_named_architecture) {
 
 Test(gpu_compilers, hiprtc_compiles_for_a_named_architecture) {
   expect_two_architectures("HIP", "arch: 'gfx90a'", "arch: 'gfx942'", EM_AMDGPU);
+  expect_error(precompile("HIP", reduction, "arch: 'gfx90b'", NULL), OKL_ERROR_COMPILER,
+               "does not know the architecture 'gfx90b'");
 }
 
 Test(gpu_compilers, a_missing_or_unknown_architecture_is_refused) {

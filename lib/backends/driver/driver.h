@@ -30,6 +30,7 @@ typedef struct okl_rtc {
    */
   int (*add_shortcuts)(bool is_native, const char **options);
   void (*tidy_log)(char *log);
+  bool (*lacks_arch)(const char *arch); /* Asked once a program has been created. */
 } okl_rtc;
 enum { OKL_RTC_SHORTCUTS = 2 };
 

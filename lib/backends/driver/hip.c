@@ -1,6 +1,7 @@
 /* HIP: the runtime of ROCm 6 and later, and hiprtc. */
 #include "lib/backends/driver/driver.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 
 static okl_driver_state driver;
@@ -30,6 +31,27 @@ static const okl_option understood[] = {
     {0},
 };
 
+typedef struct metadata {
+  uint64_t handle;
+} metadata; /* amd_comgr_metadata_node_t */
+
+/* hiprtc crashes on an architecture that its code object manager lacks, so we ask the one that it loaded. */
+static bool lacks_arch(const char *arch) {
+  void *manager = dlopen("libamd_comgr.so.3", RTLD_LAZY | RTLD_NOLOAD)
+                      ?: dlopen("libamd_comgr.so.2", RTLD_LAZY | RTLD_NOLOAD);
+  if (!manager) return false;
+  int (*describe)(const char *, metadata *) =
+      (__typeof__(describe))dlsym(manager, "amd_comgr_get_isa_metadata");
+  int (*destroy)(metadata) = (__typeof__(destroy))dlsym(manager, "amd_comgr_destroy_metadata");
+  char isa[OKL_NAME_BYTES];
+  snprintf(isa, sizeof isa, "amdgcn-amd-amdhsa--%s", arch);
+  metadata found;
+  bool is_known = describe(isa, &found) == 0;
+  if (is_known) destroy(found);
+  dlclose(manager);
+  return !is_known;
+}
+
 static const okl_rtc rtc = {
     .library = {"hiprtc", {"libhiprtc.so.7", "libhiprtc.so.6"}, &okl_rocm_toolkit},
     .imports = (const okl_import[]){OKL_RTC_FUNCTIONS(IMPORT_RTC){0}},
@@ -49,6 +71,7 @@ static const okl_rtc rtc = {
                 .debug = "-O0 -g",
                 .line_tables = "-gline-tables-only",
                 .understood = understood},
+    .lacks_arch = lacks_arch,
 };
 
 /* ---- The runtime ---- */

@@ -85,8 +85,13 @@ static okl_status compile_source(const okl_build *build, const char *source, okl
   int error = api->create(&program, source, rtc->source_name, 0, NULL, NULL);
   if (error == OKL_RTC_NO_MEMORY) return okl_fail_no_memory();
   if (error) return okl_fail(OKL_ERROR_COMPILER, "%s cannot start (error %d)", rtc->library.title, error);
-  error = api->compile(program, count, options);
-  status = error == OKL_RTC_NO_MEMORY ? okl_fail_no_memory() : take_result(rtc, program, !error, out);
+  if (rtc->lacks_arch && rtc->lacks_arch(build->recipe.target)) {
+    status = okl_fail(OKL_ERROR_COMPILER, "%s at %s does not know the architecture '%s'", rtc->library.title,
+                      rtc->state->path, build->recipe.target);
+  } else {
+    error = api->compile(program, count, options);
+    status = error == OKL_RTC_NO_MEMORY ? okl_fail_no_memory() : take_result(rtc, program, !error, out);
+  }
   api->destroy(&program);
   return status;
 }
