@@ -53,6 +53,9 @@ def user_shell(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
         (tmp_path / name).symlink_to(ROOT / name)
     (tmp_path / "build").symlink_to(BUILD)
     monkeypatch.chdir(tmp_path)
+    for name in list(os.environ):
+        if name.startswith(("OKL_", "OCCA_")) and name != "OCCA_CACHE_DIR":
+            monkeypatch.delenv(name)
     monkeypatch.setenv("PKG_CONFIG_PATH", str(tmp_path))
     monkeypatch.setenv("PATH", str(BUILD / "bin"), prepend=os.pathsep)
     monkeypatch.setenv("OKL_MODE", "Serial")
