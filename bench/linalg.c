@@ -1,5 +1,6 @@
-/* okl/linalg.h in OpenMP mode against the libraries called directly, in doubles.
- * Usage: linalg-speed gemm|lu|wrappers [MiB of matrices in a batch]
+/* okl/linalg.h in OpenMP mode against the libraries called directly.
+ * Usage: linalg-speed wrappers
+ *        linalg-speed gemm|lu [s|d|c|z [MiB of matrices in a batch [sizes]]]
  * Link an OpenBLAS that was built for OpenMP, and try each OPENBLAS_CORETYPE. */
 #include "bench/timing.h"
 
@@ -16,7 +17,7 @@ static okl_device *device;
 /* Sets two times, the least of several turns that the statements take. */
 #define RACE(times, ours, theirs)                                                                            \
   do {                                                                                                       \
-    double end = now() + 0.25, at[3];                                                                        \
+    double end = now() + 0.1, at[3];                                                                         \
     for (int turn = 0; turn < 5 || now() < end; ++turn) {                                                    \
       at[0] = now();                                                                                         \
       ours;                                                                                                  \
@@ -29,7 +30,7 @@ static okl_device *device;
 
 typedef struct operand {
   okl_array *array;
-  double *host;
+  void *host;
 } operand;
 
 static operand random_operand(okl_dtype dtype, okl_shape shape) {
@@ -37,8 +38,11 @@ static operand random_operand(okl_dtype dtype, okl_shape shape) {
   check(okl_array_empty(device, dtype, shape, OKL_C_ORDER, &made.array));
   okl_array_info info = okl_array_describe(made.array);
   made.host = info.host;
-  for (size_t i = 0; i < info.count * okl_dtype_bytes(dtype) / sizeof(double); ++i)
-    made.host[i] = drand48() - 0.5;
+  bool is_single = dtype == OKL_FLOAT || dtype == OKL_COMPLEX_FLOAT;
+  size_t parts = info.count * okl_dtype_bytes(dtype) / (is_single ? sizeof(float) : sizeof(double));
+  for (size_t i = 0; i < parts; ++i)
+    if (is_single) ((float *)made.host)[i] = (float)drand48() - 0.5f;
+    else ((double *)made.host)[i] = drand48() - 0.5;
   return made;
 }
 
@@ -47,52 +51,70 @@ static void report(const char *what, int size, int count, const double times[2])
          times[1] / times[0]);
 }
 
-static void loop_gemm(int count, int n, const double *a, const double *b, double *c) {
-#pragma omp parallel for if (count > 1)
-  for (long at = 0; at < (long)count * n * n; at += (long)n * n)
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, a + at, n, b + at, n, 0, c + at, n);
+static void multiply(okl_dtype dtype, int n, const void *a, const void *b, void *c) {
+#define GEMM(letter, one, zero)                                                                              \
+  cblas_##letter##gemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, one, a, n, b, n, zero, c, n)
+  if (dtype == OKL_FLOAT) GEMM(s, 1, 0);
+  else if (dtype == OKL_DOUBLE) GEMM(d, 1, 0);
+  else if (dtype == OKL_COMPLEX_FLOAT) GEMM(c, (float[2]){1}, (float[2]){0});
+  else GEMM(z, (double[2]){1}, (double[2]){0});
 }
 
-static void time_gemm(int n, int count) {
+static void loop_gemm(okl_dtype dtype, int count, int n, const char *a, const char *b, char *c) {
+  size_t bytes = okl_dtype_bytes(dtype) * n * n;
+#pragma omp parallel for
+  for (long i = 0; i < count; ++i) multiply(dtype, n, a + i * bytes, b + i * bytes, c + i * bytes);
+}
+
+static void time_gemm(okl_dtype dtype, int n, int count) {
   okl_shape shape = OKL_SHAPE(count, n, n);
-  operand a = random_operand(OKL_DOUBLE, shape), b = random_operand(OKL_DOUBLE, shape),
-          c = random_operand(OKL_DOUBLE, shape);
+  operand a = random_operand(dtype, shape), b = random_operand(dtype, shape),
+          c = random_operand(dtype, shape);
   double times[2] = {0};
   RACE(times, check(okl_blas_gemm(NULL, 1, a.array, b.array, 0, c.array)),
-       loop_gemm(count, n, a.host, b.host, c.host));
+       loop_gemm(dtype, count, n, a.host, b.host, c.host));
   report("gemm", n, count, times);
   okl_array_free(a.array), okl_array_free(b.array), okl_array_free(c.array);
 }
 
+#define LAPACK(dtype, name, ...)                                                                             \
+  ((dtype) == OKL_FLOAT           ? s##name(__VA_ARGS__)                                                     \
+   : (dtype) == OKL_DOUBLE        ? d##name(__VA_ARGS__)                                                     \
+   : (dtype) == OKL_COMPLEX_FLOAT ? c##name(__VA_ARGS__)                                                     \
+                                  : z##name(__VA_ARGS__))
+
 /* Like our calls, these leave their input as it is. */
-static void loop_factor(int count, int n, const double *a, double *lu, int *pivots) {
+static void loop_factor(okl_dtype dtype, int count, int n, const char *a, char *lu, int *pivots) {
+  size_t bytes = okl_dtype_bytes(dtype) * n * n;
 #pragma omp parallel for
   for (long i = 0; i < count; ++i) {
-    memcpy(lu + i * n * n, a + i * n * n, sizeof(double[n][n]));
-    dgetrf_(&n, &n, lu + i * n * n, &n, pivots + i * n, &(int){0});
+    void *factors = memcpy(lu + i * bytes, a + i * bytes, bytes);
+    LAPACK(dtype, getrf_, &n, &n, factors, &n, pivots + i * n, &(int){0});
   }
 }
 
-static void loop_solve(int count, int n, double *lu, int *pivots, const double *b, double *x) {
+static void loop_solve(okl_dtype dtype, int count, int n, char *lu, int *pivots, const char *b, char *x) {
+  size_t bytes = okl_dtype_bytes(dtype) * n;
 #pragma omp parallel for
   for (long i = 0; i < count; ++i) {
-    memcpy(x + i * n, b + i * n, sizeof(double[n]));
-    dgetrs_("N", &n, &(int){1}, lu + i * n * n, &n, pivots + i * n, x + i * n, &n, &(int){0});
+    void *factors = lu + i * n * bytes, *solution = memcpy(x + i * bytes, b + i * bytes, bytes);
+    LAPACK(dtype, getrs_, "N", &n, &(int){1}, factors, &n, pivots + i * n, solution, &n, &(int){0});
   }
 }
 
-static void time_lu(int n, int count) {
+static void time_lu(okl_dtype dtype, int n, int count) {
   okl_shape shape = OKL_SHAPE(count, n, n), vectors = OKL_SHAPE(count, n);
-  operand a = random_operand(OKL_DOUBLE, shape), factors = random_operand(OKL_DOUBLE, shape);
-  operand b = random_operand(OKL_DOUBLE, vectors), x = random_operand(OKL_DOUBLE, vectors);
+  operand a = random_operand(dtype, shape), factors = random_operand(dtype, shape);
+  operand b = random_operand(dtype, vectors), x = random_operand(dtype, vectors);
   int *pivots = malloc(sizeof(int[count][n]));
   okl_lu *lu;
   double times[2] = {0};
   check(okl_lu_new(NULL, a.array, &lu));
-  RACE(times, check(okl_lu_refactor(NULL, lu, a.array)), loop_factor(count, n, a.host, factors.host, pivots));
+  RACE(times, check(okl_lu_refactor(NULL, lu, a.array)),
+       loop_factor(dtype, count, n, a.host, factors.host, pivots));
   report("factor", n, count, times);
   RACE(times, check(okl_lu_solve(NULL, lu, b.array, x.array)),
-       loop_solve(count, n, factors.host, pivots, b.host, x.host));
+       loop_solve(dtype, count, n, factors.host, pivots, b.host, x.host));
   report("solve", n, count, times);
   okl_lu_free(lu);
   free(pivots);
@@ -133,7 +155,7 @@ static void time_large(int n) {
   okl_fft *ours;
   check(okl_fft_new(device, OKL_DOUBLE, square, OKL_ALL_AXES, NULL, &ours));
   fftw_plan_with_nthreads(n < 256 ? 1 : okl_device_threads(device));
-  fftw_plan theirs = fftw_plan_dft_r2c_2d(n, n, a.host, (fftw_complex *)z.host, FFTW_ESTIMATE);
+  fftw_plan theirs = fftw_plan_dft_r2c_2d(n, n, a.host, z.host, FFTW_ESTIMATE);
   RACE(times, check(okl_fft_forward(NULL, ours, a.array, z.array)), fftw_execute(theirs));
   report("rfft2", n, 1, times);
   fftw_destroy_plan(theirs);
@@ -142,9 +164,23 @@ static void time_large(int n) {
   for (size_t i = 0; i < sizeof all / sizeof *all; ++i) okl_array_free(all[i]->array);
 }
 
+/* `words` are the type, the MiB and the sizes, as far as they are given. */
+static void time_batches(void (*time)(okl_dtype dtype, int n, int count), int given, char **words) {
+  enum { LEAST_SIZE = 4, MOST_SIZE = 32 };
+  static const char letters[] = "sdcz";
+  static const okl_dtype dtypes[] = {OKL_FLOAT, OKL_DOUBLE, OKL_COMPLEX_FLOAT, OKL_COMPLEX_DOUBLE};
+  const char *letter = strchr(letters, given > 0 ? *words[0] : 'd');
+  if (!letter || !*letter) errx(2, "the type is one of s, d, c and z");
+  okl_dtype dtype = dtypes[letter - letters];
+  double elements = (given > 1 ? strtod(words[1], NULL) : 2) * (1 << 20) / (double)okl_dtype_bytes(dtype);
+  for (int i = 0; i < (given > 2 ? given - 2 : MOST_SIZE - LEAST_SIZE + 1); ++i) {
+    int n = given > 2 ? (int)strtol(words[2 + i], NULL, 10) : LEAST_SIZE + i;
+    time(dtype, n, (int)(elements / n / n));
+  }
+}
+
 int main(int argc, char **argv) {
-  static const int sizes[] = {4, 5, 6, 8, 12, 16, 20, 24, 27, 32};
-  if (argc < 2) errx(2, "usage: linalg-speed gemm|lu|wrappers [MiB]");
+  if (argc < 2) errx(2, "usage: linalg-speed wrappers, or linalg-speed gemm|lu [s|d|c|z [MiB [sizes]]]");
   if (!openblas_get_parallel()) errx(1, "threads cannot share a serial OpenBLAS");
   check(okl_device_open("OpenMP", &device));
   printf("%s\n%18s %15s %15s\n", openblas_get_config(), "size", "libokl", "library");
@@ -153,9 +189,7 @@ int main(int argc, char **argv) {
     time_vectors(1 << 10), time_vectors(1 << 23);
     time_large(32), time_large(1536);
   } else {
-    double bytes = (argc > 2 ? strtod(argv[2], NULL) : 2) * (1 << 20);
-    for (const int *n = sizes; n < sizes + sizeof sizes / sizeof *sizes; ++n)
-      (strcmp(argv[1], "lu") == 0 ? time_lu : time_gemm)(*n, (int)(bytes / (double)sizeof(double[*n][*n])));
+    time_batches(strcmp(argv[1], "lu") == 0 ? time_lu : time_gemm, argc - 2, argv + 2);
   }
   okl_device_free(device);
 }

@@ -43,6 +43,8 @@ Test(blas, a_norm_neither_overflows_nor_underflows) {
   cr_expect_float_eq(norm_of(VECTOR(device, double, 3e-310, 4e-310)) / 5e-310, 1, 1e-12);
   cr_expect_float_eq(
       norm_of(VECTOR(device, float _Complex, (float _Complex)complex_of(3e-30, 4e-30))) / 5e-30, 1, 1e-6);
+  cr_expect_float_eq(
+      norm_of(VECTOR(device, float _Complex, (float _Complex)complex_of(2.4e38, 3.2e38))) / 4e38, 1, 1e-6);
   cr_expect_eq(norm_of(VECTOR(device, double, 0, 0)), 0);
   cr_expect_eq(norm_of(counting(device, OKL_SHAPE(0))), 0);
   cr_expect(isinf(norm_of(VECTOR(device, double, 1, INFINITY))));
@@ -82,6 +84,38 @@ Test(blas, small_batched_products_agree_with_plain_sums) {
     const char *what = name_trial(device, trial);
     try_product(device, four_types[trial % 4], 8 + below(30), trial % 3 ? 32 : 7, what);
   }
+}
+
+/* Its sizes are ragged, so that a CPU has tiles of every shape. The caller frees the result. */
+static number *multiply_small_batch(okl_device *device) {
+  const char *what = name_trial(device, 0);
+  okl_array *a = lay_out(device, OKL_COMPLEX_DOUBLE, OKL_SHAPE(9, 13, 7), PADDED, NULL),
+            *b = lay_out(device, OKL_COMPLEX_DOUBLE, OKL_SHAPE(9, 7, 13), SCATTERED, NULL),
+            *c = lay_out(device, OKL_COMPLEX_DOUBLE, OKL_SHAPE(9, 13, 13), PACKED, NULL);
+  number alpha = complex_of(0.3, -1), beta = complex_of(2, 0.7), *expected = product_of(alpha, a, b, beta, c);
+  assert_ok(okl_blas_gemm(NULL, alpha, a, b, beta, c));
+  expect_result(c, expected, 7, what);
+  return values_of(c, false);
+}
+
+Test(blas, small_batched_products_have_the_same_bits_everywhere) {
+  number *expected = multiply_small_batch(serial_device());
+  for_each_device(device) {
+    number *found = multiply_small_batch(device);
+    expect_near(found, expected, 9L * 13 * 13, OKL_COMPLEX_DOUBLE, 0, okl_device_describe(device).mode);
+    free(found);
+  }
+  free(expected);
+}
+
+Test(blas, the_properties_of_a_users_kernels_do_not_reach_ours) {
+  okl_device *device;
+  assert_ok(okl_device_open("mode: 'Serial', kernel: {defines: {N: 3, real: 'float'}, headers: ['int "
+                            "sums;'], okl: {check: 'strict'}}",
+                            &device));
+  free(multiply_small_batch(device));
+  free_arrays();
+  okl_device_free(device);
 }
 
 Test(blas, every_device_has_a_library) {

@@ -64,7 +64,6 @@ Test(fft, agrees_with_plain_sums_and_keeps_its_input) {
 
 Test(fft, any_size_works_on_every_device) {
   for_each_device(device) {
-    if (!trials(device, 1)) continue;
     okl_fft *plan;
     okl_array *x = lay_out(device, OKL_COMPLEX_FLOAT, OKL_SHAPE(2, 17), PACKED, NULL);
     assert_ok(okl_fft_new(device, OKL_COMPLEX_FLOAT, OKL_SHAPE(2, 17), OKL_AXES(-1), NULL, &plan));

@@ -103,6 +103,25 @@ Test(gpu_linalg, a_missing_library_names_its_package) {
   okl_device_free(device);
 }
 
+Test(gpu_linalg, a_stream_waits_for_held_readers_of_its_result) {
+  use_mock_compilers();
+  mock_driver *driver = load_mock("libcuda.so.1", "mock");
+  ((mock_linalg *)load_mock("libcublas.so.13", "mock_library"))->current_device = driver->current_device;
+  okl_device *device;
+  okl_stream *stream;
+  assert_ok(okl_device_open("CUDA", &device));
+  assert_ok(okl_stream_new(device, NULL, &stream));
+  okl_array *a = counting(device, OKL_SHAPE(2, 2)), *c = counting(device, OKL_SHAPE(2, 2));
+  assert_ok(okl_array_hold(FORMULA("c + 1", c)));
+  int before = driver->follows;
+  assert_ok(okl_blas_gemm(stream, 1, a, a, 0, c));
+  cr_expect_eq(driver->launch_count, 1);
+  cr_expect_eq(driver->follows, before + 1);
+  free_arrays();
+  okl_stream_free(stream);
+  okl_device_free(device);
+}
+
 static void compile_kernels(const char *mode, const char *driver_file, okl_dtype dtype) {
   load_mock(driver_file, "mock");
   require_compiler(mode);

@@ -4,9 +4,9 @@
 TestSuite(lu, .fini = free_arrays);
 
 /* `a` has the solver's matrices in full. */
-static void expect_solves(const okl_lu *lu, const okl_array *a, const char *what) {
+static void expect_solves(const okl_lu *lu, const okl_array *a, int64_t columns, const char *what) {
   okl_array_info info = okl_array_describe(a);
-  int64_t count = info.shape.size[0], n = info.shape.size[1], columns = 1 + below(3);
+  int64_t count = info.shape.size[0], n = info.shape.size[1];
   okl_array *x = random_array(info.device, info.dtype, OKL_SHAPE(count, n, columns));
   okl_array *b = below(3) ? random_array(info.device, info.dtype, OKL_SHAPE(count, n, columns)) : x;
   number *expected = values_of(b, false);
@@ -23,11 +23,14 @@ static void expect_solves(const okl_lu *lu, const okl_array *a, const char *what
   free(solution), free(found), free(expected);
 }
 
+/* For a lone matrix, enough to fill the lanes. */
+static int choose_columns(int count) { return count == 1 ? 33 + below(40) : 1 + below(3); }
+
 static void try_dense(okl_device *device, okl_dtype dtype, int count, int n, const char *what) {
   okl_lu *lu;
   okl_array *a = random_array(device, dtype, OKL_SHAPE(count, n, n));
   assert_ok(unless_missing(okl_lu_new(NULL, a, &lu)));
-  expect_solves(lu, a, what);
+  expect_solves(lu, a, choose_columns(count), what);
   okl_lu_free(lu);
   free_arrays();
 }
@@ -38,6 +41,10 @@ Test(lu, solves_small_dense_systems) {
     try_dense(device, four_types[trial % 4], trial % 5 == 4 ? 1 : 35 + below(40),
               1 + below(trial % 3 == 2 ? 40 : 11), what);
   }
+}
+
+Test(lu, solves_on_every_device) {
+  for_each_device(device) try_dense(device, OKL_DOUBLE, 35, 3, name_trial(device, 0));
 }
 
 Test(lu, solves_large_dense_systems) {
@@ -60,7 +67,8 @@ static void try_banded(okl_device *device, okl_dtype dtype, int count, int n, in
   okl_lu *lu;
   okl_array *packed = lay_out(device, dtype, OKL_SHAPE(count, diagonals, n), (layout)below(LAYOUTS), bands);
   assert_ok(okl_lu_new_banded(NULL, packed, lower, upper, &lu));
-  expect_solves(lu, lay_out(device, dtype, OKL_SHAPE(count, n, n), PACKED, full), what);
+  expect_solves(lu, lay_out(device, dtype, OKL_SHAPE(count, n, n), PACKED, full), choose_columns(count),
+                what);
   okl_lu_free(lu);
   free(bands), free(full);
   free_arrays();
@@ -73,6 +81,11 @@ Test(lu, solves_banded_systems) {
     try_banded(device, four_types[trial % 4], trial % 7 == 6 ? 1 : 35 + below(40), 1 + below(24), lower,
                upper, what);
   }
+}
+
+Test(lu, solves_for_many_columns) {
+  try_dense(serial_device(), OKL_DOUBLE, 1, 5, name_trial(serial_device(), 0));
+  try_banded(serial_device(), OKL_DOUBLE, 1, 9, 1, 1, name_trial(serial_device(), 1));
 }
 
 static okl_array *doubles(okl_shape shape, const double *values) {

@@ -81,7 +81,7 @@ okl_status okl_multiply_with_clblast(okl_stream *stream, const okl_blas_call *ca
   if (status == OKL_OK) status = find_buffer(&p->b, &b);
   if (status == OKL_OK) status = find_buffer(&p->c, &c);
   /* Its gemv multiplies y by a beta of 0, which leaves a NaN in place. */
-  if (status == OKL_OK && call->is_gemv && !p->reads_c) status = clear(stream, &p->c);
+  if (status == OKL_OK && call->is_gemv && !okl_reads_c(p)) status = clear(stream, &p->c);
   if (status != OKL_OK) return status;
   int error = multiply(okl_stream_unwrap(stream), call, a, b, c);
   return error ? okl_fail(OKL_ERROR_DEVICE, "CLBlast cannot multiply: error %d", error) : OKL_OK;

@@ -1,5 +1,4 @@
-/* clFFT, for OpenCL. It has only sizes whose prime factors are at most 13; others go through the host's FFTW.
- */
+/* clFFT, for OpenCL. */
 #include "lib/linalg/fft.h"
 
 #include <pthread.h>
@@ -41,18 +40,18 @@ static okl_status check(int error, const char *what) {
   return error ? okl_fail(OKL_ERROR_DEVICE, "clFFT cannot %s: error %d", what, error) : OKL_OK;
 }
 
-static bool is_supported(const okl_fft_problem *problem) {
-  int64_t most = okl_is_double_dtype(problem->dtype) ? 1 << 22 : 1 << 24,
-          count = okl_fft_batch_count(problem);
-  for (int axis = 0; axis < problem->rank; ++axis) {
-    int64_t size = problem->axes[problem->batch_rank + axis].size;
-    count *= size;
+static bool takes(okl_dtype dtype, const okl_shape *shape, unsigned transformed) {
+  enum { GREATEST_PRIME = 13 };
+  int64_t most = okl_is_double_dtype(dtype) ? 1 << 22 : 1 << 24;
+  for (int axis = 0; axis < shape->rank; ++axis) {
+    if (!(transformed >> axis & 1)) continue;
+    int64_t size = shape->size[axis];
     if (size == 1 || size > most) return false;
-    for (int factor = 2; factor <= 13; ++factor)
+    for (int factor = 2; factor <= GREATEST_PRIME; ++factor)
       while (size % factor == 0) size /= factor;
     if (size > 1) return false;
   }
-  return count <= INT32_MAX;
+  return okl_shape_count(shape) <= INT32_MAX;
 }
 
 static int configure(size_t plan, const okl_fft_problem *problem) {
@@ -82,7 +81,6 @@ static int configure(size_t plan, const okl_fft_problem *problem) {
 }
 
 static okl_status make_plan(okl_stream *stream, const okl_fft_problem *problem, void **out) {
-  if (!is_supported(problem)) return okl_fftw.plan(stream, problem, out);
   okl_status status = okl_open_provider(&clfft);
   if (status != OKL_OK) return status;
   cl_plan *plan = *out = calloc(1, sizeof *plan);
@@ -97,20 +95,6 @@ static okl_status make_plan(okl_stream *stream, const okl_fft_problem *problem, 
   pthread_mutex_unlock(&mutex);
   if (error) free(plan);
   return check(error, "make a plan");
-}
-
-static okl_status run_on_host(okl_stream *stream, const okl_fft_problem *problem, void *plan, okl_fft_data in,
-                              okl_fft_data out) {
-  void *from = malloc(in.bytes), *to = malloc(out.bytes);
-  okl_status status =
-      from && to ? okl_stream_read(stream, in.memory, in.offset, in.bytes, from) : okl_fail_no_memory();
-  if (status == OKL_OK) status = okl_stream_finish(stream);
-  if (status == OKL_OK) okl_run_fftw(problem, plan, from, to);
-  if (status == OKL_OK) status = okl_stream_write(stream, out.memory, out.offset, out.bytes, to);
-  if (status == OKL_OK) status = okl_stream_finish(stream);
-  free(to);
-  free(from);
-  return status;
 }
 
 /* Gives a memory whose cl_mem starts where the elements are to be: theirs, or else *spare. */
@@ -128,7 +112,6 @@ static okl_status find_buffer(okl_stream *stream, okl_fft_data data, okl_memory 
 
 static okl_status run(okl_stream *stream, const okl_fft_problem *problem, void *native, okl_fft_data in,
                       okl_fft_data out) {
-  if (!is_supported(problem)) return run_on_host(stream, problem, native, in, out);
   cl_plan *plan = native;
   okl_memory *from, *to = NULL;
   okl_status status = find_buffer(stream, in, &plan->buffers[0], &from);
@@ -148,10 +131,7 @@ static okl_status run(okl_stream *stream, const okl_fft_problem *problem, void *
 }
 
 static void destroy(okl_device *device, const okl_fft_problem *problem, void *native) {
-  if (!is_supported(problem)) {
-    okl_fftw.destroy(device, problem, native);
-    return;
-  }
+  (void)device, (void)problem;
   cl_plan *plan = native;
   pthread_mutex_lock(&mutex);
   api.clfftDestroyPlan(&plan->handle);
@@ -161,5 +141,9 @@ static void destroy(okl_device *device, const okl_fft_problem *problem, void *na
   free(plan);
 }
 
-const okl_fft_library okl_clfft = {
-    .destroys_inputs = true, .needs_symmetry = true, .plan = make_plan, .run = run, .destroy = destroy};
+const okl_fft_library okl_clfft = {.destroys_inputs = true,
+                                   .needs_symmetry = true,
+                                   .takes = takes,
+                                   .plan = make_plan,
+                                   .run = run,
+                                   .destroy = destroy};

@@ -58,19 +58,25 @@ static okl_status read_axes(okl_fft *plan, okl_axes axes, double *points) {
   return OKL_OK;
 }
 
-okl_status okl_fft_new(okl_device *device, okl_dtype dtype, okl_shape shape, okl_axes axes,
-                       const okl_fft_options *options, okl_fft **out) {
+static const okl_fft_library *choose_library(const okl_device *device, const okl_fft *plan) {
   static const okl_fft_library *const libraries[] = {[OKL_FAMILY_CUDA] = &okl_cufft,
                                                      [OKL_FAMILY_HIP] = &okl_hipfft,
                                                      [OKL_FAMILY_OPENCL] = &okl_clfft,
-                                                     [OKL_FAMILY_CPU] = &okl_fftw};
+                                                     [OKL_FAMILY_CPU] = &okl_fftw,
+                                                     [OKL_FAMILY_NONE] = &okl_fftw_by_copies};
+  const okl_fft_library *own = libraries[okl_family_of(device)];
+  bool is_taken = !own->takes || own->takes(plan->signal.dtype, &plan->signal.shape, plan->transformed);
+  return is_taken ? own : &okl_fftw_by_copies;
+}
+
+okl_status okl_fft_new(okl_device *device, okl_dtype dtype, okl_shape shape, okl_axes axes,
+                       const okl_fft_options *options, okl_fft **out) {
   if (out) *out = NULL;
   if (!device || !out) return okl_fail_null("device or out");
   okl_fft_norm norm = options ? options->norm : OKL_FFT_BACKWARD;
   if ((unsigned)norm > OKL_FFT_UNSCALED)
     return okl_fail(OKL_ERROR_ARGUMENT, "%d is no okl_fft_norm", (int)norm);
-  okl_fft plan = {.library = libraries[okl_family_of(device)],
-                  .signal = {"signal", dtype, shape},
+  okl_fft plan = {.signal = {"signal", dtype, shape},
                   .spectrum = {"spectrum", okl_array_promote(dtype, OKL_COMPLEX_FLOAT), shape},
                   .measures = options && options->measure,
                   .mutex = PTHREAD_MUTEX_INITIALIZER};
@@ -80,6 +86,7 @@ okl_status okl_fft_new(okl_device *device, okl_dtype dtype, okl_shape shape, okl
   if (status != OKL_OK) return status;
   if (!okl_is_complex_dtype(dtype))
     plan.spectrum.shape.size[plan.last_axis] = shape.size[plan.last_axis] / 2 + 1;
+  plan.library = choose_library(device, &plan);
   double both = norm == OKL_FFT_ORTHO ? 1 / sqrt(points) : 1;
   plan.scales[0] = norm == OKL_FFT_FORWARD ? 1 / points : both;
   plan.scales[1] = norm == OKL_FFT_BACKWARD ? 1 / points : both;
@@ -288,9 +295,10 @@ static okl_status transform(run r, const okl_array *input, okl_array *result) {
   if (status == OKL_OK) status = check_side(plan, r.is_inverse ? &plan->signal : &plan->spectrum, &out, true);
   if (status == OKL_OK) status = okl_choose_stream(plan->device, &r.stream);
   if (status == OKL_OK) status = okl_stream_admit_foreign(r.stream, "call an FFT library");
-  if (status == OKL_OK) status = okl_array_open(result, OKL_ARRAY_WRITE, &out);
+  if (status == OKL_OK) status = okl_open_for_writing(result, r.stream);
   if (status != OKL_OK || !out.count) return status;
 
+  out = okl_array_describe(result);
   r.order = choose_order(plan, &out);
   okl_array *from, *to = NULL;
   status = okl_array_transpose(input, r.order, &from);

@@ -41,6 +41,8 @@ typedef struct okl_fft_library {
   bool takes_strides;   /* Otherwise both arrays are packed, and aligned for a complex number. */
   bool destroys_inputs; /* Of any transform. */
   bool needs_symmetry;  /* In the spectrum of a real signal. FFTW, like NumPy, ignores what breaks it. */
+  /* NULL if it takes all signals. `transformed` has a bit for each such axis. */
+  bool (*takes)(okl_dtype dtype, const okl_shape *shape, unsigned transformed);
   okl_status (*plan)(okl_stream *stream, const okl_fft_problem *problem, void **out);
   okl_status (*run)(okl_stream *stream, const okl_fft_problem *problem, void *plan, okl_fft_data in,
                     okl_fft_data out);
@@ -48,8 +50,7 @@ typedef struct okl_fft_library {
 } okl_fft_library;
 
 extern const okl_fft_library okl_fftw, okl_cufft, okl_hipfft, okl_clfft;
-
-/* okl_fftw.run, at the host's addresses. */
-void okl_run_fftw(const okl_fft_problem *problem, void *plan, void *in, void *out);
+/* For any device: it copies to the host and back, and waits. */
+extern const okl_fft_library okl_fftw_by_copies;
 
 #endif

@@ -101,7 +101,7 @@ static okl_status make_plan(okl_stream *stream, const okl_fft_problem *problem, 
   return status;
 }
 
-void okl_run_fftw(const okl_fft_problem *problem, void *plan, void *in, void *out) {
+static void execute(const okl_fft_problem *problem, void *plan, void *in, void *out) {
   const fftw_api *api = api_for(problem);
   if (okl_is_complex_dtype(problem->dtype)) api->execute_dft(plan, in, out);
   else (problem->direction ? api->execute_dft_c2r : api->execute_dft_r2c)(plan, in, out);
@@ -110,8 +110,22 @@ void okl_run_fftw(const okl_fft_problem *problem, void *plan, void *in, void *ou
 static okl_status run(okl_stream *stream, const okl_fft_problem *problem, void *plan, okl_fft_data in,
                       okl_fft_data out) {
   (void)stream;
-  okl_run_fftw(problem, plan, okl_fft_address(in), okl_fft_address(out));
+  execute(problem, plan, okl_fft_address(in), okl_fft_address(out));
   return OKL_OK;
+}
+
+static okl_status run_by_copies(okl_stream *stream, const okl_fft_problem *problem, void *plan,
+                                okl_fft_data in, okl_fft_data out) {
+  void *from = malloc(in.bytes), *to = problem->traits & OKL_FFT_IN_PLACE ? from : malloc(out.bytes);
+  okl_status status =
+      from && to ? okl_stream_read(stream, in.memory, in.offset, in.bytes, from) : okl_fail_no_memory();
+  if (status == OKL_OK) status = okl_stream_finish(stream);
+  if (status == OKL_OK) execute(problem, plan, from, to);
+  if (status == OKL_OK) status = okl_stream_write(stream, out.memory, out.offset, out.bytes, to);
+  if (status == OKL_OK) status = okl_stream_finish(stream);
+  if (to != from) free(to);
+  free(from);
+  return status;
 }
 
 static void destroy(okl_device *device, const okl_fft_problem *problem, void *plan) {
@@ -122,3 +136,4 @@ static void destroy(okl_device *device, const okl_fft_problem *problem, void *pl
 }
 
 const okl_fft_library okl_fftw = {.takes_strides = true, .plan = make_plan, .run = run, .destroy = destroy};
+const okl_fft_library okl_fftw_by_copies = {.plan = make_plan, .run = run_by_copies, .destroy = destroy};

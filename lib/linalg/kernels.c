@@ -8,6 +8,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* What a device's properties say for the application's kernels must not reach these: its macros may have our
+ * names. Nor has check mode anything of the user's to find here. */
+static const char properties[] =
+    "{defines: null, includes: null, headers: null, okl: {add_barriers: true, check: false}}";
+
 typedef struct variant {
   char layer[8];
   const okl_kernel_text *text;
@@ -35,5 +40,7 @@ okl_status okl_specialise(okl_device *device, const okl_kernel_text *text, okl_d
                           const int64_t values[OKL_MOST_MACROS], const okl_kernel **out) {
   variant wanted = {"linalg", text, dtype, {0}};
   memcpy(wanted.values, values, sizeof wanted.values);
-  return okl_obtain_kernel(device, (okl_key){&wanted, sizeof wanted}, write_variant, &wanted, out);
+  okl_key key = {&wanted, sizeof wanted};
+  *out = okl_device_kept(device, key);
+  return *out ? OKL_OK : okl_write_kernel(device, key, write_variant, &wanted, properties, out);
 }

@@ -9,7 +9,7 @@ typedef struct okl_kernel_text {
   const char *macros; /* Their names, with a space between each two. */
 } okl_kernel_text;
 
-enum { OKL_MOST_MACROS = 14 };
+enum { OKL_MOST_MACROS = 15 };
 
 /* It also gets the types `number` and `real`, and what prelude.okl has. *out belongs to the device. */
 okl_status okl_specialise(okl_device *device, const okl_kernel_text *text, okl_dtype dtype,

@@ -50,7 +50,7 @@ static okl_status pack_and_call(okl_stream *stream, okl_product p) {
   okl_array *a = NULL, *b = NULL, *c = NULL;
   okl_status status = pack_if_needed(stream, &p.a, true, &a);
   if (status == OKL_OK) status = pack_if_needed(stream, &p.b, true, &b);
-  if (status == OKL_OK) status = pack_if_needed(stream, &p.c, p.reads_c, &c);
+  if (status == OKL_OK) status = pack_if_needed(stream, &p.c, okl_reads_c(&p), &c);
   if (status == OKL_OK) status = call_library(stream, &p);
   if (c) status = okl_finish_writing(stream, status, p.c.array, c);
   if (b) okl_array_free(p.b.array);
@@ -86,8 +86,7 @@ static bool cut(okl_product *p, okl_product *rest) {
     cut_columns(&p->b, &rest->b), cut_columns(&p->c, &rest->c);
   } else if (p->a.columns > MOST_SIZE) {
     cut_columns(&p->a, &rest->a), cut_rows(&p->b, &rest->b);
-    rest->beta = okl_is_double_dtype(p->c.dtype) ? (okl_scalar){.wide = {1}} : (okl_scalar){.single = {1}};
-    rest->reads_c = true;
+    rest->beta = okl_scalar_of(p->c.dtype, 1, 0);
   } else {
     return false;
   }

@@ -1,4 +1,4 @@
-/* Opens libraries, and makes a device current for those of its vendor. */
+/* Tells which libraries a device takes, and opens them. */
 #include "lib/linalg/libraries.h"
 
 #include "lib/core/error.h"
@@ -9,9 +9,9 @@
 okl_family okl_family_of(const okl_device *device) {
   okl_device_info info = okl_device_describe(device);
   if (!info.separate_memory) return OKL_FAMILY_CPU;
-  return strcmp(info.mode, "CUDA") == 0  ? OKL_FAMILY_CUDA
-         : strcmp(info.mode, "HIP") == 0 ? OKL_FAMILY_HIP
-                                         : OKL_FAMILY_OPENCL;
+  if (strcmp(info.mode, "CUDA") == 0) return OKL_FAMILY_CUDA;
+  if (strcmp(info.mode, "HIP") == 0) return OKL_FAMILY_HIP;
+  return strcmp(info.mode, "OpenCL") == 0 ? OKL_FAMILY_OPENCL : OKL_FAMILY_NONE;
 }
 
 static bool load(const okl_provider *provider) {
@@ -29,39 +29,4 @@ okl_status okl_open_provider(okl_provider *provider) {
   pthread_mutex_unlock(&mutex);
   return is_open ? OKL_OK
                  : okl_fail(OKL_ERROR_UNSUPPORTED, "%s; install %s", okl_error_message(), provider->packages);
-}
-
-static struct {
-  OKL_CUDA_CONTEXT_FUNCTIONS(OKL_POINTER)
-  OKL_HIP_CONTEXT_FUNCTIONS(OKL_POINTER)
-} api;
-
-static okl_provider drivers[2] = {
-    {.library = {"the CUDA driver", {"libcuda.so.1"}, NULL},
-     .packages = "NVIDIA's driver",
-     .imports = (const okl_import[]){OKL_CUDA_CONTEXT_FUNCTIONS(OKL_IMPORT){0}}},
-    {.library = {"the HIP runtime", {"libamdhip64.so.7", "libamdhip64.so.6"}, &okl_rocm_toolkit},
-     .packages = "ROCm",
-     .imports = (const okl_import[]){OKL_HIP_CONTEXT_FUNCTIONS(OKL_IMPORT){0}}},
-};
-
-okl_status okl_enter_device(const okl_device *device, void **previous) {
-  okl_family family = okl_family_of(device);
-  okl_status status = okl_open_provider(&drivers[family]);
-  if (status != OKL_OK) return status;
-  okl_handles handles = okl_device_unwrap(device);
-  int number = 0,
-      error = family == OKL_FAMILY_CUDA ? api.cuCtxGetCurrent(previous) : api.hipGetDevice(&number);
-  if (family == OKL_FAMILY_HIP) *previous = (void *)(intptr_t)number;
-  if (!error)
-    error = family == OKL_FAMILY_CUDA ? api.cuCtxSetCurrent(handles.context)
-                                      : api.hipSetDevice((int)(intptr_t)handles.device);
-  if (!error) return OKL_OK;
-  return okl_fail(OKL_ERROR_DEVICE, "%s cannot make a device current: error %d",
-                  drivers[family].library.title, error);
-}
-
-void okl_leave_device(const okl_device *device, void *previous) {
-  if (okl_family_of(device) == OKL_FAMILY_HIP) api.hipSetDevice((int)(intptr_t)previous);
-  else if (previous) api.cuCtxSetCurrent(previous);
 }

@@ -7,7 +7,13 @@
 
 #include <stdatomic.h>
 
-typedef enum okl_family { OKL_FAMILY_CUDA, OKL_FAMILY_HIP, OKL_FAMILY_OPENCL, OKL_FAMILY_CPU } okl_family;
+typedef enum okl_family {
+  OKL_FAMILY_CUDA,
+  OKL_FAMILY_HIP,
+  OKL_FAMILY_OPENCL,
+  OKL_FAMILY_CPU,
+  OKL_FAMILY_NONE /* We call no library on such a device. */
+} okl_family;
 okl_family okl_family_of(const okl_device *device);
 
 typedef struct okl_provider {

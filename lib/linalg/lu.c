@@ -8,7 +8,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { MOST_HOST_SIZE = 64, MOST_DEVICE_SIZE = 32, MOST_DIAGONALS = 4096 };
 enum { HOST_LANE_BYTES = 64, DEVICE_LANES = 64, WIDE_LANES = 128 };
@@ -18,13 +17,13 @@ typedef struct method {
   okl_kernel_text factor, solve;
 } method;
 
-#define METHOD(source, name, macros)                                                                         \
-  {                                                                                                          \
-    {source, "factor_" name, macros}, { source, "solve_" name, macros }                                      \
-  }
-static const method dense = METHOD(OKL_SOURCE_DENSE_LU, "dense", "LANES N IS_PACKED");
-static const method banded = METHOD(OKL_SOURCE_BANDED_LU, "banded", "LANES LOWER UPPER");
-static const method wide = METHOD(OKL_SOURCE_WIDE_LU, "wide", "LANES");
+#define MACROS "LANES N LOWER UPPER IS_PACKED SIDES"
+static const method dense = {{OKL_SOURCE_DENSE_LU, "factor_dense", MACROS},
+                             {OKL_SOURCE_DENSE_LU, "solve_dense", MACROS}};
+static const method banded = {{OKL_SOURCE_BANDED_LU, "factor_banded", MACROS},
+                              {OKL_SOURCE_BANDED_LU, "solve_banded", MACROS}};
+static const method wide = {{OKL_SOURCE_WIDE_LU, "factor_wide", MACROS},
+                            {OKL_SOURCE_WIDE_LU, "solve_wide", MACROS}};
 
 struct okl_lu {
   okl_device *device;
@@ -32,7 +31,7 @@ struct okl_lu {
   okl_shape shape, batch; /* Of what is factored. */
   int64_t count, n;
   const method *kernels; /* NULL for LAPACK. */
-  int64_t macros[OKL_MOST_MACROS];
+  int lanes, lower, upper;
   okl_array *factors, *pivots, *faults; /* The last as prelude.okl says. */
   bool is_factored;
 };
@@ -70,6 +69,21 @@ static okl_status view_by_columns(okl_array *packed, okl_shape shape, okl_array 
   return status;
 }
 
+static okl_status specialise(const okl_lu *lu, const okl_kernel_text *text, bool is_packed, int sides,
+                             const okl_kernel **out) {
+  bool is_dense = lu->kernels == &dense; /* The others serve every size and stride. */
+  const int64_t macros[OKL_MOST_MACROS] = {lu->lanes, is_dense ? lu->n : 0,  lu->lower,
+                                           lu->upper, is_dense && is_packed, sides};
+  return okl_specialise(lu->device, text, lu->dtype, macros, out);
+}
+
+/* For so many matrices or columns. Fewer than half a block are not worth the padding. */
+static int choose_lanes(const okl_lu *lu, int64_t count) {
+  int part_bytes = (int)okl_element_bytes(okl_part_type(lu->dtype));
+  int lanes = okl_is_host(lu->device) ? HOST_LANE_BYTES / part_bytes : DEVICE_LANES;
+  return count < lanes / 2 ? 1 : lanes;
+}
+
 /* ---- Factoring ---- */
 
 static okl_status factor_with_lapack(okl_stream *stream, okl_lu *lu, const okl_array *matrices) {
@@ -87,11 +101,8 @@ static okl_status factor_with_lapack(okl_stream *stream, okl_lu *lu, const okl_a
 static okl_status factor_with_kernel(okl_stream *stream, okl_lu *lu, const okl_array *matrices) {
   okl_matrices a = {0};
   const okl_kernel *kernel;
-  int64_t macros[OKL_MOST_MACROS];
   okl_status status = okl_read_matrices(stream, matrices, lu->dtype, lu->batch, &a);
-  memcpy(macros, lu->macros, sizeof macros);
-  if (lu->kernels == &dense) macros[2] = a.across == 1;
-  if (status == OKL_OK) status = okl_specialise(lu->device, &lu->kernels->factor, lu->dtype, macros, &kernel);
+  if (status == OKL_OK) status = specialise(lu, &lu->kernels->factor, a.across == 1, 1, &kernel);
   if (status == OKL_OK)
     status = okl_launch_on(stream, kernel, lu->count, lu->n, memory_of(lu->factors), memory_of(lu->pivots),
                            memory_of(lu->faults), OKL_BATCH_ARGUMENTS(a), a.down, a.across);
@@ -161,13 +172,6 @@ okl_status okl_lu_refactor(okl_stream *stream, okl_lu *lu, const okl_array *matr
 
 /* ---- Making a solver ---- */
 
-/* How many matrices lie interleaved. Fewer than half a group are not worth the padding. */
-static int64_t choose_lanes(const okl_lu *lu) {
-  int64_t part_bytes = okl_is_double_dtype(lu->dtype) ? sizeof(double) : sizeof(float);
-  int64_t lanes = okl_is_host(lu->device) ? HOST_LANE_BYTES / part_bytes : DEVICE_LANES;
-  return 2 * lu->count < lanes ? 1 : lanes;
-}
-
 static okl_status begin(okl_stream **stream, const okl_array_info *info, okl_lu **out) {
   okl_status status = okl_check_blas_dtype(info->dtype, "the matrices");
   if (status == OKL_OK) status = okl_choose_stream(info->device, stream);
@@ -210,9 +214,8 @@ okl_status okl_lu_new(okl_stream *stream, const okl_array *matrices, okl_lu **ou
   if (status != OKL_OK) return status;
   bool is_host = okl_is_host(lu->device), is_small = lu->n <= (is_host ? MOST_HOST_SIZE : MOST_DEVICE_SIZE);
   lu->kernels = is_small ? &dense : is_host ? NULL : &wide;
-  lu->macros[0] = is_small ? choose_lanes(lu) : WIDE_LANES;
-  lu->macros[1] = is_small ? lu->n : 0;
-  return complete(stream, lu, is_small ? lu->macros[0] : 1, lu->n, matrices, out);
+  lu->lanes = is_small ? choose_lanes(lu, lu->count) : WIDE_LANES;
+  return complete(stream, lu, is_small ? lu->lanes : 1, lu->n, matrices, out);
 }
 
 okl_status okl_lu_new_banded(okl_stream *stream, const okl_array *bands, int lower, int upper, okl_lu **out) {
@@ -231,8 +234,8 @@ okl_status okl_lu_new_banded(okl_stream *stream, const okl_array *bands, int low
   okl_status status = begin(&stream, &info, &lu);
   if (status != OKL_OK) return status;
   lu->kernels = &banded;
-  lu->macros[0] = choose_lanes(lu), lu->macros[1] = lower, lu->macros[2] = upper;
-  return complete(stream, lu, lu->macros[0], diagonals + lower, bands, out);
+  lu->lanes = choose_lanes(lu, lu->count), lu->lower = lower, lu->upper = upper;
+  return complete(stream, lu, lu->lanes, diagonals + lower, bands, out);
 }
 
 /* ---- Solving. In these, b and x have columns. ---- */
@@ -256,8 +259,9 @@ static okl_status solve_with_lapack(okl_stream *stream, const okl_lu *lu, const 
 static okl_status solve_with_kernel(okl_stream *stream, const okl_lu *lu, const okl_array *b, okl_array *x) {
   okl_matrices from = {0}, to = {0};
   const okl_kernel *kernel;
-  okl_status status = okl_specialise(lu->device, &lu->kernels->solve, lu->dtype, lu->macros, &kernel);
-  if (status == OKL_OK) status = okl_read_matrices(stream, b, lu->dtype, lu->batch, &from);
+  okl_status status = okl_read_matrices(stream, b, lu->dtype, lu->batch, &from);
+  int sides = lu->lanes == 1 ? choose_lanes(lu, from.columns) : 1;
+  if (status == OKL_OK) status = specialise(lu, &lu->kernels->solve, false, sides, &kernel);
   if (status == OKL_OK) {
     bool must_copy = okl_array_overlaps(from.array, x) && !okl_is_same_view(from.array, x);
     status = okl_write_matrices(stream, x, must_copy, false, &to);
@@ -295,7 +299,7 @@ okl_status okl_lu_solve(okl_stream *stream, const okl_lu *lu, const okl_array *b
   okl_array_info right = okl_array_describe(b), result = okl_array_describe(x);
   okl_status status = check_sides(lu, &right, &result);
   if (status == OKL_OK) status = okl_choose_stream(lu->device, &stream);
-  if (status == OKL_OK) status = okl_array_open(x, OKL_ARRAY_WRITE, NULL);
+  if (status == OKL_OK) status = okl_open_for_writing(x, stream);
   if (status != OKL_OK || !result.count) return status;
 
   __typeof__(solve_with_kernel) *solve = lu->kernels ? solve_with_kernel : solve_with_lapack;

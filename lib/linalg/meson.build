@@ -1,6 +1,7 @@
 runtime_sources += files(
   'clblast.c',
   'clfft.c',
+  'current_device.c',
   'fft.c',
   'fftw.c',
   'gpu_blas.c',
@@ -18,7 +19,7 @@ runtime_sources += files(
 
 # The text of NAME.okl, as the string OKL_SOURCE_NAME.
 kernel_texts = configuration_data()
-foreach name : ['banded_lu', 'dense_lu', 'prelude', 'small_product', 'wide_lu']
+foreach name : ['banded_lu', 'dense_lu', 'device_product', 'host_product', 'prelude', 'wide_lu']
   text = fs.read(name + '.okl').replace('\\', '\\\\').replace('\n', '\\n')
   kernel_texts.set_quoted('OKL_SOURCE_' + name.to_upper(), text)
 endforeach

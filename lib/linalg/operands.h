@@ -2,6 +2,8 @@
 #ifndef OKL_LINALG_OPERANDS_H
 #define OKL_LINALG_OPERANDS_H
 
+#include "lib/array/dtypes.h"
+#include "lib/array/handle.h"
 #include "lib/array/shapes.h"
 #include "lib/core/error.h"
 #include "okl/linalg.h"

@@ -1,16 +1,15 @@
 /* gemv, gemm and matmul: their checks, and the cases that need no product of matrices. */
 #include "lib/linalg/product.h"
 
-static okl_status convert(okl_term term, okl_dtype dtype, const char *name, okl_scalar *out, bool *is_zero) {
+#include "lib/linalg/libraries.h"
+
+static okl_status convert(okl_term term, okl_dtype dtype, const char *name, okl_scalar *out) {
   if (term.kind != OKL_TERM_NUMBER) return okl_fail(OKL_ERROR_ARGUMENT, "%s must be a number", name);
-  double re = term.as.real, im = okl_is_complex_dtype(term.dtype) ? term.imaginary : 0;
-  if (okl_is_complex_dtype(term.dtype) && !okl_is_complex_dtype(dtype))
+  bool is_complex = okl_is_complex_dtype(term.dtype);
+  if (is_complex && !okl_is_complex_dtype(dtype))
     return okl_fail(OKL_ERROR_ARGUMENT, "%s is complex, but the result is of %s", name,
                     okl_array_dtype_name(dtype));
-  if (term.dtype <= OKL_UINT64) re = term.dtype == OKL_UINT64 ? (double)term.as.u : (double)term.as.i;
-  bool is_wide = okl_is_double_dtype(dtype);
-  *out = is_wide ? (okl_scalar){.wide = {re, im}} : (okl_scalar){.single = {(float)re, (float)im}};
-  *is_zero = is_wide ? re == 0 && im == 0 : out->single[0] == 0 && out->single[1] == 0;
+  *out = okl_scalar_of(dtype, okl_number_real(&term), is_complex ? term.imaginary : 0);
   return OKL_OK;
 }
 
@@ -41,31 +40,49 @@ static okl_status check_arrays(okl_stream **stream, const okl_array *a, const ok
   if (status == OKL_OK) status = okl_choose_stream(result.device, stream);
   if (status == OKL_OK) status = okl_check_input(&left, result.device, result.dtype, "a");
   if (status == OKL_OK) status = okl_check_input(&right, result.device, result.dtype, inner == 1 ? "x" : "b");
-  return status == OKL_OK ? okl_array_open(c, OKL_ARRAY_WRITE, NULL) : status;
+  return status == OKL_OK ? okl_open_for_writing(c, *stream) : status;
+}
+
+/* For a device that has no library. */
+static okl_status multiply_by_formula(okl_stream *stream, okl_term alpha, okl_term beta,
+                                      const okl_product *p) {
+#define PRODUCT "c = alpha * sum(a[..., None] * b[:, None], 2)"
+  okl_array *a, *b = NULL, *c = NULL;
+  okl_status status = okl_view_matrices(&p->a, &a);
+  if (status == OKL_OK) status = okl_view_matrices(&p->b, &b);
+  if (status == OKL_OK) status = okl_view_matrices(&p->c, &c);
+  if (status == OKL_OK)
+    status = okl_reads_c(p) ? okl_compute_on(stream, PRODUCT " + beta * c", c, alpha, a, b, beta)
+                            : okl_compute_on(stream, PRODUCT, c, alpha, a, b);
+  okl_array_free(c);
+  okl_array_free(b);
+  okl_array_free(a);
+  return status;
 }
 
 static okl_status multiply(okl_stream *stream, okl_term alpha, const okl_array *a, const okl_array *b,
                            okl_term beta, okl_array *c) {
   okl_array_info result = okl_array_describe(c);
   okl_product p = {0};
-  bool has_no_alpha = false, has_no_beta = false;
-  okl_status status = convert(alpha, result.dtype, "alpha", &p.alpha, &has_no_alpha);
-  if (status == OKL_OK) status = convert(beta, result.dtype, "beta", &p.beta, &has_no_beta);
+  okl_status status = convert(alpha, result.dtype, "alpha", &p.alpha);
+  if (status == OKL_OK) status = convert(beta, result.dtype, "beta", &p.beta);
   if (status != OKL_OK || !result.count) return status;
-  if (has_no_alpha || !okl_array_describe(a).count)
-    return has_no_beta ? okl_array_assign(stream, c, okl_term_int32(0))
-                       : okl_blas_scal_terms(stream, beta, c);
+  bool reads_c = !okl_scalar_equals(p.beta, result.dtype, 0);
+  if (okl_scalar_equals(p.alpha, result.dtype, 0) || !okl_array_describe(a).count)
+    return reads_c ? okl_blas_scal_terms(stream, beta, c) : okl_array_assign(stream, c, okl_term_int32(0));
 
-  p.reads_c = !has_no_beta;
   okl_shape batch = okl_batch_of(result.shape, 2);
   status = okl_read_matrices(stream, a, result.dtype, batch, &p.a);
   if (status == OKL_OK) status = okl_read_matrices(stream, b, result.dtype, batch, &p.b);
   if (status == OKL_OK) {
     bool overlaps = okl_array_overlaps(p.a.array, c) || okl_array_overlaps(p.b.array, c);
-    status = okl_write_matrices(stream, c, overlaps, p.reads_c, &p.c);
+    status = okl_write_matrices(stream, c, overlaps, reads_c, &p.c);
   }
-  if (status == OKL_OK)
-    status = okl_is_small_product(&p) ? okl_multiply_small(stream, &p) : okl_multiply_large(stream, &p);
+  if (status == OKL_OK) {
+    if (okl_is_small_product(&p)) status = okl_multiply_small(stream, &p);
+    else if (okl_family_of(result.device) != OKL_FAMILY_NONE) status = okl_multiply_large(stream, &p);
+    else status = multiply_by_formula(stream, alpha, beta, &p);
+  }
   okl_array_free(p.a.array);
   okl_array_free(p.b.array);
   return okl_finish_writing(stream, status, p.c.array, c);
@@ -116,7 +133,7 @@ static okl_status sum_products(const okl_array *a, const okl_array *b, okl_array
 static okl_status matmul_into(const okl_array *a, const okl_array *b, okl_array *c) {
   okl_array_info result = okl_array_describe(c);
   if (okl_is_blas_dtype(result.dtype)) return okl_blas_gemm(NULL, 1, a, b, 0, c);
-  if (result.dtype != OKL_HALF && result.dtype != OKL_BFLOAT16) return sum_products(a, b, c);
+  if (!okl_is_16_bit_real(result.dtype)) return sum_products(a, b, c);
   okl_array *wide;
   okl_status status = okl_array_empty_like(c, OKL_FLOAT, &wide);
   if (status == OKL_OK) status = okl_blas_gemm(NULL, 1, a, b, 0, wide);

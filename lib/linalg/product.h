@@ -10,19 +10,28 @@ typedef union okl_scalar {
   _Alignas(16) double wide[2];
 } okl_scalar;
 
+static inline okl_scalar okl_scalar_of(okl_dtype dtype, double re, double im) {
+  return okl_is_double_dtype(dtype) ? (okl_scalar){.wide = {re, im}}
+                                    : (okl_scalar){.single = {(float)re, (float)im}};
+}
+static inline bool okl_scalar_equals(okl_scalar scalar, okl_dtype dtype, double value) {
+  return okl_is_double_dtype(dtype) ? scalar.wide[0] == value && scalar.wide[1] == 0
+                                    : scalar.single[0] == value && scalar.single[1] == 0;
+}
+
 /* c = alpha * a @ b + beta * c. Nothing is empty, and c overlaps neither input. */
 typedef struct okl_product {
   okl_matrices a, b, c;
   okl_scalar alpha, beta;
-  bool reads_c;
 } okl_product;
 
+static inline bool okl_reads_c(const okl_product *p) { return !okl_scalar_equals(p->beta, p->c.dtype, 0); }
+
 static inline okl_product okl_transposed_product(const okl_product *p) {
-  return (okl_product){
-      okl_transposed(p->b), okl_transposed(p->a), okl_transposed(p->c), p->alpha, p->beta, p->reads_c};
+  return (okl_product){okl_transposed(p->b), okl_transposed(p->a), okl_transposed(p->c), p->alpha, p->beta};
 }
 
-/* ---- small_product.c: our own kernel, for any strides ---- */
+/* ---- small_product.c: our own kernels, for any strides ---- */
 
 bool okl_is_small_product(const okl_product *p);
 okl_status okl_multiply_small(okl_stream *stream, const okl_product *p);

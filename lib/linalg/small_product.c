@@ -1,16 +1,22 @@
-/* Chooses the form of small_product.okl, and launches it. */
+/* Fits host_product.okl or device_product.okl to a batch of small matrices, and launches it. */
 #include "lib/linalg/kernels.h"
 #include "lib/linalg/product.h"
 #include "lib/linalg/sources.h"
 
 #include <stdlib.h>
 
-enum { MOST_SIZE = 32, LEAST_COUNT = 8, DEVICE_ROWS = 4, BLOCK_LANES = 256, SHARED_BYTES = 16 << 10 };
-enum { MOST_GROUP = 64 }; /* CUDA's limit on a block's third axis. */
+enum { MOST_SIZE = 32, LEAST_COUNT = 8 };
 
-static const okl_kernel_text text = {
-    OKL_SOURCE_SMALL_PRODUCT, "small_product",
-    "M N K ROWS COLUMNS LANES GROUP READS_C A_DOWN A_ACROSS B_DOWN B_ACROSS C_DOWN C_ACROSS"};
+#define PRODUCT_MACROS "M N K SCALES READS_C A_DOWN A_ACROSS B_DOWN B_ACROSS C_DOWN C_ACROSS "
+static const okl_kernel_text host_text = {OKL_SOURCE_HOST_PRODUCT, "host_product",
+                                          PRODUCT_MACROS "LANES PANELS WIDE_STRIPS STRIPS"};
+static const okl_kernel_text device_text = {OKL_SOURCE_DEVICE_PRODUCT, "device_product",
+                                            PRODUCT_MACROS "ROWS GROUP"};
+
+/* The values of the macros that only one of them has. */
+typedef struct tiling {
+  int64_t values[4];
+} tiling;
 
 /* A few matrices would not pay for a compile. */
 bool okl_is_small_product(const okl_product *p) {
@@ -18,60 +24,95 @@ bool okl_is_small_product(const okl_product *p) {
          p->a.columns <= MOST_SIZE;
 }
 
-static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+static int least(int a, int b) { return a < b ? a : b; }
+static int most(int a, int b) { return a > b ? a : b; }
+static int parts(int total, int size) { return (total + size - 1) / size; }
 
-static int64_t parts(int64_t total, int64_t size) { return (total + size - 1) / size; }
+/* ---- On a CPU ---- */
 
-typedef struct tile {
-  int64_t rows, columns, lanes;
-} tile;
+typedef struct registers {
+  int bytes, count;
+} registers;
 
-static int vector_bytes(void) {
+/* NEON's 32 count as 16 pairs. */
+static registers host_registers(void) {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512f")) return 64;
+  if (__builtin_cpu_supports("avx512f")) return (registers){64, 32};
 #endif
-  return 32;
+  return (registers){32, 16};
 }
 
-/* The one that takes the fewest turns of a CPU's arithmetic units, of those that fit its registers. */
-static tile choose_host_tile(int64_t m, int64_t n, okl_dtype dtype) {
-  enum { FREE_REGISTERS = 15, SUMS_IN_FLIGHT = 8 };
-  int64_t size = okl_is_complex_dtype(dtype) ? 2 : 1, least_turns = INT64_MAX;
-  tile best = {.lanes = least(n, vector_bytes() * size / (int64_t)okl_dtype_bytes(dtype))};
-  for (int64_t columns = 1; columns <= parts(n, best.lanes); ++columns)
-    for (int64_t rows = 1; rows <= m && (rows * columns + rows + 1) * size <= FREE_REGISTERS; ++rows) {
-      int64_t sums = rows * columns * size, loads = (rows + columns) * size;
-      int64_t turns = parts(m, rows) * parts(n, columns * best.lanes) *
-                      (2 * (sums < SUMS_IN_FLIGHT ? SUMS_IN_FLIGHT : sums) + loads);
-      if (turns < least_turns) least_turns = turns, best.rows = rows, best.columns = columns;
-    }
-  return best;
+/* The fewest for a panel of `columns` vectors. Beside a tile's sums, the registers hold the factors of its
+ * shorter side, and one of the other. */
+static int count_strips(int m, int columns, int capacity) {
+  int rows = most((capacity - columns - 1) / columns, (capacity - 1) / (columns + 1));
+  return parts(m, rows);
+}
+
+/* For one step of the depth, in quarters of a multiply-add. Too few sums leave the units waiting for results,
+ * and each load takes a little time from them. */
+static int tile_cost(int rows, int columns) {
+  enum { SUMS_IN_FLIGHT = 9 };
+  return 4 * most(rows * columns, SUMS_IN_FLIGHT) + rows + columns;
+}
+
+static int panel_cost(int m, int columns, int capacity) {
+  int strips = count_strips(m, columns, capacity), taller = m % strips;
+  return taller * tile_cost(m / strips + 1, columns) + (strips - taller) * tile_cost(m / strips, columns);
+}
+
+static tiling tile_for_host(int m, int n, okl_dtype dtype) {
+  registers cpu = host_registers();
+  int width = okl_is_complex_dtype(dtype) ? 2 * n : n,
+      lanes = cpu.bytes / (int)okl_element_bytes(okl_part_type(dtype));
+  while (lanes > width) lanes /= 2;
+  int vectors = parts(width, lanes), best = 0, least_cost = 0;
+  for (int panels = parts(vectors, cpu.count / 2); panels <= vectors; ++panels) {
+    int columns = vectors / panels, wider = vectors % panels;
+    int cost =
+        wider * panel_cost(m, columns + 1, cpu.count) + (panels - wider) * panel_cost(m, columns, cpu.count);
+    if (!best || cost < least_cost) best = panels, least_cost = cost;
+  }
+  int columns = vectors / best;
+  return (tiling){
+      {lanes, best, count_strips(m, columns + 1, cpu.count), count_strips(m, columns, cpu.count)}};
+}
+
+/* ---- On a GPU ---- */
+
+static tiling tile_for_device(int m, int n, int k, okl_dtype dtype) {
+  enum { MOST_ROWS = 4, BLOCK_LANES = 256, SHARED_BYTES = 16 << 10 };
+  enum { MOST_GROUP = 64 }; /* CUDA's limit on a block's third axis. */
+  int rows = least(m, MOST_ROWS), bytes = (int)okl_dtype_bytes(dtype);
+  int group = least(BLOCK_LANES / (parts(m, rows) * n), SHARED_BYTES / (k * n * bytes));
+  return (tiling){{rows, least(group, MOST_GROUP)}};
+}
+
+/* ---- The launch ---- */
+
+static okl_argument factor_argument(const okl_scalar *factor, okl_dtype dtype) {
+  if (okl_is_complex_dtype(dtype)) return okl_arg_bytes(factor, okl_dtype_bytes(dtype));
+  return okl_arg(dtype == OKL_FLOAT ? factor->single[0] : factor->wide[0]);
 }
 
 static okl_status launch(okl_stream *stream, const okl_product *p) {
   const okl_matrices *a = &p->a, *b = &p->b, *c = &p->c;
   okl_device *device = okl_stream_device(stream);
-  uint32_t bytes = (uint32_t)okl_dtype_bytes(c->dtype);
-  int64_t m = c->rows, n = c->columns, k = a->columns;
-  tile t = okl_is_host(device) ? choose_host_tile(m, n, c->dtype) : (tile){least(m, DEVICE_ROWS), 1, n};
-  int64_t group = least(BLOCK_LANES / (parts(m, t.rows) * t.lanes), SHARED_BYTES / (k * n * bytes));
-  group = group < 1 ? 1 : least(group, MOST_GROUP);
-  const int64_t macros[OKL_MOST_MACROS] = {m,         n,         k,       t.rows,
-                                           t.columns, t.lanes,   group,   p->reads_c,
-                                           a->down,   a->across, b->down, n == 1 ? 1 : b->across,
-                                           c->down,   c->across};
+  int m = (int)c->rows, n = (int)c->columns, k = (int)a->columns;
+  bool is_host = okl_is_host(device), scales = !okl_scalar_equals(p->alpha, c->dtype, 1);
+  tiling t = is_host ? tile_for_host(m, n, c->dtype) : tile_for_device(m, n, k, c->dtype);
+  /* clang-format off */
+  const int64_t macros[OKL_MOST_MACROS] = {
+      m, n, k, scales, okl_reads_c(p),
+      a->down, a->across, b->down, n == 1 ? 1 : b->across, c->down, c->across,
+      t.values[0], t.values[1], t.values[2], t.values[3]};
+  /* clang-format on */
   const okl_kernel *kernel;
-  okl_status status = okl_specialise(device, &text, c->dtype, macros, &kernel);
+  okl_status status = okl_specialise(device, is_host ? &host_text : &device_text, c->dtype, macros, &kernel);
   if (status != OKL_OK) return status;
-  okl_argument factors[2];
-  for (int i = 0; i < 2; ++i) {
-    const okl_scalar *value = i ? &p->beta : &p->alpha;
-    factors[i] = okl_is_complex_dtype(c->dtype)
-                     ? okl_arg_bytes(value, bytes)
-                     : okl_arg(c->dtype == OKL_FLOAT ? *value->single : *value->wide);
-  }
-  return okl_launch_on(stream, kernel, c->count, k, factors[0], factors[1], OKL_BATCH_ARGUMENTS(*a),
-                       OKL_BATCH_ARGUMENTS(*b), OKL_BATCH_ARGUMENTS(*c));
+  return okl_launch_on(stream, kernel, c->count, factor_argument(&p->alpha, c->dtype),
+                       factor_argument(&p->beta, c->dtype), OKL_BATCH_ARGUMENTS(*a), OKL_BATCH_ARGUMENTS(*b),
+                       OKL_BATCH_ARGUMENTS(*c));
 }
 
 okl_status okl_multiply_small(okl_stream *stream, const okl_product *p) {

@@ -40,9 +40,10 @@ okl_status okl_blas_dot_terms(okl_stream *stream, const okl_array *x, const okl_
 
 static okl_status find_scaled_norm(okl_stream *stream, const okl_array *x, bool is_complex, double *out) {
   double most = 0, total = 1;
-  okl_status status = okl_compute_on(stream, "most = max(abs(x))", &most, x);
-  const char *text = is_complex ? "total = sum(square(real(x) / most) + square(imag(x) / most))"
-                                : "total = sum(square(x / most))";
+  const char *text = is_complex ? "most = max(maximum(abs(real(x)), abs(imag(x))))" : "most = max(abs(x))";
+  okl_status status = okl_compute_on(stream, text, &most, x);
+  text = is_complex ? "total = sum(square(real(x) / most) + square(imag(x) / most))"
+                    : "total = sum(square(x / most))";
   if (status == OKL_OK && most > 0 && isfinite(most)) status = okl_compute_on(stream, text, &total, x, most);
   *out = most * sqrt(total);
   return status;

@@ -3,15 +3,17 @@
 
 #include "okl/linalg.h"
 
-/* A lazy input is a value, which its next use should not compute again. */
-#define with_stored(input, call) okl_py_unlocked(okl_array_evaluate(input) ?: (call))
+/* A lazy factor is a value, which its next use should not compute again. */
+static okl_status store_factors(okl_array *a, okl_array *b) {
+  return okl_array_evaluate(a) ?: okl_array_evaluate(b);
+}
 
 /* ---- BLAS ---- */
 
 OKL_PY_DEFINE(matmul) {
   okl_array *a, *b;
   if (!PyArg_ParseTuple(args, "O&O&", ARRAY(a), ARRAY(b))) return NULL;
-  return okl_py_compute(okl_array_evaluate(a) ?: okl_array_evaluate(b) ?: okl_array_matmul(a, b, &made));
+  return okl_py_compute(store_factors(a, b) ?: okl_array_matmul(a, b, &made));
 }
 
 OKL_PY_DEFINE(multiply_into) {
@@ -21,8 +23,9 @@ OKL_PY_DEFINE(multiply_into) {
   if (!PyArg_ParseTuple(args, "O&O&O&O&O&p", NUMBER(alpha), ARRAY(a), ARRAY(b), NUMBER(beta), ARRAY(c),
                         &is_gemv))
     return NULL;
-  return okl_py_none(
-      with_stored(a, (is_gemv ? okl_blas_gemv_terms : okl_blas_gemm_terms)(NULL, alpha, a, b, beta, c)));
+  return okl_py_none(okl_py_unlocked(
+      store_factors(a, b)
+          ?: (is_gemv ? okl_blas_gemv_terms : okl_blas_gemm_terms)(NULL, alpha, a, b, beta, c)));
 }
 
 OKL_PY_DEFINE(nrm2) {
