@@ -74,11 +74,10 @@ static bool compile_for_target(const job *self, const char *target) {
   const char *colon = strchr(target, ':');
   for (int i = 0; okl_mode_at(i); ++i) {
     const char *mode = okl_mode_at(i);
-    if (strcasecmp(target, mode) == 0) return compile_for_device(self, target);
     if (colon && starts_with(target, mode) && target + strlen(mode) == colon)
       return compile_for(self, mode, colon + 1, NULL);
   }
-  if (colon) return compile_for_device(self, target);
+  if (colon || okl_mode_named(target)) return compile_for_device(self, target);
   return fail(
       "--for takes a CPU (native, avx512, avx2, sse2, neon), a GPU such as sm_90 or gfx90a, a mode or "
       "device properties, not '%s'",

@@ -45,19 +45,14 @@ static bool are_strings(const okl_json *strings) {
   return first_of(strings) != NULL;
 }
 
-static bool is_mode(const char *name) {
-  for (int i = 0; okl_mode_at(i); ++i)
-    if (strcasecmp(name, okl_mode_at(i)) == 0) return true;
-  return false;
-}
-
 static bool read_modes(const list *self, const okl_json *modes, bool *is_wanted) {
   *is_wanted = !modes;
   if (modes && !are_strings(modes)) return refuse(self, "has 'modes' that are not an array of strings");
   each_string(item, modes) {
     const char *mode = okl_json_text(item, "");
-    if (!is_mode(mode)) return fail("%s: %s names the unknown mode '%s'", self->path, self->place, mode);
-    *is_wanted |= strcasecmp(mode, self->mode) == 0;
+    if (!okl_mode_named(mode))
+      return fail("%s: %s names the unknown mode '%s'", self->path, self->place, mode);
+    *is_wanted |= okl_mode_named(mode) == okl_mode_named(self->mode);
   }
   return true;
 }

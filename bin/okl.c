@@ -40,8 +40,9 @@ static bool print_hardware(const char *mode, int index) {
   if (!check(okl_hardware_at(mode, index, &hardware))) return false;
   printf("  device    %s (%s, %.1f GiB): {mode: '%s'", hardware.name, hardware.arch,
          (double)hardware.memory_bytes / (1 << 30), mode);
-  if (strcmp(mode, "OpenCL") == 0) printf(", platform_id: %d", hardware.platform_id);
-  if (hardware.is_gpu || strcmp(mode, "OpenCL") == 0) printf(", device_id: %d", hardware.device_id);
+  bool has_platforms = strcmp(mode, "OpenCL") == 0 || strcmp(mode, "dpcpp") == 0;
+  if (has_platforms) printf(", platform_id: %d", hardware.platform_id);
+  if (hardware.is_gpu || has_platforms) printf(", device_id: %d", hardware.device_id);
   puts("}");
   return true;
 }
@@ -95,7 +96,8 @@ static const struct {
     {"Native CPU kernels", "OCCA_COMPILER_LANGUAGE OCCA_CXX CXX OCCA_CC CC OCCA_CFLAGS CFLAGS "
                            "OCCA_COMPILER_SHARED_FLAGS OCCA_LDFLAGS OCCA_LIBRARY_PATH"},
     {"GPUs", "CUDA_HOME CUDA_PATH ROCM_PATH HIP_PATH OCCA_CUDA_COMPILER_FLAGS OCCA_HIP_COMPILER_FLAGS "
-             "OCCA_OPENCL_COMPILER_FLAGS OCCA_OPENCL_C_VERSION"},
+             "OCCA_OPENCL_COMPILER_FLAGS OCCA_OPENCL_C_VERSION OCCA_DPCPP_COMPILER OCCA_DPCPP_COMPILER_FLAGS "
+             "OCCA_DPCPP_LINKER_FLAGS"},
 };
 
 static bool env(const request *asked) {
@@ -123,7 +125,7 @@ static bool compile_for_arch(const request *asked, okl_input input, const char *
   const char *usual = mode_of_gpu(asked->arch);
   if (!usual) return fail("--arch takes a GPU such as sm_90 or gfx90a, not '%s'", asked->arch);
   const char *mode = okl_json_text(okl_json_find(asked->device, "mode"), usual);
-  if (strcasecmp(mode, usual) != 0)
+  if (okl_mode_named(mode) != okl_mode_named(usual))
     return fail("--arch %s is for the mode %s, not %s", asked->arch, usual, mode);
 
   const okl_json *defaults = okl_json_find(asked->device, "kernel");

@@ -33,6 +33,7 @@ int conclude(int status) {
 }
 
 const char *mode_of_gpu(const char *arch) {
+  if (strcmp(arch, "spir64") == 0) return "dpcpp";
   return strncmp(arch, "sm_", 3) == 0 ? "CUDA" : strncmp(arch, "gfx", 3) == 0 ? "HIP" : NULL;
 }
 
@@ -47,7 +48,7 @@ bool add_modes(mode_list *list, char *names, bool (*is_wanted)(const char *mode)
     bool is_all = strcasecmp(name, "all") == 0, is_known = is_all;
     const char *mode;
     for (int i = 0; i < MOST_MODES && (mode = okl_mode_at(i)); ++i) {
-      if (is_all ? is_wanted && !is_wanted(mode) : strcasecmp(name, mode) != 0) continue;
+      if (is_all ? is_wanted && !is_wanted(mode) : okl_mode_named(name) != mode) continue;
       add_mode(list, mode);
       is_known = true;
     }

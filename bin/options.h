@@ -16,7 +16,7 @@ static inline int exit_status(bool succeeded) { return succeeded ? EXIT_SUCCESS 
 /* Flushes standard output, and gives main's result. */
 int conclude(int status);
 
-/* "CUDA" for sm_90, "HIP" for gfx90a, and NULL for what names no GPU. */
+/* "CUDA" for sm_90, "HIP" for gfx90a, "dpcpp" for spir64, and NULL for what names no GPU. */
 const char *mode_of_gpu(const char *arch);
 
 /* Modes in the order in which they were named, each once. */

@@ -176,8 +176,9 @@ OKL_API void okl_device_free(okl_device *device);
 /* Waits for all its streams. */
 OKL_API okl_status okl_device_finish(okl_device *device);
 
-/* The vendor's handles: a device's number as an intptr_t and a CUcontext (NULL in HIP), or a cl_device_id
- * and a cl_context; on a CPU both are NULL. Devices of one mode with equal handles share their memory. */
+/* The vendor's handles: a device's number as an intptr_t and a CUcontext (NULL in HIP); a cl_device_id
+ * and a cl_context; or a sycl::device * and a sycl::context *. On a CPU both are NULL. Devices of one mode
+ * with equal handles share their memory. */
 typedef struct okl_handles {
   void *device, *context;
 } okl_handles;
@@ -185,8 +186,10 @@ typedef struct okl_handles {
 OKL_API okl_status okl_device_wrap(const char *properties, okl_handles handles, okl_device **out);
 OKL_API okl_handles okl_device_unwrap(const okl_device *device);
 
-/* The known modes, present or not, then NULL: "CUDA", "HIP", "OpenMP", "Serial", "OpenCL". */
+/* The known modes, present or not, then NULL: "CUDA", "HIP", "OpenMP", "Serial", "OpenCL", "dpcpp". */
 OKL_API const char *okl_mode_at(int index);
+/* The one of those that `name` means, in any case, or NULL. "SYCL" means "dpcpp". */
+OKL_API const char *okl_mode_named(const char *name);
 /* How many devices of a mode are present. If none, okl_error_message() says why. */
 OKL_API int okl_device_count(const char *mode);
 
@@ -226,7 +229,8 @@ OKL_API okl_status okl_device_layer(const okl_device *device, const char *object
 
 /* `properties` (nonblocking) may be NULL. */
 OKL_API okl_status okl_stream_new(okl_device *device, const okl_json *properties, okl_stream **out);
-/* Uses a CUstream, hipStream_t or in-order cl_command_queue, which must outlive the result. */
+/* Uses a CUstream, hipStream_t or in-order cl_command_queue, which must outlive the result; or a copy of
+ * the in-order sycl::queue that `handle` points at. */
 OKL_API okl_status okl_stream_wrap(okl_device *device, void *handle, okl_stream **out);
 OKL_API void *okl_stream_unwrap(const okl_stream *stream);
 OKL_API okl_stream *okl_stream_retain(okl_stream *stream);
@@ -249,7 +253,7 @@ OKL_API okl_status okl_event_wait(const okl_event *event);
 OKL_API okl_status okl_stream_follow(okl_stream *stream, const okl_event *event);
 /* Waits for two events of one device, and gives the time from `start` to `end`. */
 OKL_API okl_status okl_event_seconds(const okl_event *start, const okl_event *end, double *out);
-/* The CUevent, hipEvent_t or cl_event. */
+/* The CUevent, hipEvent_t, cl_event or sycl::event *. */
 OKL_API void *okl_event_unwrap(const okl_event *event);
 
 /* ---- Memory ----
@@ -338,7 +342,7 @@ OKL_API okl_pool_info okl_pool_describe(okl_pool *pool);
 
 /* Build the @kernel called `name`. `properties` is JSON text or NULL. For OKL_ERROR_SOURCE the message holds
  * every error, with its line. Warnings go to stderr unless the property okl/warnings is false.
- * If okl/enabled is false the source is native: C++ or C on a CPU, and otherwise CUDA, HIP or OpenCL C.
+ * If okl/enabled is false the source is native: C++ or C on a CPU, and otherwise CUDA, HIP, OpenCL C or SYCL.
  * The back end's compile may go on after the call, unless okl/background is false; see okl_kernel_wait. */
 OKL_API okl_status okl_kernel_from_file(okl_device *device, const char *path, const char *name,
                                         const char *properties, okl_kernel **out);

@@ -139,6 +139,18 @@ if have_clang
   )
 endif
 
+subdir('backends/sycl')
+if have_sycl
+  plugins += shared_module('okl-sycl', 'backends/sycl/plugin.cpp',
+    include_directories: [root_include, public_include],
+    dependencies: sycl_dep,
+    gnu_symbol_visibility: 'hidden',
+    override_options: ['b_sanitize=none', 'b_coverage=false', 'debug=false', 'optimization=2'],
+    install: true,
+    install_dir: library_dir,
+  )
+endif
+
 # A wheel's copy has a name of its own, or one on LD_LIBRARY_PATH would be loaded in its place.
 libokl = shared_library(is_wheel ? 'okl-python' : 'okl', runtime_sources,
   c_args: [

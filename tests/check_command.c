@@ -34,7 +34,8 @@ Test(check_command, each_message_comes_once_for_all_files_and_modes) {
 
 Test(check_command, a_message_of_some_modes_names_them) {
   write_test_file("gpu.okl", "#if OCCA_USING_GPU\n#error no\n#endif\n" KERNEL("x[i] = 0;"));
-  cr_expect_str_eq(check(1, "--format gnu gpu.okl"), "gpu.okl:2:2: error: #error no [CUDA, HIP, OpenCL]\n");
+  cr_expect_str_eq(check(1, "--format gnu gpu.okl"),
+                   "gpu.okl:2:2: error: #error no [CUDA, HIP, OpenCL, dpcpp]\n");
   cr_expect_str_eq(check(1, "--format gnu -m hip gpu.okl"), "gpu.okl:2:2: error: #error no\n");
   check(0, "-m Serial,OpenMP gpu.okl");
 }

@@ -64,6 +64,10 @@ OKL_API okl_status okl_occa_builder_kernel(okl_occa_builder *builder, okl_device
 
 /* Gives the address of a copy of `handle`, which lasts for the rest of the program. */
 OKL_API okl_status okl_occa_address_of(void *handle, void **out);
+/* The same for the handle of a device, stream or event; but SYCL's are such addresses already. */
+OKL_API okl_status okl_occa_unwrap(const okl_device *device, void *handle, void **out);
+/* Wraps the stream whose handle is at `address`, such as okl_occa_unwrap gives. */
+OKL_API okl_status okl_occa_wrap_stream(okl_device *device, void *address, okl_stream **out);
 
 /* ---- Hashes ---- */
 

@@ -16,7 +16,7 @@ typedef struct okl_program okl_program; /* A kernel's loaded entries; each back 
 /* A stream. Work is done in the order in which it is put there. */
 typedef struct okl_queue {
   okl_device *device;
-  void *handle; /* A CUstream, hipStream_t or cl_command_queue: ours, or one that the application wraps. */
+  void *handle; /* The vendor's: ours, or one that the application wraps. */
 } okl_queue;
 
 /* A place in device memory. Not every device has addresses, so the offset stays apart from the handle. */
@@ -70,6 +70,8 @@ typedef struct okl_backend {
 
   /* A stream that is not `nonblocking` keeps in step with the vendor's null stream. */
   okl_status (*create_stream)(okl_device *device, bool nonblocking, void **handle);
+  /* NULL if a wrapped handle serves as it is. Otherwise checks it, and puts one of our own in its place. */
+  okl_status (*adopt_stream)(okl_device *device, void **handle);
   void (*release_stream)(okl_queue queue); /* It has been finished. */
   okl_status (*finish)(okl_queue queue);
 
@@ -113,6 +115,6 @@ typedef struct okl_backend {
 } okl_backend;
 
 extern const okl_backend okl_serial_backend, okl_openmp_backend;
-extern const okl_backend okl_cuda_backend, okl_hip_backend, okl_opencl_backend;
+extern const okl_backend okl_cuda_backend, okl_hip_backend, okl_opencl_backend, okl_sycl_backend;
 
 #endif

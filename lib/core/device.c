@@ -15,13 +15,14 @@
 static const okl_mode_entry modes[] = {
     {"CUDA", OKL_MODE_CUDA, &okl_cuda_backend},       {"HIP", OKL_MODE_HIP, &okl_hip_backend},
     {"OpenMP", OKL_MODE_OPENMP, &okl_openmp_backend}, {"Serial", OKL_MODE_SERIAL, &okl_serial_backend},
-    {"OpenCL", OKL_MODE_OPENCL, &okl_opencl_backend},
+    {"OpenCL", OKL_MODE_OPENCL, &okl_opencl_backend}, {"dpcpp", OKL_MODE_SYCL, &okl_sycl_backend},
 };
 enum { MODE_COUNT = sizeof modes / sizeof *modes, MODE_LIST_BYTES = 16 * MODE_COUNT };
 
 static int count_devices(const okl_mode_entry *mode) { return mode->backend->count_devices(); }
 
 static const okl_mode_entry *mode_named(const char *name) {
+  if (name && strcasecmp(name, "SYCL") == 0) name = "dpcpp";
   for (int i = 0; name && i < MODE_COUNT; ++i)
     if (strcasecmp(name, modes[i].name) == 0) return &modes[i];
   return NULL;
@@ -43,6 +44,11 @@ okl_status okl_find_mode(const char *name, const okl_mode_entry **out) {
 }
 
 const char *okl_mode_at(int index) { return index >= 0 && index < MODE_COUNT ? modes[index].name : NULL; }
+
+const char *okl_mode_named(const char *name) {
+  const okl_mode_entry *mode = mode_named(name);
+  return mode ? mode->name : NULL;
+}
 
 int okl_device_count(const char *name) {
   const okl_mode_entry *mode;

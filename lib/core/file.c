@@ -5,6 +5,7 @@
 
 #include "lib/core/libraries.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -156,4 +157,12 @@ bool okl_next_folder(const char **list, char out[PATH_MAX]) {
     return true;
   }
   return false;
+}
+
+bool okl_plugin_path(const char *name, char out[PATH_MAX]) {
+  static const char in_library;
+  void *library;
+  char folder[PATH_MAX];
+  return dladdr1(&in_library, &(Dl_info){0}, &library, RTLD_DL_LINKMAP) &&
+         dlinfo(library, RTLD_DI_ORIGIN, folder) == 0 && okl_join_path(folder, name, out);
 }

@@ -34,6 +34,9 @@ bool okl_join_path(const char *folder, const char *name, char out[PATH_MAX]);
 /* Takes the next folder of a colon-separated list, which may be NULL. Returns false at the end. */
 bool okl_next_folder(const char **list, char out[PATH_MAX]);
 
+/* Where the plug-in `name` would be: beside libokl. Returns false if that cannot be told. */
+bool okl_plugin_path(const char *name, char out[PATH_MAX]);
+
 /* Returns NULL for a variable that is unset or empty. */
 const char *okl_variable(const char *name);
 

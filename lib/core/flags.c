@@ -83,7 +83,7 @@ static void read_words(okl_build *build, const okl_words *words) {
 }
 
 bool okl_is_native_c(okl_build *build) {
-  if (!build->is_native) return false;
+  if (!build->is_native || build->order.mode->mode == OKL_MODE_SYCL) return false;
   const char *language = okl_variable("OCCA_COMPILER_LANGUAGE");
   return strcasecmp(language ? language : okl_property_string(build, "compiler_language", "cpp"), "c") == 0;
 }
@@ -92,7 +92,8 @@ bool okl_is_native_c(okl_build *build) {
 static void read_variables(okl_build *build, const char **own, const char **ambient) {
   static const char *const for_gpus[OKL_MODE_COUNT] = {[OKL_MODE_CUDA] = "OCCA_CUDA_COMPILER_FLAGS",
                                                        [OKL_MODE_HIP] = "OCCA_HIP_COMPILER_FLAGS",
-                                                       [OKL_MODE_OPENCL] = "OCCA_OPENCL_COMPILER_FLAGS"};
+                                                       [OKL_MODE_OPENCL] = "OCCA_OPENCL_COMPILER_FLAGS",
+                                                       [OKL_MODE_SYCL] = "OCCA_DPCPP_COMPILER_FLAGS"};
   const char *for_gpu = for_gpus[build->order.mode->mode];
   bool is_c = okl_is_native_c(build);
   *own = okl_variable(for_gpu ? for_gpu : is_c ? "OCCA_CFLAGS" : "OCCA_CXXFLAGS");

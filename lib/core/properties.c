@@ -78,7 +78,8 @@ static okl_status lay_environment(okl_json *result, const char *object) {
 /* The member `modes/MODE`, in any case. */
 static const okl_json *for_mode(const okl_json *json, const char *mode) {
   okl_each_member(member, okl_json_find(json, "modes")) {
-    if (mode && okl_json_key(member) && strcasecmp(okl_json_key(member), mode) == 0) return member;
+    const char *key = okl_json_key(member), *named = okl_mode_named(key);
+    if (mode && key && strcasecmp(named ? named : key, mode) == 0) return member;
   }
   return NULL;
 }

@@ -132,11 +132,14 @@ static okl_status new_stream(okl_device *device, const okl_json *properties, voi
                              okl_stream **out) {
   okl_stream *stream = malloc(sizeof *stream);
   if (!stream) return okl_fail_no_memory();
-  *stream = (okl_stream){
-      .queue = {device, wrapped ? *wrapped : NULL}, .is_wrapped = wrapped != NULL, .references = 1};
+  const okl_backend *backend = device->backend;
+  *stream = (okl_stream){.queue = {device, wrapped ? *wrapped : NULL},
+                         .is_wrapped = wrapped && !backend->adopt_stream,
+                         .references = 1};
   okl_status status = okl_device_layer(device, "stream", properties, &stream->properties);
-  if (status == OKL_OK && !wrapped)
-    status = device->backend->create_stream(device, is_nonblocking(stream), &stream->queue.handle);
+  if (status == OKL_OK && !stream->is_wrapped)
+    status = wrapped ? backend->adopt_stream(device, &stream->queue.handle)
+                     : backend->create_stream(device, is_nonblocking(stream), &stream->queue.handle);
   if (status != OKL_OK) {
     okl_json_free(stream->properties);
     free(stream);

@@ -11,26 +11,20 @@
 static pthread_mutex_t host_lock = PTHREAD_MUTEX_INITIALIZER;
 static okl_device *_Atomic host;
 
-static bool is_known_mode(const char *mode) {
-  for (int i = 0; okl_mode_at(i); ++i)
-    if (strcasecmp(okl_mode_at(i), mode) == 0) return true;
-  return false;
-}
-
 /* Whether the settings or the environment choose a mode. */
 static okl_status find_preset_mode(bool *found) {
   okl_device *device;
   okl_json *presets = NULL;
   okl_status status = okl_occa_host(&device);
   if (status == OKL_OK) status = okl_device_layer(device, "device", NULL, &presets);
-  *found = is_known_mode(okl_json_text(okl_json_find(presets, "mode"), ""));
+  *found = okl_mode_named(okl_json_text(okl_json_find(presets, "mode"), ""));
   okl_json_free(presets);
   return status;
 }
 
 static okl_status settle_mode(okl_json *properties) {
   const char *mode = okl_json_text(okl_json_find(properties, "mode"), NULL);
-  bool is_known = mode && is_known_mode(mode);
+  bool is_known = mode && okl_mode_named(mode);
   okl_status status = mode ? OKL_OK : find_preset_mode(&is_known);
   if (status != OKL_OK || is_known) return status;
   if (mode) okl_log("occa: warning: there is no mode \"%s\"; using Serial\n", mode);

@@ -23,7 +23,8 @@ void occaStreamFinish(occaStream stream) {
 
 void *occaStreamUnwrap(occaStream stream) {
   void *address;
-  check(__func__, okl_occa_address_of(okl_stream_unwrap(object_of(__func__, stream, OCCA_STREAM)), &address));
+  const okl_stream *own = object_of(__func__, stream, OCCA_STREAM);
+  check(__func__, okl_occa_unwrap(okl_stream_device(own), okl_stream_unwrap(own), &address));
   return address;
 }
 

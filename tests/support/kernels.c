@@ -38,7 +38,7 @@ void leave_out(const char *modes) { left_out = modes; }
 bool is_tested(const char *mode) {
   if (strstr(left_out, mode)) return false;
   const char *named = getenv("TEST_MODES");
-  if (!named || !*named) return okl_device_count(mode) > 0;
+  if (!named || !*named) return strcmp(mode, "dpcpp") != 0 && okl_device_count(mode) > 0;
   if (!strcasestr(named, mode)) return false;
   cr_assert_gt(okl_device_count(mode), 0, "TEST_MODES names %s, but: %s", mode, okl_error_message());
   return true;

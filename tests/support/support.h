@@ -51,7 +51,7 @@ static inline double _Complex complex_of(double re, double im) { return __builti
 /* ---- Devices and forms ---- */
 
 /* Whether the tests run in this mode: it is present, and if TEST_MODES is set, named there ("Serial,CUDA").
- * A mode that is named but absent fails the test. */
+ * A mode that is named but absent fails the test. dpcpp must be named; see scripts/test-sycl. */
 bool is_tested(const char *mode);
 
 /* One way to run a kernel: a mode that is present, and a form of the generated code. */
@@ -67,7 +67,7 @@ const test_form *test_forms(void);
 
 /* Call first in a test of what these modes lack: it then has no forms of theirs. */
 void leave_out(const char *modes);
-#define GPU_MODES "CUDA HIP OpenCL"
+#define GPU_MODES "CUDA HIP OpenCL dpcpp"
 
 /* One device of each mode that is present: the first forms. */
 bool is_first_of_its_mode(const test_form *form);

@@ -99,6 +99,12 @@ inline void *address_of(void *vendors) {
   return address;
 }
 
+inline void *address_of(const okl_device *owner, void *vendors) {
+  void *address = nullptr;
+  check(okl_occa_unwrap(owner, vendors, &address));
+  return address;
+}
+
 // What the copies of a handle share.
 template <class Object> struct shared {
   owned<Object> object;

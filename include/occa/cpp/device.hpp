@@ -66,7 +66,7 @@ public:
   udim_t maxMemoryAllocated() const { return describe().peak_bytes; }
   bool hasSeparateMemorySpace() const { return describe().separate_memory; }
   hash_t hash() const { return isInitialized() ? occa::hash(mode() + ' ' + arch()) : hash_t(); }
-  void *unwrap() const { return detail::address_of(okl_device_unwrap(object()).device); }
+  void *unwrap() const { return detail::address_of(okl(), okl_device_unwrap(object()).device); }
 
   const json &properties() const { return state().properties.of(okl_device_properties(object())); }
   const json &kernelProperties() const { return properties()["kernel"]; }
@@ -164,12 +164,15 @@ protected:
 
 inline hash_t hash(const device &value) { return value.hash(); }
 
-// How many devices have the `mode` of `props`, and in OpenCL its `platform_id`. `props` may be JSON text.
+// How many devices have the `mode` of `props`, and in OpenCL and SYCL its `platform_id`. `props` may be JSON
+// text.
 inline int getDeviceCount(const json &props) {
   const json wanted = props.isString() ? json::parse(props.string()) : props;
   const std::string mode = wanted["mode"];
   int present = okl_device_count(mode.c_str()), count = 0;
-  if (::strcasecmp(mode.c_str(), "OpenCL") != 0 || !wanted.has("platform_id")) return present;
+  if (!present || !wanted.has("platform_id")) return present;
+  const std::string known = okl_mode_named(mode.c_str());
+  if (known != "OpenCL" && known != "dpcpp") return present;
   for (int i = 0; i < present; ++i) {
     okl_hardware hardware;
     detail::check(okl_hardware_at(mode.c_str(), i, &hardware));

@@ -24,7 +24,7 @@ public:
   void wait() const {
     if (isInitialized()) detail::check(okl_event_wait(okl()));
   }
-  void *unwrap() const { return detail::address_of(okl_event_unwrap(object())); }
+  void *unwrap() const { return detail::address_of(getDevice().okl(), okl_event_unwrap(object())); }
 
 private:
   friend class device;
@@ -38,7 +38,7 @@ public:
   stream(std::nullptr_t) {}
 
   const json &properties() const { return converted(okl_stream_properties(okl())); }
-  void *unwrap() const { return detail::address_of(okl_stream_unwrap(object())); }
+  void *unwrap() const { return detail::address_of(getDevice().okl(), okl_stream_unwrap(object())); }
   friend std::ostream &operator<<(std::ostream &out, const stream &value) {
     return out << value.properties();
   }
@@ -59,7 +59,7 @@ inline stream device::createStream(const json &props) const {
 }
 
 inline stream device::wrapStream(void *vendors, const json & /* props */) const {
-  return {detail::make<okl_stream>(okl_stream_wrap, object(), vendors), *this};
+  return {detail::make<okl_stream>(okl_occa_wrap_stream, object(), vendors), *this};
 }
 
 inline stream device::getStream() const {

@@ -68,6 +68,9 @@ okl_status okl_find_named_compiler(okl_build *build, okl_words command, const ch
                                    okl_cpu_compiler *out);
 /* Unless `headers` is NULL, it gets the paths of the files that were included. */
 okl_status okl_compile_externally(okl_build *build, okl_words flags, okl_bytes *out, okl_words *headers);
+/* For C++ that is no shared object. *out is the file that the compiler writes. */
+okl_status okl_compile_cpp(okl_arena *arena, const okl_cpu_compiler *compiler, okl_words flags,
+                           const char *source, okl_bytes *out);
 
 /* Where a compiler looks for a "header", then for that or a <header>, and where it would if the folder were
  * there. */
@@ -86,6 +89,8 @@ okl_status okl_compile_native(okl_build *build, okl_hash *key, okl_bytes *out);
 /* ---- native.c: the command of a C++ or C kernel, and its launch ---- */
 
 okl_status okl_choose_native_target(okl_build *build);
+/* Its steps after the compiler has been chosen. */
+okl_status okl_complete_native_target(okl_build *build, okl_cpu_target *target, const char *linker_variable);
 okl_status okl_cpu_launch_native(const okl_call *call, const okl_grid *grid, int count,
                                  const okl_native_argument *arguments);
 

@@ -201,6 +201,11 @@ okl_status okl_compile_externally(okl_build *build, okl_words flags, okl_bytes *
   return status;
 }
 
+okl_status okl_compile_cpp(okl_arena *arena, const okl_cpu_compiler *compiler, okl_words flags,
+                           const char *source, okl_bytes *out) {
+  return run_compiler(arena, (job){compiler, flags, source, .is_cpp = true}, out);
+}
+
 /* ---- Questions to a compiler ---- */
 
 /* The build's environment, but that messages are not translated. */

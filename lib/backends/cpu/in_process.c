@@ -12,13 +12,8 @@ static char plugin_path[PATH_MAX];
 static okl_cpu_compiler plugin;
 
 static void look_for_plugin(void) {
-  Dl_info info;
-  void *library;
-  char folder[PATH_MAX];
   struct stat status;
-  if (!dladdr1(&plugin, &info, &library, RTLD_DL_LINKMAP) || dlinfo(library, RTLD_DI_ORIGIN, folder) != 0 ||
-      !okl_join_path(folder, "libokl-clang.so", plugin_path) || stat(plugin_path, &status) != 0)
-    return;
+  if (!okl_plugin_path("libokl-clang.so", plugin_path) || stat(plugin_path, &status) != 0) return;
   plugin = (okl_cpu_compiler){.toolchain = OKL_PLUGIN, .path = plugin_path, .takes_vectors = true};
   /* Not its path or date, so that copies of an installation share their cache entries. */
   okl_hash_add_string(&plugin.identity, OKL_LIBRARY_VERSION " " OKL_CLANG_VERSION);

@@ -35,21 +35,19 @@ static void add_header_flags(okl_build *build, okl_cpu_target *target) {
   add_options(build, "-iquote", target->folders, &target->flags);
 }
 
-static void add_linker_flags(okl_build *build, okl_cpu_target *target) {
+static void add_linker_flags(okl_build *build, okl_cpu_target *target, const char *variable) {
   okl_words folders = {0}, *flags = &target->flags;
   okl_add_listed_folders(&build->arena, "OCCA_LIBRARY_PATH", &folders);
   add_options(build, "-L", folders, flags);
   const char *shared = variable_or_property(build, "OCCA_COMPILER_SHARED_FLAGS", "compiler_shared_flags");
-  target->linker_flags = variable_or_property(build, "OCCA_LDFLAGS", "compiler_linker_flags");
+  target->linker_flags = variable_or_property(build, variable, "compiler_linker_flags");
   okl_split_words(&build->arena, shared ? shared : "-shared -fPIC", flags);
   if (target->linker_flags) okl_split_words(&build->arena, target->linker_flags, flags);
 }
 
-okl_status okl_choose_native_target(okl_build *build) {
+okl_status okl_complete_native_target(okl_build *build, okl_cpu_target *target, const char *linker_variable) {
   okl_arena *arena = &build->arena;
-  okl_cpu_target *target = okl_arena_new(arena, okl_cpu_target);
-  okl_status status = build->order.binary ? OKL_OK : choose_compiler(build, &target->compiler);
-  if (status == OKL_OK) status = okl_choose_isa(build, &target->isa);
+  okl_status status = okl_choose_isa(build, &target->isa);
   if (status != OKL_OK) return status;
   okl_words *flags = &target->flags;
   if (!build->flags.others.count) okl_push(arena, flags, "-O3");
@@ -61,10 +59,16 @@ okl_status okl_choose_native_target(okl_build *build) {
   if (target->compiler.toolchain == OKL_GCC && !okl_is_native_c(build))
     okl_push(arena, flags, "-fno-gnu-unique");
   add_header_flags(build, target);
-  add_linker_flags(build, target);
+  add_linker_flags(build, target, linker_variable);
   target->native = !target->isa; /* Any of the user's flags may mean -march=native. */
   build->target = target;
   return build->status;
+}
+
+okl_status okl_choose_native_target(okl_build *build) {
+  okl_cpu_target *target = okl_arena_new(&build->arena, okl_cpu_target);
+  okl_status status = build->order.binary ? OKL_OK : choose_compiler(build, &target->compiler);
+  return status == OKL_OK ? okl_complete_native_target(build, target, "OCCA_LDFLAGS") : status;
 }
 
 /* ---- Launching. Every argument is a pointer, and our ABIs let a caller pass more than the callee takes.

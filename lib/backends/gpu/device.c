@@ -1,6 +1,8 @@
 /* Device numbers and fills, which are alike on all GPUs. */
 #include "lib/backends/gpu/gpu.h"
 
+#include <glob.h>
+
 okl_status okl_read_id(const okl_device *device, const char *key, int *out) {
   const okl_json *value = okl_json_find(device->properties, key);
   okl_json_kind kind = okl_json_kind_of(value);
@@ -10,6 +12,43 @@ okl_status okl_read_id(const okl_device *device, const char *key, int *out) {
     return okl_fail(OKL_ERROR_PROPERTY, "the property '%s' must be an integer", key);
   *out = (int)number;
   return OKL_OK;
+}
+
+static okl_hardware best_hardware(const okl_backend *backend) {
+  okl_hardware first = {0}, next;
+  for (int i = 0; i < backend->count_devices(); ++i) {
+    if (backend->describe_device(i, &next) != OKL_OK) continue;
+    if (next.is_gpu) return next;
+    if (!i) first = next;
+  }
+  return first;
+}
+
+okl_status okl_find_on_platform(const okl_device *device, int platform_count, int *out) {
+  const okl_backend *backend = device->backend;
+  okl_hardware best = best_hardware(backend), next;
+  int platform_id = best.platform_id;
+  okl_status status = okl_read_id(device, "platform_id", &platform_id);
+  int device_id = platform_id == best.platform_id ? best.device_id : 0, count = 0;
+  if (status == OKL_OK) status = okl_read_id(device, "device_id", &device_id);
+  if (status != OKL_OK) return status;
+  if (platform_id < 0 || platform_id >= platform_count)
+    return okl_fail(OKL_ERROR_DEVICE, "%s cannot open platform_id %d (it has %d platform%s)",
+                    device->info.mode, platform_id, platform_count, platform_count == 1 ? "" : "s");
+  for (*out = 0; *out < backend->count_devices(); ++*out) {
+    if (backend->describe_device(*out, &next) != OKL_OK || next.platform_id != platform_id) continue;
+    if (next.device_id == device_id) return OKL_OK;
+    ++count;
+  }
+  return okl_fail(OKL_ERROR_DEVICE, "%s cannot open device_id %d (platform %d has %d device%s)",
+                  device->info.mode, device_id, platform_id, count, count == 1 ? "" : "s");
+}
+
+bool okl_has_gpu_file(void) {
+  glob_t found;
+  int result = glob("/dev/{dri/renderD*,nvidia*,kfd,dxg,mali*,kgsl*,galcore}", GLOB_BRACE, NULL, &found);
+  globfree(&found);
+  return result != GLOB_NOMATCH;
 }
 
 size_t okl_fill_period(const void *element, size_t bytes) {

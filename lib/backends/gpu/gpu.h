@@ -1,4 +1,4 @@
-/* What the CUDA, HIP and OpenCL back ends share. */
+/* What the CUDA, HIP, OpenCL and SYCL back ends share. */
 #ifndef OKL_GPU_GPU_H
 #define OKL_GPU_GPU_H
 
@@ -13,6 +13,11 @@
 
 /* Reads the property `key`, a device's or platform's number. Leaves *out alone if it is not set. */
 okl_status okl_read_id(const okl_device *device, const char *key, int *out);
+/* The index of the device that platform_id and device_id name; by default the first GPU, or else the first.
+ */
+okl_status okl_find_on_platform(const okl_device *device, int platform_count, int *out);
+/* A GPU's driver needs a device file. */
+bool okl_has_gpu_file(void);
 
 /* The shortest length, `bytes` halved some times, at which an element repeats itself. */
 size_t okl_fill_period(const void *element, size_t bytes);
@@ -61,6 +66,8 @@ typedef struct okl_gpu_limits {
   int64_t span; /* Of blocks times lanes along one axis. */
   size_t shared_bytes;
 } okl_gpu_limits;
+/* OpenCL and SYCL state no limit on a grid, but GPUs have the same ones as under CUDA and HIP. */
+okl_gpu_limits okl_usual_limits(const int64_t lanes[3], int64_t block_lanes, size_t shared_bytes);
 
 /* What every GPU program knows of itself. */
 typedef struct okl_gpu_program {

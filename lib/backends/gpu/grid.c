@@ -4,6 +4,14 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+okl_gpu_limits okl_usual_limits(const int64_t lanes[3], int64_t block_lanes, size_t shared_bytes) {
+  return (okl_gpu_limits){.blocks = {INT32_MAX, UINT16_MAX, UINT16_MAX},
+                          .lanes = {lanes[0], lanes[1], lanes[2]},
+                          .block_lanes = block_lanes,
+                          .span = UINT32_MAX,
+                          .shared_bytes = shared_bytes};
+}
+
 void okl_start_gpu_program(const okl_build *build, const okl_gpu_limits *limits, okl_gpu_program *out) {
   out->limits = limits;
   snprintf(out->name, sizeof out->name, "%s", build->order.name);

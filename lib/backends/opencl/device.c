@@ -3,7 +3,6 @@
 #include "lib/backends/opencl/opencl.h"
 
 #include <dlfcn.h>
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,15 +12,10 @@
 
 okl_cl_api okl_cl;
 
-/* A GPU's driver needs a device file. A simulator needs none, but the user names or preloads it. */
+/* A simulator needs no device file, but the user names or preloads it. */
 static bool may_have_gpu(void) {
-  if (okl_variable("OCL_ICD_VENDORS") || okl_variable("OCL_ICD_FILENAMES") ||
-      dlsym(RTLD_DEFAULT, "clGetPlatformIDs"))
-    return true;
-  glob_t found;
-  int result = glob("/dev/{dri/renderD*,nvidia*,kfd,dxg,mali*,kgsl*,galcore}", GLOB_BRACE, NULL, &found);
-  globfree(&found);
-  return result != GLOB_NOMATCH;
+  return okl_variable("OCL_ICD_VENDORS") || okl_variable("OCL_ICD_FILENAMES") ||
+         dlsym(RTLD_DEFAULT, "clGetPlatformIDs") || okl_has_gpu_file();
 }
 
 const okl_backend okl_opencl_backend = {.may_have_gpu = may_have_gpu, OKL_CL_ENTRIES(ENTRY)};
@@ -156,21 +150,10 @@ okl_status okl_cl_describe_compiler(char out[PATH_MAX]) {
 /* ---- Opening ---- */
 
 static okl_status find_by_properties(const okl_device *device, listed_device *out) {
-  const listed_device *best = best_device();
-  int platform_id = best->platform_id;
-  okl_status status = okl_read_id(device, "platform_id", &platform_id);
-  int device_id = platform_id == best->platform_id ? best->device_id : 0, count = 0;
-  if (status == OKL_OK) status = okl_read_id(device, "device_id", &device_id);
-  if (status != OKL_OK) return status;
-  if (platform_id < 0 || platform_id >= platform_count)
-    return okl_fail(OKL_ERROR_DEVICE, "OpenCL cannot open platform_id %d (it has %d platform%s)", platform_id,
-                    platform_count, platform_count == 1 ? "" : "s");
-  for (int i = 0; i < listed_count; ++i) {
-    *out = listed[i];
-    if (out->platform_id == platform_id && count++ == device_id) return OKL_OK;
-  }
-  return okl_fail(OKL_ERROR_DEVICE, "OpenCL cannot open device_id %d (platform %d has %d device%s)",
-                  device_id, platform_id, count, count == 1 ? "" : "s");
+  int index;
+  okl_status status = okl_find_on_platform(device, platform_count, &index);
+  if (status == OKL_OK) *out = listed[index];
+  return status;
 }
 
 static okl_status find_by_handle(void *id, listed_device *out) {
@@ -198,12 +181,8 @@ static int read_limits(void *id, okl_gpu_limits *out) {
   int error = get_info(id, OKL_CL_DEVICE_MAX_WORK_GROUP_SIZE, &block_lanes);
   if (!error) error = get_info(id, OKL_CL_DEVICE_MAX_WORK_ITEM_SIZES, &lanes);
   if (!error) error = get_info(id, OKL_CL_DEVICE_LOCAL_MEM_SIZE, &shared_bytes);
-  /* OpenCL states no limit on a grid, but GPUs have the same ones as under CUDA and HIP. */
-  *out = (okl_gpu_limits){.blocks = {INT32_MAX, UINT16_MAX, UINT16_MAX},
-                          .lanes = {(int64_t)lanes[0], (int64_t)lanes[1], (int64_t)lanes[2]},
-                          .block_lanes = (int64_t)block_lanes,
-                          .span = UINT32_MAX,
-                          .shared_bytes = shared_bytes};
+  *out = okl_usual_limits((int64_t[]){(int64_t)lanes[0], (int64_t)lanes[1], (int64_t)lanes[2]},
+                          (int64_t)block_lanes, shared_bytes);
   return error;
 }
 

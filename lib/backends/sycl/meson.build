@@ -7,11 +7,8 @@ have_sycl = icpx.found() and add_languages('cpp', native: false, required: sycl_
 if have_sycl
   sycl_root = fs.parent(fs.parent(icpx.full_path()))
   sycl_flags = ['-isystem', sycl_root / 'include', '-DSYCL_DISABLE_FSYCL_SYCLHPP_WARNING']
-  # It came with the other extensions that the plug-in uses.
-  is_recent = meson.get_compiler('cpp').get_define('SYCL_KHR_DYNAMIC_ADDRSPACE_CAST',
-    prefix: '#include <sycl/feature_test.hpp>',
-    args: sycl_flags + '-std=c++17',
-  ) != ''
+  sycl_date = cc.get_define('__SYCL_COMPILER_VERSION', prefix: '#include <sycl/version.hpp>', args: sycl_flags)
+  is_recent = sycl_date.version_compare('>= 20251001')
   have_sycl = sycl_option.require(is_recent, error_message: 'it needs oneAPI 2025.3 or later').allowed()
 endif
 if have_sycl

@@ -80,11 +80,21 @@ okl_status okl_sycl_describe_compiler(char out[PATH_MAX]) {
   return status;
 }
 
-static okl_status make_spirv(const okl_build *build, const char *source, okl_bytes *out) {
+static okl_status run_compiler(okl_arena *arena, const okl_build *build, const char *source, okl_bytes *out) {
+  if (setjmp(*arena->escape)) return okl_fail_no_memory();
   const sycl_target *target = build->target;
-  okl_arena *arena = build->cached->arena;
   const char *whole = okl_format(arena, "%s#line 1 \"<generated>\"\n%s", OKL_SYCL_STAND_IN, source);
   return okl_compile_cpp(arena, &target->compiler, build->recipe.options, whole, out);
+}
+
+static okl_status make_spirv(const okl_build *build, const char *source, okl_bytes *out) {
+  jmp_buf escape;
+  okl_arena arena = {.escape = &escape};
+  okl_status status = run_compiler(&arena, build, source, out);
+  okl_arena_free(&arena);
+  const char *log = status == OKL_ERROR_COMPILER ? strchr(okl_error_message(), '\n') : NULL;
+  if (!log) return status;
+  return (out->bytes = strdup(log + 1)) ? OKL_ERROR_SOURCE : okl_fail_no_memory();
 }
 
 /* Level Zero gives no binary, but keeps its own, so that the load finds this work done. */

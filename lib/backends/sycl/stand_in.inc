@@ -117,7 +117,14 @@ template <class T> OKL_INLINE T ctz(T bits) { return __builtin_ctzg(bits, int(8 
 #define OKL_MATH(name) OKL_FORWARD(name, __spirv_ocl_##name)
 OKL_FORWARD(isnan, __spirv_IsNan) OKL_FORWARD(isinf, __spirv_IsInf) OKL_FORWARD(isfinite, __spirv_IsFinite)
 OKL_FORWARD(signbit, __spirv_SignBitSet)
-@MATH@
+OKL_MATH(fma) OKL_MATH(sqrt) OKL_MATH(fabs) OKL_MATH(fmin) OKL_MATH(fmax) OKL_MATH(floor) OKL_MATH(ceil)
+OKL_MATH(trunc) OKL_MATH(round) OKL_MATH(rint) OKL_MATH(logb) OKL_MATH(copysign) OKL_MATH(fmod)
+OKL_MATH(remainder) OKL_MATH(fdim) OKL_MATH(nextafter) OKL_MATH(ldexp) OKL_MATH(exp) OKL_MATH(exp2)
+OKL_MATH(expm1) OKL_MATH(log) OKL_MATH(log2) OKL_MATH(log10) OKL_MATH(log1p) OKL_MATH(cbrt) OKL_MATH(sin)
+OKL_MATH(cos) OKL_MATH(tan) OKL_MATH(asin) OKL_MATH(acos) OKL_MATH(atan) OKL_MATH(sinh) OKL_MATH(cosh)
+OKL_MATH(tanh) OKL_MATH(asinh) OKL_MATH(acosh) OKL_MATH(atanh) OKL_MATH(erf) OKL_MATH(erfc) OKL_MATH(tgamma)
+OKL_MATH(lgamma) OKL_MATH(pow) OKL_MATH(atan2) OKL_MATH(hypot) OKL_MATH(exp10) OKL_MATH(ilogb)
+OKL_MATH(sincos) OKL_MATH(frexp) OKL_MATH(modf) OKL_MATH(remquo)
 
 } // namespace sycl
 
