@@ -58,8 +58,7 @@ static precedence precedence_of(const okl_node *node) {
 /* ---- Conversions. Passes move nodes, so one is left unwritten only where C is sure to make it. ---- */
 
 static bool is_decay(const okl_node *node) {
-  if (node->kind != OKL_NODE_CAST || !(node->flags & OKL_IMPLICIT) || node->type->kind != OKL_TYPE_POINTER)
-    return false;
+  if (!okl_is_implicit_cast(node) || node->type->kind != OKL_TYPE_POINTER) return false;
   const okl_type *from = node->first_child->type;
   return from->kind == OKL_TYPE_FUNCTION ||
          (from->kind == OKL_TYPE_ARRAY && okl_same_type(from->base, node->type->base));
@@ -71,7 +70,7 @@ static okl_node *undecayed(okl_node *node) {
 }
 
 static bool is_implicit_arithmetic_cast(const okl_node *node) {
-  return node->kind == OKL_NODE_CAST && (node->flags & OKL_IMPLICIT) && node->type->kind == OKL_TYPE_SCALAR &&
+  return okl_is_implicit_cast(node) && node->type->kind == OKL_TYPE_SCALAR &&
          node->first_child->type->kind == OKL_TYPE_SCALAR;
 }
 
@@ -86,7 +85,7 @@ static okl_node *unconverted(okl_node *node) {
 }
 
 static okl_scalar promoted(const okl_node *node) {
-  bool narrow_field = node->kind == OKL_NODE_MEMBER && node->member->is_bit_field && node->member->bits < 32;
+  bool narrow_field = okl_is_bit_field(node) && node->member->bits < 32;
   return narrow_field ? OKL_I32 : okl_promoted(node->type->scalar);
 }
 
@@ -110,7 +109,7 @@ static void unbalance(okl_node **left, okl_node **right) {
 }
 
 static bool only_adds_qualifiers(const okl_node *node) {
-  if (node->kind != OKL_NODE_CAST || !(node->flags & OKL_IMPLICIT)) return false;
+  if (!okl_is_implicit_cast(node)) return false;
   const okl_type *to = node->type, *from = node->first_child->type;
   return to->kind == OKL_TYPE_POINTER && from->kind == OKL_TYPE_POINTER && to->base->kind != OKL_TYPE_ARRAY &&
          okl_same_type(to->base, from->base) && !(from->base->qualifiers & ~to->base->qualifiers);
@@ -305,7 +304,7 @@ static void add_call(okl_printer *printer, okl_node *node) {
 
 static void add_printf_argument(okl_printer *printer, okl_node *argument, bool is_format) {
   okl_node *plain = argument;
-  while (plain->kind == OKL_NODE_CAST && (plain->flags & OKL_IMPLICIT)) plain = plain->first_child;
+  while (okl_is_implicit_cast(plain)) plain = plain->first_child;
   argument = plain->kind == OKL_NODE_STRING ? plain : unpromoted(argument);
   bool needs_cast = is_format && argument->kind != OKL_NODE_STRING;
   okl_add(printer, needs_cast ? "(const char *)" : "");

@@ -160,10 +160,6 @@ static void instrument_place(okl_instrumenter *state, okl_node *lvalue) {
 
 /* ---- Accesses ---- */
 
-static bool is_bit_field(const okl_node *lvalue) {
-  return lvalue->kind == OKL_NODE_MEMBER && lvalue->member->is_bit_field;
-}
-
 /* `(T[1]){value}`, or a null pointer if there is no value. */
 static okl_node *address_of_copy(okl_unit *unit, okl_node *value, okl_location at) {
   if (!value) return okl_make_integer(unit, OKL_I32, 0, at);
@@ -180,7 +176,7 @@ static okl_node *reach(okl_instrumenter *state, okl_node *lvalue, okl_check_site
   okl_node *root = root_of(lvalue);
   site.bytes = okl_size_of(lvalue->type);
   site.name = name_in(root);
-  site.is_record = lvalue->type->kind == OKL_TYPE_RECORD || is_bit_field(lvalue);
+  site.is_record = lvalue->type->kind == OKL_TYPE_RECORD || okl_is_bit_field(lvalue);
   site.holds_pointer = okl_holds_pointer(lvalue->type);
   /* What is const is seldom watched, so it is not worth the code. */
   bool is_seldom = follows_pointer(root) && lvalue->type->qualifiers & OKL_CONST;
@@ -195,9 +191,7 @@ static okl_node *reach(okl_instrumenter *state, okl_node *lvalue, okl_check_site
   okl_node *access = okl_node_new(unit, OKL_NODE_BUILTIN, address, at, okl_add_site(state, site, at),
                                   offset_of(state, lvalue), constant(unit, site.bytes, at), how,
                                   address_of_copy(unit, value, at));
-  okl_node *last = call->first_child;
-  while (last->next) last = last->next;
-  last->next = access->first_child;
+  okl_last_sibling(call->first_child)->next = access->first_child;
   return call;
 }
 
@@ -208,7 +202,7 @@ static void instrument_access(okl_instrumenter *state, okl_node *lvalue, okl_che
     return;
   }
   okl_node *address = reach(state, lvalue, site, NULL);
-  if (!is_bit_field(lvalue)) {
+  if (!okl_is_bit_field(lvalue)) {
     okl_replace(lvalue, object_at(unit, lvalue->type, address));
     return;
   }
@@ -239,7 +233,7 @@ static void instrument_assignment(okl_instrumenter *state, okl_node *node) {
   } else {
     okl_instrument_expression(state, value);
   }
-  if (is_bit_field(target) || !needs_check(target)) instrument_access(state, target, site);
+  if (okl_is_bit_field(target) || !needs_check(target)) instrument_access(state, target, site);
   else okl_replace(node, object_at(state->unit, node->type, reach(state, target, site, value)));
 }
 

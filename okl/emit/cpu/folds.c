@@ -5,7 +5,6 @@
 #include "okl/passes/reduce/fold.h"
 
 enum {
-  AXES = 3,
   LAST_VALUES = 8 /* So few are folded in scalar registers. */
 };
 
@@ -15,7 +14,7 @@ typedef struct folder {
   okl_block_storage *storage;
   OKL_LIST(okl_symbol *) accumulators;
   okl_map is_accumulator;
-  okl_symbol *counters[AXES]; /* Of the enclosing @inner loops. */
+  okl_symbol *counters[OKL_AXES]; /* Of the enclosing @inner loops. */
 } folder;
 
 /* ---- Folds ---- */
@@ -145,7 +144,7 @@ static bool copy_accumulator(okl_node *node, void *context) {
 /* A lane's own loop works on local copies, which stay in registers. */
 static void copy_for_loops(folder *state, okl_node *node, bool in_lane) {
   if (node->type) return;
-  if (in_lane && (node->kind == OKL_NODE_FOR || node->kind == OKL_NODE_DO)) {
+  if (in_lane && okl_is_plain_loop(node)) {
     copier loop = {.state = state};
     if (!okl_holds_label_or_goto(node)) okl_walk(node, copy_accumulator, &loop);
     if (!loop.before.first) return;

@@ -6,7 +6,6 @@
 #include "okl/emit/cpu/target.h"
 #include "okl/tree/build.h"
 
-enum { AXES = 3 };
 static const int64_t largest_array = (int64_t)1 << 46;
 
 typedef struct exclusive {
@@ -19,8 +18,8 @@ typedef struct lowering {
   okl_block_storage *storage;
   okl_map exclusives; /* By symbol. */
   bool constant_size;
-  int64_t lanes[AXES];        /* With x padded; 0 if not a constant. */
-  okl_symbol *counters[AXES]; /* Of the enclosing @inner loops. */
+  int64_t lanes[OKL_AXES];        /* With x padded; 0 if not a constant. */
+  okl_symbol *counters[OKL_AXES]; /* Of the enclosing @inner loops. */
 } lowering;
 
 static exclusive *exclusive_named(lowering *state, const okl_node *node) {
@@ -67,7 +66,7 @@ static bool has_subscript(const lowering *state, int axis) {
 /* ---- Declarations ---- */
 
 static const okl_type *lanes_of(lowering *state, const okl_type *type) {
-  for (int axis = 0; axis < AXES; ++axis)
+  for (int axis = 0; axis < OKL_AXES; ++axis)
     if (has_subscript(state, axis)) type = okl_array_of(state->unit, type, state->lanes[axis]);
   return type;
 }
@@ -79,9 +78,9 @@ static const okl_type *with_lanes_last(lowering *state, const okl_type *type) {
 
 void okl_point_at_lanes(okl_unit *unit, okl_block_storage *storage, okl_symbol *symbol,
                         const okl_type *element, int64_t bytes) {
-  static const char *const names[AXES] = {"row_lanes", "plane_lanes", "block_lanes"};
+  static const char *const names[OKL_AXES] = {"row_lanes", "plane_lanes", "block_lanes"};
   const okl_type *type = okl_qualified(unit, okl_scalar_type(OKL_I64), OKL_CONST);
-  for (int axis = 0; axis < AXES && !storage->strides[axis]; ++axis) {
+  for (int axis = 0; axis < OKL_AXES && !storage->strides[axis]; ++axis) {
     storage->strides[axis] = okl_symbol_new(unit, names[axis], type, symbol->location);
     storage->strides[axis]->storage = OKL_STORAGE_PARAMETER;
   }
@@ -96,7 +95,7 @@ static void check_size(lowering *state, const okl_symbol *symbol) {
               "'%s' is kept from one @inner loop to the next, so its size "
               "must be a constant",
               symbol->name->text);
-  for (int axis = 0; axis < AXES; ++axis) {
+  for (int axis = 0; axis < OKL_AXES; ++axis) {
     int64_t lanes = state->lanes[axis] ? state->lanes[axis] : 1;
     if (bytes > largest_array / lanes)
       okl_fatal(state->unit, symbol->location, "'%s' is too large to have one for each lane",
@@ -142,7 +141,7 @@ static okl_node *times_stride(lowering *state, okl_node *index, int stride) {
 static okl_node *index_by_lane(lowering *state, okl_node *array, okl_node *offset) {
   okl_unit *unit = state->unit;
   okl_node *zero = okl_make_integer(unit, OKL_I32, 0, array->location);
-  for (int axis = AXES - 1; axis >= 0; --axis) {
+  for (int axis = OKL_AXES - 1; axis >= 0; --axis) {
     if (!has_subscript(state, axis)) continue;
     okl_symbol *counter = state->counters[axis];
     okl_node *lane = counter ? okl_make_variable(unit, counter, array->location) : okl_clone(unit, zero);
@@ -184,7 +183,7 @@ static okl_node *lane_element(lowering *state, okl_node *element, const okl_node
   if (state->constant_size) return index_by_lane(state, resubscripted(state, element), NULL);
   okl_node *number = flattened(state, element);
   return index_by_lane(state, okl_make_variable(state->unit, variable->symbol, variable->location),
-                       number ? times_stride(state, number, AXES - 1) : NULL);
+                       number ? times_stride(state, number, OKL_AXES - 1) : NULL);
 }
 
 static void rewrite(lowering *state, okl_node *node) {
@@ -206,7 +205,7 @@ void okl_make_lane_arrays(okl_unit *unit, okl_nest *nest, okl_block_storage *sto
   lowering state = {.unit = unit, .storage = storage, .constant_size = true};
   okl_walk(nest->block, study, &state);
   if (!state.exclusives.count) return;
-  for (int axis = 0; axis < AXES; ++axis) {
+  for (int axis = 0; axis < OKL_AXES; ++axis) {
     okl_value lanes;
     if (okl_fold(nest->lanes[axis], &lanes)) state.lanes[axis] = lanes.i < 1 ? 1 : lanes.i;
     else state.constant_size = false;

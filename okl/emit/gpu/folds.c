@@ -140,9 +140,8 @@ static void fold_by_shuffles(folder *state, int64_t high) {
     const okl_reduction *reduction = each->fold->reduction;
     okl_node *source = okl_arithmetic(unit, operation(state, state->lane, OKL_ADD, named(state, gap)),
                                       OKL_BIT_AND, number(state, GROUP - 1));
-    okl_node *shuffle = okl_node_new(unit, OKL_NODE_BUILTIN, reduction->own->type, state->at,
-                                     named(state, reduction->own), source, lanes_present(state));
-    shuffle->builtin = &okl_group_shuffle;
+    okl_node *shuffle = okl_make_builtin(unit, &okl_group_shuffle, reduction->own->type, state->at,
+                                         named(state, reduction->own), source, lanes_present(state));
     okl_append(&level, okl_make_declaration(unit, reduction->other, shuffle));
     okl_append(&merges, okl_clone(unit, okl_child(each->fold, 1)));
   }

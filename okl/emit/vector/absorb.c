@@ -167,7 +167,7 @@ static void note_code(body_uses *uses, const okl_node *node, bool is_written) {
   case OKL_NODE_GOTO: uses->is_refused = true; break;
   default: break;
   }
-  bool is_loop = node->kind == OKL_NODE_FOR || node->kind == OKL_NODE_DO;
+  bool is_loop = okl_is_plain_loop(node);
   uses->open_loops += is_loop;
   okl_each_child (child, node)
     if (!uses->is_refused) note_code(uses, child, okl_is_store(node) && child == node->first_child);

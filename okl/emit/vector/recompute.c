@@ -4,12 +4,12 @@
 #include "okl/emit/vector/vector.h"
 #include "okl/passes/linear.h"
 
-enum { AXES = 3, MOST_NODES = 40, MOST_CONDITIONS = 6 };
+enum { MOST_NODES = 40, MOST_CONDITIONS = 6 };
 
 /* What is known at a place in the block. Expressions are spelt out: they name only what the block never
  * changes, the indices of the loops around them, and the first counter that was met on each axis. */
 typedef struct place {
-  const okl_node *loops[AXES];
+  const okl_node *loops[OKL_AXES];
   const okl_node *conditions[MOST_CONDITIONS]; /* Tests that hold, and the bodies that it is in. */
   int condition_count;
   bool may_be_skipped; /* For any other reason. */
@@ -25,7 +25,7 @@ typedef struct definition {
 
 typedef struct recomputation {
   okl_survey survey;
-  okl_symbol *counters[AXES];
+  okl_symbol *counters[OKL_AXES];
   okl_map declared;    /* All but the block's own outermost variables, whose scope is the rest of it. */
   okl_map definitions; /* By symbol. */
   okl_map indices;     /* From that of a counted loop to its body. */
@@ -68,7 +68,7 @@ static bool counts_down(const okl_node *node, const void *budget) {
 
 static bool spell_variable(recomputation *state, const place *at, okl_node *node) {
   okl_symbol *symbol = node->symbol;
-  for (int axis = 0; axis < AXES; ++axis) {
+  for (int axis = 0; axis < OKL_AXES; ++axis) {
     if (!at->loops[axis] || at->loops[axis]->loop->counter != symbol) continue;
     node->symbol = state->counters[axis];
     return okl_same_type(symbol->type, node->symbol->type);
@@ -97,14 +97,12 @@ static bool may_fault(const okl_node *node, const void *unused) {
   return node->kind == OKL_NODE_INDEX || okl_may_divide_by_zero(node);
 }
 
-static bool is_counter(const okl_node *node, const void *counter) { return okl_is_variable(node, counter); }
-
 /* Whether the lanes of a vector would each need more than an addition, which is dearer than a load. */
 static bool is_dear(const okl_node *node, const void *lane) {
   bool is_linear =
       node->kind == OKL_NODE_CAST || node->kind == OKL_NODE_VARIABLE ||
       (node->kind == OKL_NODE_BINARY && node->op <= OKL_MULTIPLY && okl_is_signed(node->type->scalar));
-  return !is_linear && okl_search(node, is_counter, lane);
+  return !is_linear && okl_mentions(node, lane);
 }
 
 static bool is_contiguous(okl_node *element, const okl_symbol *lane) {
@@ -113,8 +111,8 @@ static bool is_contiguous(okl_node *element, const okl_symbol *lane) {
       !okl_add_linear(&subscript, element->first_child->next, 1))
     return false;
   for (const okl_term *term = subscript.terms; term < subscript.terms + subscript.count; ++term)
-    if (okl_search(term->factor, is_counter, lane) &&
-        (term->coefficient != 1 || !is_counter(okl_before_widening(term->factor), lane)))
+    if (okl_mentions(term->factor, lane) &&
+        (term->coefficient != 1 || !okl_is_variable(okl_before_widening(term->factor), lane)))
       return false;
   return true;
 }
@@ -146,9 +144,9 @@ static bool has_lanes_of(const okl_node *writer, const okl_node *reader) {
 }
 
 static bool may_recompute(const recomputation *state, const definition *given, const place *at) {
-  for (int axis = 0; axis < AXES; ++axis) {
+  for (int axis = 0; axis < OKL_AXES; ++axis) {
     const okl_node *loop = at->loops[axis];
-    if (okl_search(given->value, is_counter, state->counters[axis]) &&
+    if (okl_mentions(given->value, state->counters[axis]) &&
         !(loop && okl_same_type(loop->loop->counter->type, state->counters[axis]->type)))
       return false;
     if (given->needs_conditions && !has_lanes_of(given->where.loops[axis], loop)) return false;
@@ -165,7 +163,7 @@ static void rewrite_read(recomputation *state, const place *at, okl_node *read) 
     okl_map_put(&unit->arena, &state->early_reads, read->symbol, read);
   } else if (may_recompute(state, given, at)) {
     okl_map counters = {0};
-    for (int axis = 0; axis < AXES; ++axis)
+    for (int axis = 0; axis < OKL_AXES; ++axis)
       if (at->loops[axis])
         okl_map_put(&unit->arena, &counters, state->counters[axis], at->loops[axis]->loop->counter);
     okl_replace(read, okl_clone(unit, given->value));

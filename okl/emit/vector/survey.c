@@ -54,11 +54,7 @@ static const char *obstacle_at(const okl_node *node, const okl_node *parent, con
   case OKL_NODE_MEMBER: return node->member->is_bit_field ? "it uses a bit-field" : NULL;
   case OKL_NODE_DECLARE:
     return okl_size_of(node->symbol->type) ? NULL : "it declares an array of run-time size";
-  case OKL_NODE_CALL: {
-    const okl_node *callee = node->first_child;
-    bool direct = callee->kind == OKL_NODE_VARIABLE && callee->symbol->storage == OKL_STORAGE_FUNCTION;
-    return direct ? NULL : "it calls through a pointer";
-  }
+  case OKL_NODE_CALL: return okl_callee_of(node) ? NULL : "it calls through a pointer";
   case OKL_NODE_CASE:
   case OKL_NODE_DEFAULT:
     return grandparent && grandparent->kind == OKL_NODE_SWITCH ? NULL

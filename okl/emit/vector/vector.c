@@ -86,15 +86,11 @@ static void plan_loop(okl_vectorizer *vectorizer, okl_node *loop, ir_setting whe
   okl_map_put(&unit->arena, &vectorizer->loops, start, planned);
 }
 
-static bool is_counter(const okl_node *node, const void *loop) {
-  return okl_is_variable(node, ((const okl_node *)loop)->loop->counter);
-}
-
 /* Whether the body of `loop` is one @inner loop that is equally long each time. */
 static bool holds_rectangle(const okl_node *loop) {
   okl_node *only = okl_loop_body(loop)->first_child;
   return only && !only->next && only->kind == OKL_NODE_INNER &&
-         !okl_search(only->first_child, is_counter, loop);
+         !okl_mentions(only->first_child, loop->loop->counter);
 }
 
 static bool is_one_inner(const okl_node *statement) {
@@ -132,7 +128,7 @@ static void plan_statement(okl_vectorizer *vectorizer, okl_node *node, ir_settin
       return;
     }
     where = enter_inner(vectorizer, node, where);
-  } else if (node->kind == OKL_NODE_FOR || node->kind == OKL_NODE_DO) {
+  } else if (okl_is_plain_loop(node)) {
     okl_counted_loop counted;
     bool is_counted = node->kind == OKL_NODE_FOR && okl_count_loop(&vectorizer->survey, node, &counted);
     if (is_counted) bound_symbol(vectorizer, counted.index, counted.low, counted.high);
