@@ -158,6 +158,7 @@ compiler_sources = files(
   'passes/collectives/collectives.c',
   'passes/collectives/exchange.c',
   'passes/contract.c',
+  'passes/copies.c',
   'passes/effects.c',
   'passes/exclusives.c',
   'passes/exits.c',

@@ -3,7 +3,7 @@
 
 #include "okl/passes/host.h"
 #include "okl/passes/linear.h"
-#include "okl/passes/rewrite.h"
+#include "okl/tree/build.h"
 
 /* Limits on the work for one count, which keep the pass linear. */
 enum { MAX_INLINED_NODES = 256, MAX_SUBSTITUTIONS = 64, MAX_COMPARED = 64 };

@@ -51,6 +51,8 @@ static inline bool okl_is_written_in_region(const okl_flow_variable *variable) {
   return variable->last_write_depth > variable->depth;
 }
 
+/* ---- copies.c ---- */
+
 /* Gives `region` a LOCAL copy of each variable whose use has `copy` set to a new symbol. A copy that may be
  * read before it is assigned starts from the variable, or from what `sources` maps the variable to. */
 void okl_copy_variables(okl_unit *unit, okl_region *region, const okl_map *sources);

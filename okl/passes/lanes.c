@@ -2,8 +2,6 @@
  * by control, and floods it from the lanes' counters. */
 #include "okl/passes/lanes.h"
 
-#include "okl/passes/rewrite.h"
-
 /* Past this many, conditions are no longer told apart by whether they enclose a declaration. */
 enum { MAX_CONDITIONS = 16 };
 

@@ -1,7 +1,7 @@
 /* Gives host code the sizes of the @shared arrays that only a launch knows, and lays those arrays out. */
 #include "okl/passes/extents.h"
 #include "okl/passes/linear.h"
-#include "okl/passes/rewrite.h"
+#include "okl/tree/statements.h"
 
 enum { CACHE_LINE = 64 };
 

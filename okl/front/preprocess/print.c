@@ -1,6 +1,8 @@
 /* Prints preprocessed tokens as OKL that stands alone. Each token keeps its file and line, and where macros
  * leave room its column. A line starts only where one did, since the parser looks at that. */
-#include "okl/front/preprocess/preprocessor.h"
+#include "okl/front/token.h"
+
+#include <string.h>
 
 enum { MOST_BLANK_LINES = 8, MOST_SPLICES = 64, LAST_ALIGNED_COLUMN = 120 };
 
