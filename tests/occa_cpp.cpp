@@ -278,6 +278,22 @@ Test(occa_cpp, complex_numbers_are_arguments_and_entries) {
   expect(sum == std::complex<double>(8, 12) && okl_memory_dtype(y.okl()) == OKL_COMPLEX_DOUBLE);
 }
 
+Test(occa_cpp, vectors_have_arithmetic_and_are_arguments) {
+  occa::float3 a(3, 0, 4), b = -2 * normalize(a) + occa::float3(0, 1) / 0.5;
+  b *= 5;
+  expect(length(a) == 5 && dot(a, b) == -50 && cross(occa::int3(0, 1), occa::int3(1)).z == 1);
+  occa::kernel add =
+      occa::buildKernelFromString("@kernel void run(float3 a, float4 b, float *y) {"
+                                  "  for (int i = 0; i < 1; ++i; @tile(1, @outer, @inner)) *y = a.z + b.y; }",
+                                  "run");
+  occa::memory y = occa::malloc<float>(1);
+  float sum = 0;
+  add(a, clamp(b, 0, 7), y);
+  y.copyTo(&sum);
+  expect(sum == 11);
+  expect_throw("it takes a value of 12 bytes", add(occa::float2(), b, y));
+}
+
 Test(occa_cpp, dtypes_are_values_named_as_in_c) {
   namespace dtype = occa::dtype;
   expect(dtype::get<range>() == dtype::none && dtype::get<const double *>() == dtype::double_);

@@ -2,7 +2,7 @@
 #ifndef OCCA_CPP_DTYPE_HPP
 #define OCCA_CPP_DTYPE_HPP
 
-#include "base.hpp"
+#include "vectors.hpp"
 
 #include <algorithm>
 
@@ -58,17 +58,6 @@ private:
   const char *name_ = "";
   okl_dtype scalar_ = OKL_BYTE;
   int bytes_ = 0, alignment_ = 1, fields_end_ = 0;
-};
-
-// The host's side of OKL's vector types.
-template <class T> struct type2 {
-  T x, y;
-  constexpr type2(T first = 0, T second = 0) : x(first), y(second) {}
-};
-template <class T> struct type4 {
-  T x, y, z, w;
-  constexpr type4(T first = 0, T second = 0, T third = 0, T fourth = 0)
-      : x(first), y(second), z(third), w(fourth) {}
 };
 
 namespace dtype {

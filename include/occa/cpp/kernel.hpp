@@ -204,7 +204,26 @@ private:
 
   void launch(int count, const okl_argument *arguments) const {
     const detail::kernel_state &own = state();
-    detail::check(okl_launch_array_on(nullptr, own.size ? &*own.size : nullptr, okl(), count, arguments));
+    const okl_launch_size *size = own.size ? &*own.size : nullptr;
+    okl_status status = okl_launch_array_on(nullptr, size, okl(), count, arguments);
+    if (status == OKL_ERROR_ARGUMENT) status = launch_unpadded(size, count, arguments);
+    detail::check(status);
+  }
+
+  // The host's float3 has a fourth member, and the kernel's has none. Only a refused launch pays to see that.
+  __attribute__((cold)) okl_status launch_unpadded(const okl_launch_size *size, int count,
+                                                   const okl_argument *arguments) const {
+    std::vector<okl_argument> cut(arguments, arguments + count);
+    bool is_changed = false;
+    for (int i = 0; i < std::min(count, okl_kernel_parameter_count(okl())); ++i) {
+      okl_parameter_info to;
+      if (cut[i].kind != OKL_ARGUMENT_BYTES || okl_kernel_parameter(okl(), i, &to) != OKL_OK) continue;
+      size_t bytes = okl_dtype_bytes(to.dtype);
+      if (to.is_memory || okl_dtype_count(to.dtype) != 3 || cut[i].bytes != bytes / 3 * 4) continue;
+      cut[i].bytes = static_cast<uint32_t>(bytes);
+      is_changed = true;
+    }
+    return is_changed ? okl_launch_array_on(nullptr, size, okl(), count, cut.data()) : OKL_ERROR_ARGUMENT;
   }
 };
 
