@@ -8,10 +8,12 @@ from okl._creation import astype, empty, eye
 from okl._errors import ArgumentError
 from okl._linear_algebra import matmul, tensordot, vecdot
 from okl._manipulation import broadcast_shapes, broadcast_to, matrix_transpose
+from okl._matrices import cross, diagonal, matrix_norm, matrix_power, trace, vector_norm
 
 __all__ = [
-    "LU", "gemm", "gemv", "inv", "matmul", "matrix_transpose", "nrm2", "outer", "solve", "solve_banded",
-    "tensordot", "vecdot",
+    "LU", "cross", "diagonal", "gemm", "gemv", "inv", "matmul", "matrix_norm", "matrix_power",
+    "matrix_transpose", "nrm2", "outer", "solve", "solve_banded", "tensordot", "trace", "vecdot",
+    "vector_norm",
 ]  # fmt: skip
 
 

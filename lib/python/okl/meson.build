@@ -30,6 +30,7 @@ package_files = [
   '_manipulation.py',
   '_math.py',
   '_math.pyi',
+  '_matrices.py',
   '_okl.pyi',
   '_searching.py',
   '_sorting.py',
