@@ -11,30 +11,20 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from okl import _dtypes
-from okl._dtypes import COMPLEX, INTEGER, REAL
-from okl._values import (
-    FLOAT,
-    INT,
-    TRUTH,
-    Effect,
-    Group,
-    Refusal,
-    Scalar,
-    Storage,
-    Type,
-    Value,
+from okl._arithmetic import (
     as_scalar,
     check_any_order,
     choose,
     constant,
     convert,
     derive,
-    describe,
     narrow,
     operate,
     repeatable,
     widen,
-)  # fmt: skip
+)
+from okl._dtypes import COMPLEX, INTEGER, REAL
+from okl._values import FLOAT, INT, TRUTH, Effect, Group, Refusal, Scalar, Storage, Type, Value, describe
 
 _COMPLEX_TOO = (
     "acos", "acosh", "asin", "asinh", "atan", "atanh", "cos", "cosh", "exp", "log", "sin", "sinh", "sqrt",

@@ -14,28 +14,10 @@ from collections.abc import Iterator, Sequence
 from types import FunctionType, ModuleType
 from typing import Any
 
-from okl import _calls, _values
+from okl import _arithmetic, _calls
+from okl._arithmetic import OPERATORS, as_integer, as_scalar, capture, constant, convert, derive, operate
 from okl._errors import SourceError
-from okl._values import (
-    INT,
-    OPERATORS,
-    TRUTH,
-    Group,
-    Refusal,
-    Scalar,
-    Static,
-    Storage,
-    Type,
-    Value,
-    as_integer,
-    as_scalar,
-    capture,
-    constant,
-    convert,
-    derive,
-    describe,
-    operate,
-)  # fmt: skip
+from okl._values import INT, TRUTH, Group, Refusal, Scalar, Static, Storage, Type, Value, describe
 
 _MOST_TABLE_ENTRIES = 1 << 16
 
@@ -210,7 +192,9 @@ class ExpressionTranslator(abc.ABC):
         if isinstance(node.op, ast.Invert):
             return operate("^", operand, constant(-1))
         return (
-            _values.negate(operand) if isinstance(node.op, ast.USub) else convert(operand, operand.type | INT)
+            _arithmetic.negate(operand)
+            if isinstance(node.op, ast.USub)
+            else convert(operand, operand.type | INT)
         )
 
     def visit_BoolOp(self, node: ast.BoolOp) -> Value:
@@ -218,7 +202,7 @@ class ExpressionTranslator(abc.ABC):
         result = self.scalar(node.values[0])
         for operand in node.values[1:]:
             if result.constant is None:
-                result = _values.connect(is_and, result, self.scalar(operand))
+                result = _arithmetic.connect(is_and, result, self.scalar(operand))
             elif bool(result.constant) == is_and:  # Otherwise the operand may not even suit these arguments.
                 result = self.scalar(operand)
         return result
@@ -226,9 +210,9 @@ class ExpressionTranslator(abc.ABC):
     def visit_Compare(self, node: ast.Compare) -> Value:
         terms = [self.scalar(each) for each in (node.left, *node.comparators)]
         for middle in terms[1:-1]:
-            _values.repeatable(middle)
+            _arithmetic.repeatable(middle)
         tests = map(operate, map(self.symbol, node.ops), terms, terms[1:])
-        return functools.reduce(functools.partial(_values.connect, True), tests)
+        return functools.reduce(functools.partial(_arithmetic.connect, True), tests)
 
     def visit_IfExp(self, node: ast.IfExp) -> Value:
         test = self.condition(node.test)
@@ -236,7 +220,7 @@ class ExpressionTranslator(abc.ABC):
             return self.value(node.body if test.constant else node.orelse)
         with self.assuming(node.test):
             chosen = self.scalar(node.body)
-        return _values.choose(test, chosen, self.scalar(node.orelse))
+        return _arithmetic.choose(test, chosen, self.scalar(node.orelse))
 
     @contextlib.contextmanager
     def assuming(self, test: ast.expr) -> Iterator[None]:
@@ -319,14 +303,14 @@ class ExpressionTranslator(abc.ABC):
                     raise Refusal(f"the index {index.constant} is out of range for {len(value.items)} items")
                 value = value.items[index.constant]
             else:
-                value = _values.select(
+                value = _arithmetic.select(
                     value if isinstance(value, Storage) else self._make_table(value), index
                 )
         return value
 
     def visit_Subscript(self, node: ast.Subscript) -> Value:
         found = self.place(node)
-        return _values.load(found) if isinstance(found, Storage) and not found.sizes else found
+        return _arithmetic.load(found) if isinstance(found, Storage) and not found.sizes else found
 
     # ---- Calls ----
 

@@ -13,6 +13,7 @@ from types import FunctionType
 from typing import Any, NamedTuple, overload
 
 from okl import _calls, _devices, _dtypes, _okl
+from okl._arithmetic import PRELUDE, access, capture, check_any_order, constant, derive, narrow, widen
 from okl._array import Array
 from okl._creation import borrow
 from okl._devices import Device, DeviceLike, as_device, properties_text
@@ -20,24 +21,9 @@ from okl._dtypes import ArrayType, DType
 from okl._errors import ArgumentError, SourceError
 from okl._expressions import Binding, c_name, report
 from okl._kernels import Kernel, Named, take_stream
-from okl._statements import Line, StatementTranslator
-from okl._values import (
-    PRELUDE,
-    Effect,
-    Refusal,
-    Scalar,
-    Storage,
-    Type,
-    Value,
-    access,
-    capture,
-    check_any_order,
-    constant,
-    derive,
-    describe,
-    narrow,
-    widen,
-)
+from okl._loops import LoopTranslator
+from okl._statements import Line
+from okl._values import Effect, Refusal, Scalar, Storage, Type, Value, describe
 
 __all__ = ["Function", "kernel"]
 
@@ -146,7 +132,7 @@ class Program:
         )
 
 
-class Instance(StatementTranslator):
+class Instance(LoopTranslator):
     """One function, for one list of types. The first in a program is the kernel."""
 
     def __init__(self, program: Program, function: FunctionType, types: tuple[ParameterType, ...]) -> None:

@@ -10,7 +10,8 @@ from okl import _okl
 from okl._array import Array
 from okl._errors import ArgumentError
 from okl._function import Function
-from okl._kernels import Kernel, Named, Staging
+from okl._kernels import Kernel, Named
+from okl._staging import Staging
 
 __all__ = ["Graph"]
 

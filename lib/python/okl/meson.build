@@ -10,6 +10,7 @@ python.extension_module('_okl', extension_sources,
 
 package_files = [
   '__init__.py',
+  '_arithmetic.py',
   '_array.py',
   '_calls.py',
   '_creation.py',
@@ -27,6 +28,7 @@ package_files = [
   '_language.py',
   '_linear_algebra.py',
   '_lookahead.py',
+  '_loops.py',
   '_manipulation.py',
   '_math.py',
   '_math.pyi',
@@ -34,6 +36,7 @@ package_files = [
   '_okl.pyi',
   '_searching.py',
   '_sorting.py',
+  '_staging.py',
   '_statements.py',
   '_statistics.py',
   '_values.py',
