@@ -5,7 +5,8 @@ if python_option.disabled()
 endif
 python_headers = python.dependency(required: python_option)
 has_python = python.language_version().version_compare('>= 3.11') and python_headers.found()
-has_python = has_python and cc.has_header('Python.h', dependencies: python_headers)
+# Not cc.has_header, whose answer Meson keeps after the headers have been installed.
+has_python = has_python and fs.exists(python.get_variable('INCLUDEPY') / 'Python.h')
 if python_option.require(has_python, error_message: 'Python 3.11 or later is needed, with its headers').allowed()
   extension_sources = files(
     'array.c',
