@@ -4,6 +4,7 @@ project('okl', 'c',
   default_options: [
     'c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'buildtype=release', 'libdir=lib',
     'pkgconfig.relocatable=true',
+    'werror=false', # Or a parent project's would apply.
   ],
 )
 

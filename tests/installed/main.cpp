@@ -1,4 +1,4 @@
-// A program for OCCA 1.x, which .ci/run builds against the prefix share/occa-1 of an installed tree.
+// A program for OCCA 1.x, which scripts/test-release builds against an installed tree's share/occa-1.
 #include <occa.hpp>
 
 int main() try {
