@@ -42,10 +42,10 @@ Test(fortran_module, an_error_in_a_body_shows_its_text_and_the_place_of_the_call
   const char *printed = run(1, "tests/fortran_module_program", "Serial body");
   expect_contains(printed, "parallel_for: body:1:9: error:");
   expect_contains(printed, "int k = unknown;");
-#if __has_include(<backtrace.h>)
+  if (access(built_file("lib/fortran/okl/backtrace.h"), F_OK) != 0)
+    cr_skip_test("the build has no libbacktrace");
   const char *file = strstr(printed, "fortran_module_program.f90:");
   cr_expect(file && file < strstr(printed, ": parallel_for:"), "%s", printed);
-#endif
 }
 
 Test(fortran_module, the_examples_run) {

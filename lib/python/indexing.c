@@ -1,6 +1,6 @@
 /* Basic indexing of okl.Array, by integers, slices, None and `...`. Other keys go to okl/_indexing.py.
  *
- * A time step takes the same slices again and again, and making them was most of a small stencil's cost. A
+ * A time step takes the same slices again and again, and making them is a third of a small stencil's cost. A
  * view of a stored array never changes, so each such array keeps its recent ones. */
 #include "lib/python/binding.h"
 
