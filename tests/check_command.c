@@ -64,7 +64,7 @@ Test(check_command, standard_input_has_a_name_and_warnings_can_be_errors) {
 
 Test(check_command, bad_options_are_named) {
   expect_contains(check(1, ""), "no file is given");
-  expect_contains(check(1, "-m Metal good.okl"), "unknown mode 'Metal'");
+  expect_contains(check(1, "-m Vulkan good.okl"), "unknown mode 'Vulkan'");
   expect_contains(check(1, "--format xml good.okl"), "text, gnu or json, not 'xml'");
   expect_contains(check(0, "--help"), "--stdin-name");
 }

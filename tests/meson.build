@@ -79,6 +79,7 @@ topics = [
   'memory',
   'math',
   'messages',
+  'metal',
   'names',
   'native_kernels',
   'occa_c',

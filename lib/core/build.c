@@ -134,9 +134,10 @@ static okl_status run_steps(okl_build *build, okl_build_finisher *finish, void *
   if (status == OKL_OK) status = okl_read_request(build);
   if (status == OKL_OK && build->order.stops_at_request) return finish(build, out);
   if (status == OKL_OK) status = okl_read_source(build);
-  if (status == OKL_OK) status = build->order.mode->backend->choose_target(build);
+  const okl_backend *backend = build->order.mode->backend;
+  if (status == OKL_OK && backend) status = backend->choose_target(build);
   if (status == OKL_OK && !build->is_native) status = okl_translate_source(build);
-  if (status == OKL_OK && !build->order.is_listing) status = build->order.mode->backend->write_recipe(build);
+  if (status == OKL_OK && !build->order.is_listing) status = backend->write_recipe(build);
   return status == OKL_OK ? finish(build, out) : status;
 }
 

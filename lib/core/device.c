@@ -36,11 +36,20 @@ static const char *list_modes(bool only_present, char list[MODE_LIST_BYTES]) {
   return list;
 }
 
-okl_status okl_find_mode(const char *name, const okl_mode_entry **out) {
-  if ((*out = mode_named(name))) return OKL_OK;
+okl_status okl_find_language(const char *name, const okl_mode_entry **out) {
+  static const okl_mode_entry metal = {"Metal", OKL_MODE_METAL, NULL};
+  if ((*out = name && strcasecmp(name, metal.name) == 0 ? &metal : mode_named(name))) return OKL_OK;
   char list[MODE_LIST_BYTES];
-  return okl_fail(OKL_ERROR_DEVICE, "unknown mode '%s'; the modes are %s", name ? name : "",
-                  list_modes(false, list));
+  return okl_fail(OKL_ERROR_DEVICE, "unknown mode '%s'; the modes are %s, and %s for translation only",
+                  name ? name : "", list_modes(false, list), metal.name);
+}
+
+okl_status okl_find_mode(const char *name, const okl_mode_entry **out) {
+  okl_status status = okl_find_language(name, out);
+  if (!*out || (*out)->backend) return status;
+  return okl_fail(OKL_ERROR_DEVICE,
+                  "the mode %s has no back end, so it runs nothing; 'occa-translate -m %s' writes its source",
+                  (*out)->name, (*out)->name);
 }
 
 const char *okl_mode_at(int index) { return index >= 0 && index < MODE_COUNT ? modes[index].name : NULL; }

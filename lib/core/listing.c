@@ -29,7 +29,7 @@ okl_status okl_listing_new(const char *mode, okl_input input, const char *name, 
   if (out) *out = NULL;
   if (!out || (!input.path && !input.text)) return okl_fail_null("the input or out");
   okl_order order = {.is_listing = true, .input = input, .name = name, .properties = properties};
-  okl_status status = okl_find_mode(mode ? mode : "Serial", &order.mode);
+  okl_status status = okl_find_language(mode ? mode : "Serial", &order.mode);
   return status == OKL_OK ? okl_run_build(order, make_listing, out) : status;
 }
 

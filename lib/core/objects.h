@@ -16,6 +16,8 @@ typedef struct okl_mode_entry {
 
 /* Finds a mode by its name in any case, or fails with the list of known ones. */
 okl_status okl_find_mode(const char *name, const okl_mode_entry **out);
+/* The same for a listing, whose mode need have no back end. */
+okl_status okl_find_language(const char *name, const okl_mode_entry **out);
 
 struct okl_device {
   const okl_mode_entry *mode;

@@ -11,6 +11,7 @@ typedef struct okl_syntax {
   /* It is C++ with none of GCC's extensions. No compound literal may then be used as an lvalue. */
   bool is_cplusplus;
   const char *spaces[4]; /* Its qualifiers, if any, for OKL_IN_GLOBAL and the three after it: "__global ". */
+  const char *infinity, *not_a_number; /* Its names for these floats, if it has any. */
 } okl_syntax;
 
 typedef struct okl_print_hooks {

@@ -34,7 +34,10 @@ static const char *real_text(okl_printer *printer, double value, bool single) {
   okl_text text = {.arena = &printer->unit->arena};
   const char *suffix = single ? "f" : "";
   if (signbit(value)) okl_text_put(&text, "(-");
-  if (!isfinite(value) && printer->hooks->syntax.is_cplusplus) { /* NVRTC has neither built-in below. */
+  const okl_syntax *syntax = &printer->hooks->syntax;
+  if (!isfinite(value) && syntax->infinity) {
+    okl_text_put(&text, isnan(value) ? syntax->not_a_number : syntax->infinity);
+  } else if (!isfinite(value) && syntax->is_cplusplus) { /* NVRTC has neither built-in below. */
     if (single) okl_text_format(&text, "__builtin_bit_cast(float, 0x7f%c00000)", isnan(value) ? 'c' : '8');
     else okl_text_format(&text, "__builtin_bit_cast(double, 0x7ff%c000000000000)", isnan(value) ? '8' : '0');
   } else if (isnan(value)) {

@@ -1,7 +1,7 @@
 /* Lowers @atomic and the atomic built-ins. An update becomes a call; a critical section becomes a loop around
  * one lock in global memory, which every update then takes too. */
 #include "okl/passes/atomics.h"
-#include "okl/emit/gpu/statements.h"
+#include "okl/emit/gpu/jumps.h"
 #include "okl/emit/gpu/target.h"
 
 #include <string.h>
@@ -234,6 +234,11 @@ static okl_node *call_with_lock(lowering *state, const okl_builtin *builtin, okl
 static void lower_section(lowering *state, okl_node *atomic) {
   okl_unit *unit = state->gpu->unit;
   okl_location at = atomic->location;
+  if (!state->gpu->dialect->fence)
+    okl_error(
+        unit, at,
+        "%s has no critical sections; give each update its own @atomic, as in 'x += v' or 'x = max(x, v)'",
+        state->gpu->dialect->name);
   section jumps = {.unit = unit};
   okl_visit_exits(unit, atomic->first_child, defer_jump, &jumps);
   okl_node *start =

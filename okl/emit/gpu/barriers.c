@@ -1,7 +1,7 @@
 /* Places barriers. Each statement is summarised by the accesses that it may make before its first barrier and
  * after its last. A barrier goes, as late as it can, wherever two lanes could otherwise meet. */
 #include "okl/emit/gpu/footprints.h"
-#include "okl/emit/gpu/statements.h"
+#include "okl/emit/gpu/jumps.h"
 
 /* Past this many in one set, accesses are told apart only by their regions. That keeps the time linear. */
 enum { MOST_FOOTPRINTS = 32 };

@@ -17,6 +17,14 @@ static const char *library_name(okl_printer *printer, const char *name, okl_scal
   return okl_spell(printer->unit, scalar == OKL_F32 ? dialect->float_math : dialect->double_math, name);
 }
 
+static const char *math_name(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar) {
+  const char *accurate = okl_dialect_of(printer)->accurate_math;
+  bool may_be_approximate = builtin->kind == OKL_BUILTIN_SQRT || !okl_is_exact_builtin(builtin);
+  if (accurate && may_be_approximate && !printer->unit->request->fast_math)
+    return okl_spell(printer->unit, accurate, builtin->name);
+  return library_name(printer, builtin->name, scalar);
+}
+
 static const char *shuffle_name(okl_printer *printer) {
   const okl_dialect *dialect = okl_dialect_of(printer);
   const char *name = okl_group_shuffle.name;
@@ -55,7 +63,7 @@ const char *okl_gpu_builtin_name(okl_printer *printer, const okl_builtin *builti
   case OKL_BUILTIN_CLASSIFY: break;
   case OKL_BUILTIN_PRINTF: return gpu->dialect->printf_name;
   case OKL_BUILTIN_VENDOR: return builtin->name;
-  default: return library_name(printer, builtin->name, scalar);
+  default: return math_name(printer, builtin, scalar);
   }
   return okl_own_builtin_name(printer, builtin, scalar, gpu->dialect->helper, gpu->dialect->classify);
 }

@@ -1,7 +1,7 @@
 /* Between @inner levels, a barrier may lie under conditions on which lanes disagree. All lanes then walk
  * through all of that code. Each keeps the number of the place that it is waiting for, or 0 while it runs:
  * a branch or a jump only sets that number, and every other statement is skipped unless it is 0. */
-#include "okl/emit/gpu/statements.h"
+#include "okl/emit/gpu/jumps.h"
 #include "okl/emit/gpu/target.h"
 
 typedef struct label {

@@ -7,7 +7,8 @@ const okl_dialect *okl_dialect_for(okl_mode mode) {
   static const okl_dialect *const dialects[OKL_MODE_COUNT] = {[OKL_MODE_CUDA] = &okl_cuda_dialect,
                                                               [OKL_MODE_HIP] = &okl_hip_dialect,
                                                               [OKL_MODE_OPENCL] = &okl_opencl_dialect,
-                                                              [OKL_MODE_SYCL] = &okl_sycl_dialect};
+                                                              [OKL_MODE_SYCL] = &okl_sycl_dialect,
+                                                              [OKL_MODE_METAL] = &okl_metal_dialect};
   return dialects[mode];
 }
 
@@ -21,9 +22,11 @@ static bool has_word(const char *list, const char *name, size_t length) {
   return false;
 }
 
+bool okl_has_word(const char *words, const char *name) { return has_word(words, name, strlen(name)); }
+
 static bool is_vector_name(const char *name) {
   size_t stem = strcspn(name, "0123456789");
-  return name[stem] && has_word(" 2 3 4 8 16 ", name + stem, strlen(name + stem)) &&
+  return name[stem] && okl_has_word(" 2 3 4 8 16 ", name + stem) &&
          has_word(" bool char uchar short ushort int uint long ulong half float double ", name, stem);
 }
 
@@ -34,8 +37,7 @@ static bool looks_like_macro(const char *name) {
 }
 
 bool okl_dialect_reserves(const okl_dialect *dialect, const char *name) {
-  return has_word(dialect->reserved_words, name, strlen(name)) ||
-         has_word(dialect->reserved_prefixes, name, 0) ||
+  return okl_has_word(dialect->reserved_words, name) || has_word(dialect->reserved_prefixes, name, 0) ||
          (dialect->reserves_vectors && is_vector_name(name)) ||
          (dialect->reserves_capitals && looks_like_macro(name));
 }

@@ -18,12 +18,15 @@ typedef enum okl_instruction {
   OKL_NO_INSTRUCTION
 } okl_instruction;
 
-/* The atomics on words of one width. */
+/* The memories in which there is an instruction for a sum of reals. */
+typedef enum okl_real_sums { OKL_SUMS_NO_REALS, OKL_SUMS_REALS_IN_GLOBAL, OKL_SUMS_REALS } okl_real_sums;
+
+/* The atomics on words of one width. All zeros if there are none. */
 typedef struct okl_atomic_words {
   const char *unsigned_type, *signed_type;
   /* The old value of the word at `$1`, which they update with `$2`; a comparison, only if that was `$3`. */
   const char *updates[OKL_NO_INSTRUCTION];
-  bool adds_reals;
+  okl_real_sums real_sums;
   const char *to_real, *to_bits; /* Functions that reinterpret. */
   const char *preamble;          /* What the source needs before it uses them, or NULL. */
 } okl_atomic_words;
@@ -41,15 +44,20 @@ typedef struct okl_gpu_parameter {
 /* What surrounds the code of one lane. */
 typedef struct okl_entry_frame {
   const char *symbol, *attributes;
+  okl_location location;
   OKL_LIST(okl_gpu_parameter) parameters;
   bool has_dynamic_shared; /* The code refers to `okl_shared`, which the frame must declare. */
 } okl_entry_frame;
 
 typedef struct okl_dialect {
   const char *name;
-  okl_syntax syntax; /* If it has address spaces, they are inferred. */
+  okl_syntax syntax;        /* If it has address spaces, they are inferred. */
+  bool names_private_space; /* No pointer may leave its address space out. */
   struct {
-    bool recursion, function_pointers, bit_fields;
+    bool recursion, function_pointers, bit_fields, doubles, gotos;
+    bool negative_remainders; /* `%` is undefined for a negative operand. */
+    /* NULL; or words, as below. It then also lacks the vendors' built-ins that `calls` does not replace. */
+    const char *builtins;
   } lacks;
   const char *header;         /* For source that people build themselves. */
   const char *no_contraction; /* Left out under fast math. */
@@ -76,13 +84,14 @@ typedef struct okl_dialect {
   const char *block_id[3], *lane_id[3], *lane_count[3];
   const char *assume;                 /* That `$1` holds; or NULL. */
   const char *barrier, *full_barrier; /* The second orders global memory too. */
-  const char *fence;                  /* Lines that order a lane's accesses as other blocks see them. */
+  const char *fence;                  /* Lines that order a lane's accesses for other blocks; or NULL. */
   /* The word `$1` of lane `$2` in the caller's group of 32, of which `$3` or all take part; or NULL. */
   const char *shuffle;
 
   const char *float_math, *double_math; /* The library's function `$1`. */
-  const char *classify;                 /* What goes before isnan and its kin. */
-  const char *integer_abs;              /* For the type `$1`; NULL to use our own. */
+  const char *accurate_math; /* The same, if those are approximate unless asked not to be; else NULL. */
+  const char *classify;      /* What goes before isnan and its kin. */
+  const char *integer_abs;   /* For the type `$1`; NULL to use our own. */
   const char *printf_name;
   const okl_substitute *calls; /* Patterns that replace calls of vendors' built-ins. */
   /* Bodies for the math that the library lacks, or has in another form. The parameters are `a`, `b` and `c`,
@@ -101,12 +110,15 @@ typedef struct okl_dialect {
   bool reserves_capitals; /* Its headers define more macros than we could list. */
 } okl_dialect;
 
-extern const okl_dialect okl_cuda_dialect, okl_hip_dialect, okl_opencl_dialect, okl_sycl_dialect;
+extern const okl_dialect okl_cuda_dialect, okl_hip_dialect, okl_opencl_dialect, okl_sycl_dialect,
+    okl_metal_dialect;
 
 /* NULL for a CPU's mode. */
 const okl_dialect *okl_dialect_for(okl_mode mode);
 
 static inline bool okl_has_address_spaces(const okl_dialect *dialect) { return dialect->syntax.spaces[0]; }
+/* Whether `words`, each with a space on both sides, has `name`. */
+bool okl_has_word(const char *words, const char *name);
 /* Whether a user's name must change. */
 bool okl_dialect_reserves(const okl_dialect *dialect, const char *name);
 /* The text for `name`, or NULL. `list` may be NULL. */

@@ -228,7 +228,9 @@ void okl_print_gpu_entry(okl_printer *printer, const okl_gpu_nest *nest) {
   entry_printer e = {.printer = printer, .unit = printer->unit, .dialect = gpu->dialect, .nest = nest};
   gpu->current = nest;
   int scope = okl_open_scope(printer);
-  e.frame = (okl_entry_frame){.symbol = nest->nest->entry->symbol, .attributes = attributes(&e)};
+  e.frame = (okl_entry_frame){.symbol = nest->nest->entry->symbol,
+                              .attributes = attributes(&e),
+                              .location = nest->nest->root->location};
   take_parameters(&e);
   measure_shared(&e);
   okl_text_put(&printer->out, "\n");

@@ -59,8 +59,10 @@ static void add_nest(okl_gpu *gpu, const okl_lowered_kernel *kernel, okl_nest *n
 static void lower(okl_gpu *gpu) {
   okl_unit *unit = gpu->unit;
   okl_survey_device_code(gpu);
+  okl_check_limits(gpu);
   if (unit->error_count) return;
   okl_lower_gpu_atomics(gpu);
+  if (unit->error_count) return;
   okl_each (nest, &gpu->nests) {
     okl_walk((*nest)->nest->block, hoist_shared, &(hoisting){unit, *nest});
     okl_run_effects_once(gpu, *nest);
@@ -68,6 +70,8 @@ static void lower(okl_gpu *gpu) {
     okl_distribute_lanes(gpu, *nest);
     okl_lower_gpu_folds(gpu, *nest);
   }
+  if (gpu->dialect->lacks.gotos) okl_for_each_body(gpu, okl_remove_gotos);
+  if (gpu->dialect->syntax.is_cplusplus) okl_make_cplusplus(gpu);
   if (okl_has_address_spaces(gpu->dialect)) okl_infer_address_spaces(gpu);
   okl_make_portable(gpu);
 }

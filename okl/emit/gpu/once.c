@@ -1,7 +1,7 @@
 /* Every lane runs the code outside the innermost @inner loops. That is harmless for what only reads memory or
  * sets variables. Any other statement goes to the first lane, which passes on the variables that it sets. */
+#include "okl/emit/gpu/jumps.h"
 #include "okl/emit/gpu/regions.h"
-#include "okl/emit/gpu/statements.h"
 #include "okl/passes/linear.h"
 
 const okl_loop_attributes okl_first_lane_only = {0};

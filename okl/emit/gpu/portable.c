@@ -1,10 +1,8 @@
-/* Rewrites what is good C but not good C++, or not good OpenCL C. */
-#include "okl/emit/gpu/regions.h"
-#include "okl/emit/gpu/statements.h"
+/* Rewrites the expressions that a GPU's language lacks, or gives another meaning. */
+#include "okl/emit/gpu/target.h"
+#include "okl/passes/rewrite.h"
 
 #include <string.h>
-
-enum { LONGEST_GAP = 65536 };
 
 typedef struct rewriter {
   okl_gpu *gpu;
@@ -12,6 +10,11 @@ typedef struct rewriter {
   bool in_constant;
   okl_sequence temporaries; /* For the top of the function. */
 } rewriter;
+
+void okl_force_cast(okl_unit *unit, okl_node *value, const okl_type *type) {
+  okl_replace(value, okl_node_new(unit, OKL_NODE_CAST, okl_unqualified(unit, type), value->location,
+                                  okl_detach(unit, value)));
+}
 
 /* ---- Every dialect ---- */
 
@@ -67,67 +70,49 @@ static void give_storage(rewriter *state, okl_node *lvalue) {
   okl_replace(lvalue, object);
 }
 
-/* ---- C++ ---- */
+/* ---- Remainders ---- */
 
-static const okl_type *without(okl_unit *unit, const okl_type *type, unsigned qualifiers) {
-  return okl_qualified(unit, okl_unqualified(unit, type), okl_element_type(type)->qualifiers & ~qualifiers);
+static const okl_supplied_builtin signed_remainder = {
+    .builtin = {"okl_remainder", OKL_BUILTIN_VENDOR, ""},
+    .definition = "\ntemplate <class A, class B> static constexpr auto okl_remainder(A a, B b) { return a - "
+                  "a / b * b; }\n"};
+
+static okl_node *call_remainder(okl_unit *unit, okl_node *left, okl_node *right) {
+  okl_node *call = okl_make_builtin(unit, &signed_remainder.builtin, left->type, left->location, left, right);
+  call->flags = OKL_SUPPLIED;
+  return call;
 }
 
-static okl_node *cast_to(okl_unit *unit, const okl_type *type, okl_node *operand) {
-  return okl_node_new(unit, OKL_NODE_CAST, type, operand->location, operand);
-}
-
-/* A string cannot fill an array that has no room for its NUL. */
-static void spell_out_string(okl_unit *unit, okl_node *string, const okl_type *array) {
-  if (string->kind != OKL_NODE_STRING || array->kind != OKL_TYPE_ARRAY ||
-      strnlen(string->string, (size_t)string->type->length) < (size_t)array->length)
-    return;
-  okl_sequence letters = {0};
-  for (int64_t i = 0; i < array->length; ++i)
-    okl_append(&letters, okl_make_integer(unit, array->base->scalar, string->string[i], string->location));
-  okl_node *list = okl_node_new(unit, OKL_NODE_INITIALIZER, array, string->location, NULL);
-  list->first_child = letters.first;
-  okl_replace(string, list);
-}
-
-/* A volatile struct cannot be copied. */
-static void drop_volatile(okl_unit *unit, okl_node *node) {
-  if (!node->type || node->type->kind != OKL_TYPE_RECORD || !(node->type->qualifiers & OKL_VOLATILE)) return;
-  const okl_type *plain = okl_pointer_to(unit, without(unit, node->type, OKL_VOLATILE));
-  okl_replace(
-      node, okl_make_dereference(unit, cast_to(unit, plain, okl_make_address(unit, okl_detach(unit, node)))));
-}
-
-/* The printer must spell out each element that is skipped, and NVRTC takes minutes over a million. */
-static void check_gap(const rewriter *state, const okl_node *gap, const okl_node *initializer) {
-  if (gap->kind == OKL_NODE_GAP && gap->next && gap->value.i > LONGEST_GAP)
-    okl_error(state->unit, initializer->location,
-              "in %s, an initialiser cannot skip more than %d elements; assign the later ones instead",
-              state->gpu->dialect->name, LONGEST_GAP);
-}
-
-static bool is_step_of_bool(const okl_node *node) {
-  return node->kind == OKL_NODE_UPDATE && node->type->kind == OKL_TYPE_SCALAR &&
-         node->type->scalar == OKL_BOOL;
-}
-
-static void rewrite_for_cplusplus(rewriter *state, okl_node *node) {
+/* Makes a store's target fit to be named twice. Returns what must be evaluated first, or NULL. */
+static okl_node *settle_target(rewriter *state, okl_node *target) {
   okl_unit *unit = state->unit;
-  okl_node *first = node->first_child;
-  okl_node_kind kind = node->kind;
-  if (kind == OKL_NODE_DECLARE && !first && node->symbol->storage != OKL_STORAGE_CONSTANT)
-    node->symbol->type = without(unit, node->symbol->type, OKL_CONST);
-  if (!first) return;
-  if (kind == OKL_NODE_DECLARE) spell_out_string(unit, first, node->symbol->type);
-  if (kind == OKL_NODE_INITIALIZER)
-    okl_each_child (element, node) {
-      check_gap(state, element, node);
-      spell_out_string(unit, element, element->type);
-    }
-  if (kind == OKL_NODE_EXPRESSION && is_step_of_bool(first)) first->flags &= ~(unsigned)OKL_POSTFIX;
-  if (is_step_of_bool(node)) node->flags &= ~(unsigned)OKL_PREFIX;
-  if (kind != OKL_NODE_MEMBER && kind != OKL_NODE_ADDRESS)
-    okl_each_child (operand, node) drop_volatile(unit, operand);
+  while (target->kind == OKL_NODE_MEMBER) target = target->first_child;
+  if (!okl_has_side_effects(target)) return NULL;
+  okl_node *first = NULL;
+  okl_each_child (part, target) { /* A pointer, and perhaps an index. */
+    okl_symbol *kept = okl_symbol_new(unit, "part", okl_unqualified(unit, part->type), part->location);
+    okl_append(&state->temporaries, okl_make_declaration(unit, kept, NULL));
+    okl_node *store = okl_make_assignment(unit, okl_value_of_symbol(unit, kept), okl_detach(unit, part));
+    first = okl_make_comma(unit, first, store->first_child);
+    okl_replace(part, okl_value_of_symbol(unit, kept));
+  }
+  return first;
+}
+
+static void replace_remainder(rewriter *state, okl_node *node) {
+  okl_unit *unit = state->unit;
+  if ((node->kind != OKL_NODE_BINARY && node->kind != OKL_NODE_UPDATE) || node->op != OKL_REMAINDER) return;
+  okl_node *left = okl_detach(unit, node->first_child), *right = node->first_child->next;
+  if (!okl_is_signed(right->type->scalar)) return;
+  if (node->kind == OKL_NODE_BINARY) {
+    okl_replace(node, call_remainder(unit, left, right));
+    return;
+  }
+  okl_node *first = settle_target(state, left);
+  okl_node *value =
+      call_remainder(unit, okl_make_cast(unit, node->operation_type, okl_clone(unit, left)), right);
+  okl_node *store = okl_make_assignment(unit, left, okl_make_cast(unit, node->type, value));
+  okl_replace(node, okl_make_comma(unit, first, store->first_child));
 }
 
 /* ---- OpenCL C ---- */
@@ -147,80 +132,7 @@ static void rewrite_for_opencl(okl_unit *unit, okl_node *node) {
   if (node->kind == OKL_NODE_CONDITIONAL ||
       (node->kind == OKL_NODE_BINARY && okl_is_pointer_type(first->next->type)))
     okl_each_child (operand, node)
-      if (is_generic_pointer(unit, operand->type))
-        okl_replace(operand, cast_to(unit, okl_unqualified(unit, operand->type), okl_detach(unit, operand)));
-}
-
-/* ---- No jump may enter the scope of a variable past its initialiser. Statements are numbered in order. ----
- */
-
-typedef struct sources {
-  int first, last; /* Of the jumps that lead to a label, or into a statement; 0 if none does. */
-} sources;
-
-typedef struct jump_finder {
-  okl_unit *unit;
-  okl_map labels; /* Their sources. */
-  int position, nearest_switch;
-} jump_finder;
-
-static void add_sources(sources *all, sources more) {
-  if (more.first && (!all->first || more.first < all->first)) all->first = more.first;
-  if (more.last > all->last) all->last = more.last;
-}
-
-static bool note_goto(okl_node *node, void *context) {
-  jump_finder *finder = context;
-  if (node->type) return false;
-  int position = ++finder->position;
-  if (node->kind == OKL_NODE_GOTO)
-    add_sources(okl_map_record(&finder->unit->arena, &finder->labels, node->label, sizeof(sources)),
-                (sources){position, position});
-  return true;
-}
-
-static void split_declaration(okl_unit *unit, okl_node *declaration) {
-  okl_node *assignment = okl_take_initializer(unit, declaration);
-  assignment->next = declaration->next;
-  declaration->next = assignment;
-}
-
-typedef struct numbered {
-  okl_node *statement;
-  int position;
-  sources entering;
-} numbered;
-
-static sources split_bypassed(jump_finder *finder, okl_node *node) {
-  if (node->type) return (sources){0};
-  int position = ++finder->position, outer_switch = finder->nearest_switch;
-  if (node->kind == OKL_NODE_CASE || node->kind == OKL_NODE_DEFAULT)
-    return (sources){outer_switch, outer_switch};
-  const sources *jumps = node->kind == OKL_NODE_LABEL ? okl_map_get(&finder->labels, node->label) : NULL;
-  if (jumps) return *jumps;
-
-  if (node->kind == OKL_NODE_SWITCH) finder->nearest_switch = position;
-  OKL_LIST(numbered) children = {0};
-  okl_each_child (child, node) {
-    numbered next = {child, finder->position + 1, {0}};
-    next.entering = split_bypassed(finder, child);
-    if (child->kind == OKL_NODE_DECLARE || next.entering.first)
-      okl_push(&finder->unit->arena, &children, next);
-  }
-  finder->nearest_switch = outer_switch;
-
-  sources later = {0}, all = {0};
-  for (int i = children.count - 1; i >= 0; --i) {
-    okl_node *child = children.items[i].statement;
-    add_sources(&all, children.items[i].entering);
-    /* The printer closes the scope before a label that ends a block. */
-    if (child->kind != OKL_NODE_LABEL || child->next) add_sources(&later, children.items[i].entering);
-    if (node->kind == OKL_NODE_BLOCK && child->kind == OKL_NODE_DECLARE && child->first_child &&
-        child->symbol->storage != OKL_STORAGE_CONSTANT && later.first &&
-        (later.first < children.items[i].position || later.last > finder->position))
-      split_declaration(finder->unit, child);
-  }
-  return all;
+      if (is_generic_pointer(unit, operand->type)) okl_force_cast(unit, operand, operand->type);
 }
 
 /* ---- The step ---- */
@@ -238,29 +150,21 @@ static void rewrite(rewriter *state, okl_node *node) {
   if (node->kind == OKL_NODE_ADDRESS || node->kind == OKL_NODE_ASSIGN || node->kind == OKL_NODE_UPDATE ||
       okl_is_array_decay(node))
     give_storage(state, first);
-  if (state->gpu->dialect->syntax.is_cplusplus) rewrite_for_cplusplus(state, node);
-  else rewrite_for_opencl(unit, node);
+  if (state->gpu->dialect->lacks.negative_remainders) replace_remainder(state, node);
+  if (!state->gpu->dialect->syntax.is_cplusplus) rewrite_for_opencl(unit, node);
 }
 
 static void rewrite_body(okl_gpu *gpu, okl_node *body) {
   rewriter state = {.gpu = gpu, .unit = gpu->unit};
-  if (gpu->dialect->syntax.is_cplusplus) {
-    jump_finder finder = {.unit = gpu->unit};
-    okl_walk(body, note_goto, &finder);
-    finder.position = 0;
-    split_bypassed(&finder, body);
-  }
   rewrite(&state, body);
   okl_prepend(body, state.temporaries);
 }
 
 void okl_make_portable(okl_gpu *gpu) {
-  okl_each (helper, &gpu->helpers) rewrite_body(gpu, (*helper)->definition);
-  okl_each (nest, &gpu->nests) rewrite_body(gpu, (*nest)->nest->block);
+  okl_for_each_body(gpu, rewrite_body);
   for (int i = 0, count = gpu->constants.count; i < count; ++i) {
     const okl_symbol *constant = gpu->constants.items[i];
     if (!constant->definition) continue;
     rewrite(&(rewriter){.gpu = gpu, .unit = gpu->unit, .in_constant = true}, constant->definition);
-    if (gpu->dialect->syntax.is_cplusplus) spell_out_string(gpu->unit, constant->definition, constant->type);
   }
 }

@@ -1,4 +1,4 @@
-/* Infers OpenCL's address spaces. Pointers that exchange values are unified, as types are in ML. A helper is
+/* Infers the address spaces. Pointers that exchange values are unified, as types are in ML. A helper is
  * solved once, and each call takes fresh copies of its unknowns; the helper is then copied for each set of
  * values that its calls give them. Struct members and constants have one answer for the whole program. */
 #include "okl/emit/gpu/target.h"
@@ -78,8 +78,8 @@ static const char *memory_name(unsigned choices) {
 static void report_mixture(solver *state, const space *a, const space *b, okl_location at) {
   const char *first = memory_name(a->choices), *second = memory_name(b->choices);
   okl_error(state->unit, at,
-            "in OpenCL, one pointer cannot point both to %s and to %s; use a separate pointer for each",
-            first, second);
+            "in %s, one pointer cannot point both to %s and to %s; use a separate pointer for each",
+            state->gpu->dialect->name, first, second);
   okl_note(state->unit, a->origin, "it gets %s from here", first);
   okl_note(state->unit, b->origin, "it gets %s from here", second);
 }
@@ -276,7 +276,9 @@ static unsigned choices_for(const writer *w, space *at) {
 static unsigned qualifier_for(const writer *w, space *at) {
   unsigned choices = choices_for(w, at);
   if (choices & (choices - 1)) return 0; /* The generic space. */
-  return choices == OKL_IN_PRIVATE && !w->state->unit->request->generic_pointers ? 0 : choices;
+  bool names_private =
+      w->state->gpu->dialect->names_private_space || w->state->unit->request->generic_pointers;
+  return choices == OKL_IN_PRIVATE && !names_private ? 0 : choices;
 }
 
 static const okl_type *with_spaces(const writer *w, const okl_type *type, const shape *level) {
@@ -341,7 +343,8 @@ static okl_symbol *make_copy(solver *state, const okl_symbol *function, const un
   write_spaces(&w, function->definition, own->definition);
   if (state->gpu->helpers.count == MOST_COPIES)
     okl_fatal(unit, function->location,
-              "OpenCL needs a copy of a helper for each mix of memories, and these exceed %d", MOST_COPIES);
+              "%s needs a copy of a helper for each mix of memories, and these exceed %d",
+              state->gpu->dialect->name, MOST_COPIES);
   okl_push(&unit->arena, &state->gpu->helpers, own);
   return own;
 }

@@ -1,4 +1,4 @@
-/* Finds the helpers, constants and types that run on the device, and refuses what cannot. */
+/* Finds the helpers, constants and types that run on the device, and refuses the calls that cannot. */
 #include "okl/emit/gpu/target.h"
 
 enum { MOST_PARTS_SEARCHED = 1024 };
@@ -62,9 +62,6 @@ static void reach_type(survey *state, const okl_type *type) {
     if (okl_element_type(member->type)->qualifiers & OKL_CONST)
       member->type = okl_qualified(unit, okl_unqualified(unit, member->type),
                                    okl_element_type(member->type)->qualifiers & ~(unsigned)OKL_CONST);
-    if (member->is_bit_field && state->gpu->dialect->lacks.bit_fields)
-      okl_error(unit, member->location, "%s has no bit-fields; use masks and shifts",
-                state->gpu->dialect->name);
     leave_unaligned(state, member->type);
     reach_type(state, member->type);
   }
@@ -97,8 +94,8 @@ static void reach_symbol(survey *state, okl_symbol *symbol, okl_location use) {
   bool is_helper = symbol->storage == OKL_STORAGE_FUNCTION;
   if (!is_new(state, symbol)) {
     if (is_helper && gpu->dialect->lacks.recursion && !okl_map_get(&state->finished, symbol))
-      okl_error(gpu->unit, use, "this call of '%s' is recursive, which %s does not allow; write a loop",
-                symbol->name->text, gpu->dialect->name);
+      okl_error(gpu->unit, use, "in %s, this call of '%s' cannot be recursive; write a loop",
+                gpu->dialect->name, symbol->name->text);
     return;
   }
   if (symbol->definition) {
@@ -124,14 +121,7 @@ static bool visit(okl_node *node, void *context) {
   survey *state = context;
   okl_gpu *gpu = state->gpu;
   if (node->type) reach_type(state, node->type);
-  if (node->kind == OKL_NODE_DECLARE) {
-    const okl_type *type = node->symbol->type;
-    reach_type(state, type);
-    if (type->kind == OKL_TYPE_ARRAY && type->length == OKL_RUN_TIME_LENGTH &&
-        !okl_is_sized_at_launch(node->symbol))
-      okl_error(gpu->unit, node->location, "on a GPU, the size of the array '%s' must be a constant",
-                node->symbol->name->text);
-  }
+  if (node->kind == OKL_NODE_DECLARE) reach_type(state, node->symbol->type);
   if (node->kind == OKL_NODE_CALL && names_function(node->first_child)) {
     reach_symbol(state, node->first_child->symbol, node->location);
     for (okl_node *argument = node->first_child->next; argument; argument = argument->next)
@@ -139,14 +129,19 @@ static bool visit(okl_node *node, void *context) {
     return false;
   }
   if ((names_function(node) || node->kind == OKL_NODE_CALL) && gpu->dialect->lacks.function_pointers) {
-    okl_error(gpu->unit, node->location, "%s has no pointers to functions; call each by its name",
-              gpu->dialect->name);
+    okl_error(gpu->unit, node->location,
+              "in %s, there can be no pointers to functions; call each by its name", gpu->dialect->name);
     return false;
   }
   if (names_function(node) ||
       (node->kind == OKL_NODE_VARIABLE && node->symbol->storage == OKL_STORAGE_CONSTANT))
     reach_symbol(state, node->symbol, node->location);
   return true;
+}
+
+void okl_for_each_body(okl_gpu *gpu, void (*step)(okl_gpu *gpu, okl_node *body)) {
+  okl_each (helper, &gpu->helpers) step(gpu, (*helper)->definition);
+  okl_each (nest, &gpu->nests) step(gpu, (*nest)->nest->block);
 }
 
 void okl_survey_device_code(okl_gpu *gpu) {

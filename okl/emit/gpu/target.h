@@ -44,9 +44,10 @@ bool okl_takes_only_arguments(const okl_nest *nest);
 
 /* ---- The steps ---- */
 
-/* Fills `helpers`, `constants` and `records`, reports what the dialect cannot express, and aligns vector
- * types. */
+/* Fills `helpers`, `constants` and `records`, and aligns vector types. */
 void okl_survey_device_code(okl_gpu *gpu);
+/* Reports the types, arrays and built-ins that the dialect lacks. */
+void okl_check_limits(okl_gpu *gpu);
 /* Turns each ATOMIC into calls of an okl_gpu_atomic, or into a loop around a lock. */
 void okl_lower_gpu_atomics(okl_gpu *gpu);
 /* Outside the innermost INNERs, puts each statement that writes memory in an INNER of one iteration, and
@@ -58,11 +59,18 @@ void okl_place_barriers(okl_gpu *gpu, okl_gpu_nest *nest);
 void okl_distribute_lanes(okl_gpu *gpu, okl_gpu_nest *nest);
 /* Replaces each FOLD with one lane's part in it. */
 void okl_lower_gpu_folds(okl_gpu *gpu, okl_gpu_nest *nest);
+/* Leaves no GOTO or LABEL in the body of a helper or nest. */
+void okl_remove_gotos(okl_gpu *gpu, okl_node *body);
+/* Rewrites the C that C++ lacks. */
+void okl_make_cplusplus(okl_gpu *gpu);
 /* Gives every pointer type its address space, and replaces `helpers` with a copy for each use. */
 void okl_infer_address_spaces(okl_gpu *gpu);
-/* Rewrites the C that the dialect lacks. */
+/* Rewrites the literals, formats and operators that the dialect lacks. */
 void okl_make_portable(okl_gpu *gpu);
 void okl_print_gpu_entry(okl_printer *printer, const okl_gpu_nest *nest);
+
+/* Runs a step on each helper and nest. */
+void okl_for_each_body(okl_gpu *gpu, void (*step)(okl_gpu *gpu, okl_node *body));
 
 /* ---- Lanes. Sets of axes are bit masks. ---- */
 
@@ -106,6 +114,8 @@ const char *okl_space_suffix(const okl_type *type);
 
 /* ---- Types ---- */
 
+/* Puts a cast around `value`, even one that changes nothing in C. */
+void okl_force_cast(okl_unit *unit, okl_node *value, const okl_type *type);
 /* A struct with one member. */
 const okl_type *okl_box_type(okl_unit *unit, const char *name, const okl_type *contents);
 /* Whether `type` is, or has a part that is, one for which `test` holds. May answer true wrongly. */

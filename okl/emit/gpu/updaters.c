@@ -9,6 +9,7 @@ typedef struct updater {
   const okl_gpu_atomic *how;
   okl_scalar target;
   const char *type, *space; /* Of the target. */
+  bool is_in_shared;        /* By its type. */
   const char *new_value;    /* In terms of `old`, `operand` and `expected`. */
   const okl_atomic_words *words;
   okl_text body;
@@ -84,9 +85,10 @@ static const char *word_pointer(const updater *u, const char *word) {
 static const char *native_word(const updater *u) {
   const okl_gpu_atomic *how = u->how;
   if (how->instruction == OKL_NO_INSTRUCTION || okl_scalar_bytes(u->target) < 4) return NULL;
-  if (okl_is_real(u->target) || okl_is_real(how->operation))
-    return how->instruction == OKL_ATOMIC_ADD && how->operation == u->target && u->words->adds_reals ? u->type
-                                                                                                     : NULL;
+  if (okl_is_real(u->target) || okl_is_real(how->operation)) {
+    bool can_sum = u->words->real_sums >= (u->is_in_shared ? OKL_SUMS_REALS : OKL_SUMS_REALS_IN_GLOBAL);
+    return can_sum && how->instruction == OKL_ATOMIC_ADD && how->operation == u->target ? u->type : NULL;
+  }
   if (how->instruction != OKL_ATOMIC_MIN && how->instruction != OKL_ATOMIC_MAX)
     return u->words->unsigned_type;
   if (how->operation != u->target) return NULL;
@@ -170,7 +172,10 @@ static const char *new_value(okl_printer *printer, const okl_gpu_atomic *how) {
   case OKL_ATOMIC_MAX:
     return okl_format(arena, "%s(old, operand)",
                       okl_gpu_builtin_name(printer, okl_find_builtin(verb_of(how)), how->operation));
-  default: return okl_format(arena, "old %s operand", okl_operator_name(how->op));
+  default:
+    if (how->op == OKL_REMAINDER && okl_dialect_of(printer)->lacks.negative_remainders)
+      return "old - old / operand * operand";
+    return okl_format(arena, "old %s operand", okl_operator_name(how->op));
   }
 }
 
@@ -195,6 +200,14 @@ const char *okl_gpu_atomic_name(okl_printer *printer, const okl_node *call) {
   const okl_dialect *dialect = okl_dialect_of(printer);
   const okl_gpu_atomic *how = (const okl_gpu_atomic *)call->builtin;
   const okl_type *target = call->first_child->type->base;
+  bool is_private =
+      okl_has_address_spaces(dialect) && !(target->qualifiers & (OKL_IN_GLOBAL | OKL_IN_SHARED));
+  const okl_atomic_words *words = &dialect->words[okl_scalar_bytes(target->scalar) == 8];
+  if (!is_private && !words->unsigned_type) {
+    okl_error(printer->unit, call->location, "%s has no atomics on 64 bits; use 'int' or 'float'",
+              dialect->name);
+    return "";
+  }
   okl_text name = {.arena = arena};
   okl_text_format(&name, "okl_%s_%s_%s", how->is_locked ? "locked" : "atomic", verb_of(how),
                   okl_scalar_suffix(target->scalar));
@@ -209,13 +222,13 @@ const char *okl_gpu_atomic_name(okl_printer *printer, const okl_node *call) {
                .target = target->scalar,
                .type = okl_scalar_text(target->scalar),
                .space = okl_arena_copy(arena, spaced, strlen(spaced) - strlen("void")),
-               .words = &dialect->words[okl_scalar_bytes(target->scalar) == 8],
+               .is_in_shared = target->qualifiers & OKL_IN_SHARED,
+               .words = words,
                .body = {.arena = arena}};
   bool is_generic = printer->unit->request->generic_pointers && !*u.space;
   if (okl_has_address_spaces(dialect) && is_generic)
     okl_error(printer->unit, call->location,
               "in OpenCL, an atomic needs a pointer that points to only one kind of memory");
-  define_updater(&u, okl_text_string(&name),
-                 okl_has_address_spaces(dialect) && !(target->qualifiers & (OKL_IN_GLOBAL | OKL_IN_SHARED)));
+  define_updater(&u, okl_text_string(&name), is_private);
   return okl_text_string(&name);
 }

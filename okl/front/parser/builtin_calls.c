@@ -134,7 +134,8 @@ static okl_node *call_unknown(okl_parser *parser, const okl_name *name, okl_node
 }
 
 /* The type that the generic letters of a signature stand for in this call. See okl/tree/builtin.c. */
-static const okl_type *generic_type(const char *signature, okl_node_list arguments) {
+static const okl_type *generic_type(const okl_parser *parser, const char *signature,
+                                    okl_node_list arguments) {
   const okl_type *generic = okl_scalar_type(strchr(signature, 'r') ? OKL_F32 : OKL_I32);
   for (int i = 0; i < arguments.count; ++i) {
     char letter = signature[i + 1];
@@ -143,8 +144,8 @@ static const okl_type *generic_type(const char *signature, okl_node_list argumen
                                                      : letter == 'R' && okl_is_real_type(pointee));
     if (decides) return okl_scalar_type(pointee->scalar);
     if (type->kind != OKL_TYPE_SCALAR || !strchr("ran", letter)) continue;
-    generic = okl_common_type(generic,
-                              letter == 'r' && okl_is_integer_type(type) ? okl_scalar_type(OKL_F64) : type);
+    if (letter == 'r' && okl_is_integer_type(type)) type = okl_scalar_type(okl_default_real(parser));
+    generic = okl_common_type(generic, type);
   }
   return generic;
 }
@@ -186,7 +187,7 @@ static okl_node *call_by_signature(okl_parser *parser, const okl_name *name, mea
   const char *signature = found.builtin->signature;
   if (!okl_check_argument_count(parser, name->text, (int)strlen(signature) - 1, arguments.count, where))
     return okl_wrong_expression(parser, where);
-  const okl_type *generic = found.type ? found.type : generic_type(signature, arguments);
+  const okl_type *generic = found.type ? found.type : generic_type(parser, signature, arguments);
   if (generic->scalar == OKL_BOOL || (strchr(signature, 'n') && !okl_is_integer_type(generic)))
     return okl_reject(parser, where, "'%s' cannot work on '%s'", name->text,
                       okl_type_name(parser->unit, generic));
@@ -205,7 +206,7 @@ static okl_node *call_printf(okl_parser *parser, const okl_builtin *builtin, okl
 }
 
 static okl_node *special_value(okl_parser *parser, meaning found, okl_location where) {
-  return okl_make_real(parser->unit, found.type ? found.type->scalar : OKL_F64,
+  return okl_make_real(parser->unit, found.type ? found.type->scalar : okl_default_real(parser),
                        found.form == FORM_NAN ? NAN : INFINITY, where);
 }
 

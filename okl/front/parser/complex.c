@@ -9,7 +9,7 @@ const okl_type *okl_common_complex(okl_parser *parser, okl_node_list arguments, 
   bool is_double = false;
   okl_each (argument, &arguments) {
     const okl_type *type = (*argument)->type;
-    if (okl_is_integer_type(type)) is_double |= integers_are_double;
+    if (okl_is_integer_type(type)) is_double |= integers_are_double && okl_default_real(parser) == OKL_F64;
     else is_double |= okl_member_type(type)->scalar == OKL_F64;
   }
   return okl_number_type(parser, is_double ? OKL_C64 : OKL_C32);

@@ -3,17 +3,30 @@
 #include "okl/front/parser/functions.h"
 #include "okl/front/parser/library.h"
 
+#include <math.h>
+
 static okl_node *parse_unary(okl_parser *parser);
+
+/* Makes a double a float, unless that would turn it to zero or infinity. */
+static bool narrow_literal(okl_literal *literal) {
+  okl_value narrow = okl_convert(literal->value, OKL_F64, OKL_F32);
+  if (isinf(narrow.f32) || (narrow.f32 == 0 && literal->value.f64 != 0)) return false;
+  literal->scalar = OKL_F32;
+  literal->value = narrow;
+  return true;
+}
 
 static okl_node *parse_number(okl_parser *parser) {
   const okl_token *token = okl_take(parser);
   okl_literal literal = {0};
   if (!okl_read_literal(parser->unit, token, &literal)) return okl_wrong_expression(parser, token->location);
+  bool is_narrowed =
+      literal.scalar == OKL_F64 && okl_default_real(parser) == OKL_F32 && narrow_literal(&literal);
   okl_node *node =
       okl_make_constant(parser->unit, okl_scalar_type(literal.scalar), literal.value, token->location);
   if (literal.is_imaginary)
     return okl_make_complex(parser, okl_common_complex(parser, OKL_OPERANDS(node), false), NULL, node);
-  if (token->kind == OKL_TOKEN_NUMBER) node->spelling = token->name->text;
+  if (token->kind == OKL_TOKEN_NUMBER && !is_narrowed) node->spelling = token->name->text;
   return node;
 }
 

@@ -64,15 +64,14 @@ const okl_library_function *okl_find_library_function(const char *name, bool mus
   return NULL;
 }
 
-static const okl_type *common_number(okl_node_list arguments, bool is_real) {
+static const okl_type *common_number(const okl_parser *parser, okl_node_list arguments, bool is_real) {
   const okl_type *common = okl_scalar_type(is_real ? OKL_F32 : OKL_I32);
   okl_each (argument, &arguments) {
     const okl_type *type = (*argument)->type;
     if (okl_is_complex(type)) return NULL;
     if (type->base && okl_is_real_type(type->base)) return type->base;
-    if (type->kind == OKL_TYPE_SCALAR)
-      common =
-          okl_common_type(common, is_real && okl_is_integer_type(type) ? okl_scalar_type(OKL_F64) : type);
+    if (is_real && okl_is_integer_type(type)) type = okl_scalar_type(okl_default_real(parser));
+    if (type->kind == OKL_TYPE_SCALAR) common = okl_common_type(common, type);
   }
   return common;
 }
@@ -97,11 +96,11 @@ static const okl_type *unit_of_memory(okl_node *const *arguments, bool is_copy) 
 }
 
 /* Returns NULL if the arguments are outside the function's domain. */
-static const okl_type *choose_type(domain kind, okl_node_list arguments) {
+static const okl_type *choose_type(const okl_parser *parser, domain kind, okl_node_list arguments) {
   const okl_type *first = arguments.items[0]->type;
   switch (kind) {
   case REALS:
-  case NUMBERS: return common_number(arguments, kind == REALS);
+  case NUMBERS: return common_number(parser, arguments, kind == REALS);
   case VECTORS: return okl_is_vector(first) ? first : NULL;
   case REAL_VECTORS: return okl_is_vector(first) && okl_is_real_type(okl_member_type(first)) ? first : NULL;
   case TRIPLES: return okl_is_vector(first) && first->record->members.count == 3 ? first : NULL;
@@ -147,7 +146,7 @@ okl_node *okl_call_library(okl_parser *parser, const okl_library_function *funct
   }
   if (is_numeric)
     okl_each (argument, &arguments) *argument = okl_widened(parser, *argument);
-  const okl_type *type = forced ? forced : choose_type(function->domain, arguments);
+  const okl_type *type = forced ? forced : choose_type(parser, function->domain, arguments);
   if (!type)
     return okl_reject(parser, where, "'%s' cannot work on '%s'", name,
                       okl_type_name(parser->unit, arguments.items[0]->type));

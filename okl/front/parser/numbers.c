@@ -28,6 +28,8 @@ static const char long_to_odd_double[] =
 static okl_node *narrowed(okl_parser *parser, const okl_type *type, okl_node *node) {
   okl_location where = node->location;
   const okl_type *wide = okl_scalar_type(OKL_F64);
+  if (okl_is_integer_type(node->type) && okl_default_real(parser) == OKL_F32)
+    node = okl_implicit_cast(parser, okl_scalar_type(OKL_F32), node);
   if (okl_is_integer_type(node->type) && okl_size_of(node->type) == 8)
     node = okl_call_exact_helper(parser, long_to_odd_double, node->type, OKL_OPERANDS(node), where);
   if (node->type->scalar >= OKL_I32 && node->type->scalar != OKL_F32)

@@ -54,6 +54,11 @@ typedef struct okl_parser {
   const okl_token *commented; /* The token whose trailing comment a statement last took. */
 } okl_parser;
 
+/* The type of a real where nothing names one: of `0.5`, and of `sqrt(2)`. Metal has no double. */
+static inline okl_scalar okl_default_real(const okl_parser *parser) {
+  return parser->unit->request->mode == OKL_MODE_METAL ? OKL_F32 : OKL_F64;
+}
+
 /* ../parse.c */
 
 /* Parses `{ ... }` at file scope or in a namespace. */

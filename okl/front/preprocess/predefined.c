@@ -30,7 +30,7 @@ static const predefined standard_macros[] = {
   {"M_2_SQRTPI", "1.12837916709551257390"}, {"M_SQRT2", "1.41421356237309504880"},
   {"M_SQRT1_2", "0.70710678118654752440"},
   {"INFINITY", "__builtin_inff()"}, {"NAN", "__builtin_nanf(\"\")"}, {"HUGE_VALF", "__builtin_inff()"},
-  {"HUGE_VAL", "((double)__builtin_inff())"}, {"MAXFLOAT", "3.40282347e+38f"},
+  {"HUGE_VAL", "__builtin_inf()"}, {"MAXFLOAT", "3.40282347e+38f"},
   /* complex.h, which must be included for the rest */
   {"_Complex_I", "1.0if"},
   /* float.h */

@@ -39,8 +39,8 @@ static void begin_entry(okl_printer *printer, const okl_entry_frame *frame) {
   .double_math = "$1",                                                                                       \
   .classify = "",                                                                                            \
   .printf_name = "printf",                                                                                   \
-  .words = {{"unsigned", "int", CUDA_ATOMICS, true, "__uint_as_float", "__float_as_uint", NULL},             \
-            {"unsigned long long", "long long", CUDA_ATOMICS, true, "__longlong_as_double",                  \
+  .words = {{"unsigned", "int", CUDA_ATOMICS, OKL_SUMS_REALS, "__uint_as_float", "__float_as_uint", NULL},   \
+            {"unsigned long long", "long long", CUDA_ATOMICS, OKL_SUMS_REALS, "__longlong_as_double",        \
              "__double_as_longlong", NULL}},                                                                 \
   .atomic_type = "$1",                                                                                       \
   .first_guess = "*$1",                                                                                      \

@@ -67,8 +67,8 @@ const okl_dialect okl_opencl_dialect = {
                   "  return a != a ? 0x7e00 : bits;\n",
                   "  const ushort bits = a;\n"
                   "  return vload_half(0, (__private const half *)&bits);\n"},
-    .words = {{"uint", "int", ATOMICS("atomic_"), false, "as_float", "as_uint", NULL},
-              {"ulong", "long", ATOMICS("atom_"), false, "as_double", "as_ulong",
+    .words = {{"uint", "int", ATOMICS("atomic_"), OKL_SUMS_NO_REALS, "as_float", "as_uint", NULL},
+              {"ulong", "long", ATOMICS("atom_"), OKL_SUMS_NO_REALS, "as_double", "as_ulong",
                "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
                "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n"}},
     .atomic_type = "volatile $1",

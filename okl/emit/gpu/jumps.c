@@ -1,5 +1,5 @@
 /* Follows jumps. */
-#include "okl/emit/gpu/statements.h"
+#include "okl/emit/gpu/jumps.h"
 
 typedef struct jump_search {
   okl_unit *unit;

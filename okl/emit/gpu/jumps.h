@@ -1,6 +1,6 @@
 /* Follows the jumps in the statements that the GPU lowering moves. */
-#ifndef OKL_EMIT_GPU_STATEMENTS_H
-#define OKL_EMIT_GPU_STATEMENTS_H
+#ifndef OKL_EMIT_GPU_JUMPS_H
+#define OKL_EMIT_GPU_JUMPS_H
 
 #include "okl/passes/rewrite.h"
 
