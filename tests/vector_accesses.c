@@ -21,6 +21,17 @@ Test(vector_accesses, the_members_of_a_record_move_together_under_a_mask_too) {
                        OUT(int, 3, 3, 30, 30, 300, 300));
 }
 
+Test(vector_accesses, a_constant_condition_hides_no_stride) {
+  const char *source = BLOCK(LANES(3) "{\n"
+                                      "  int from = 0;\n"
+                                      "  if (2 > 3) from = t / 2;\n"
+                                      "  else from = t;\n"
+                                      "  y[1 == 1 ? t : t / 2] = x[from];\n"
+                                      "}");
+  cr_expect_null(strstr(vector_listing(source)->explanation, "note:"));
+  expect_in_all_shapes(source, VALUE(0), IN(int, 7, 8, 9), OUT(int, 7, 8, 9));
+}
+
 Test(vector_accesses, a_group_takes_in_nothing_past_an_array_and_passes_no_store) {
   expect_in_all_shapes(BLOCK(LANES(2) "{\n"
                                       "  int *own = y + 3 * x[t];\n"

@@ -38,6 +38,8 @@ void okl_lower_leave(ir_lowering *lowering);
 
 /* Each of these four appends the code of an expression. */
 ir_value *okl_lower_value(ir_lowering *lowering, okl_node *node); /* NULL if it is void. */
+/* Of an IF or CONDITIONAL whose condition is constant; else NULL. A merge would hide a subscript's stride. */
+okl_node *okl_branch_taken(const okl_node *choice);
 ir_value *okl_lower_condition(ir_lowering *lowering, okl_node *node);
 ir_value *okl_lower_address(ir_lowering *lowering, okl_node *node); /* Of an lvalue, or of any record. */
 void okl_lower_discard(ir_lowering *lowering, okl_node *node);

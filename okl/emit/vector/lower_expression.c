@@ -102,8 +102,23 @@ void okl_lower_discard(ir_lowering *lowering, okl_node *node) {
 }
 
 /* Returns the address of the result, or NULL if it is void. */
+okl_node *okl_branch_taken(const okl_node *choice) {
+  okl_node *condition = choice->first_child;
+  okl_value value;
+  if (condition->type->kind != OKL_TYPE_SCALAR || !okl_fold(condition, &value) ||
+      okl_holds_statement(choice, OKL_NODE_LABEL) || okl_holds_statement(choice, OKL_NODE_CASE) ||
+ okl_holds_statement(choice, OKL_NODE_DEFAULT))
+    return NULL;
+  return okl_convert(value, condition->type->scalar, OKL_BOOL).u ? condition->next : condition->next->next;
+}
+
 static ir_value *lower_conditional(ir_lowering *lowering, okl_node *node) {
   ir_value *result = node->type->kind == OKL_TYPE_VOID ? NULL : okl_lower_object(lowering, node->type, NULL);
+  okl_node *taken = okl_branch_taken(node);
+  if (taken && result) {
+    okl_lower_initialize(lowering, result, node->type, taken);
+    return result;
+  }
   ir_value *choice = okl_lower_open(lowering, IR_IF, okl_lower_condition(lowering, node->first_child));
   for (okl_node *branch = node->first_child->next; branch; branch = branch->next) {
     if (result) okl_lower_initialize(lowering, result, node->type, branch);

@@ -254,7 +254,12 @@ void okl_lower_statement(ir_lowering *lowering, okl_node *node) {
   switch (node->kind) {
   case OKL_NODE_EXPRESSION: lower_effect(lowering, first); break;
   case OKL_NODE_BLOCK: lower_block(lowering, node); break;
-  case OKL_NODE_IF: lower_if(lowering, first, first->next, first->next->next); break;
+  case OKL_NODE_IF: {
+    okl_node *taken = okl_branch_taken(node);
+    if (taken) okl_lower_statement(lowering, taken);
+    else lower_if(lowering, first, first->next, first->next->next);
+    break;
+  }
   case OKL_NODE_FOR: lower_for(lowering, node); break;
   case OKL_NODE_DO: lower_do(lowering, node); break;
   case OKL_NODE_SWITCH: lower_switch(lowering, node); break;
