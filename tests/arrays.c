@@ -401,6 +401,17 @@ Test(arrays, a_map_is_the_users_own_okl) {
                OKL_ERROR_SOURCE, "map:2:3");
 }
 
+Test(arrays, a_devices_macros_serve_a_map_and_spare_our_own_names) {
+  okl_device *device;
+  const char *properties =
+      "{mode: 'Serial', kernel: {defines: {t: 3, count: 4, 'total(v)': '(v + 1)', a: 5}}}";
+  cr_assert_eq(okl_device_open(properties, &device), OKL_OK, "%s", okl_error_message());
+  okl_array *x = counting(device, OKL_SHAPE(4)), *y = MADE(okl_map(out, OKL_DOUBLE, NULL, "total(t * x)", x));
+  expect_elements(FORMULA("sum(x)", x), 6);
+  expect_elements(FORMULA("sum(y)", y), 22);
+  okl_device_free(device);
+}
+
 /* ---- Algorithms. tests/array_random.c holds the rest against plain C. ---- */
 
 Test(arrays, reductions_follow_numpy) {

@@ -66,11 +66,6 @@ okl_dtype okl_array_promote(okl_dtype a, okl_dtype b) {
   return okl_element_bytes(b) == 1 ? a : wider(a, okl_element_bytes(b) == 2 ? OKL_FLOAT : OKL_DOUBLE);
 }
 
-void okl_mix_type(okl_type_mix *mix, okl_dtype dtype, bool is_weak) {
-  if (!is_weak) mix->strong = mix->strong ? okl_array_promote(mix->strong, dtype) : dtype;
-  else if (!mix->weak || okl_kind_of(dtype) > okl_kind_of(mix->weak)) mix->weak = dtype;
-}
-
 okl_dtype okl_mixed_type(okl_type_mix mix) {
   if (!mix.weak || (mix.strong && okl_kind_of(mix.strong) >= okl_kind_of(mix.weak))) return mix.strong;
   if (mix.strong && okl_kind_of(mix.strong) == OKL_KIND_REAL)

@@ -40,7 +40,11 @@ okl_dtype okl_default_type(okl_number_kind kind);
 typedef struct okl_type_mix {
   okl_dtype strong, weak;
 } okl_type_mix;
-void okl_mix_type(okl_type_mix *mix, okl_dtype dtype, bool is_weak);
+static inline void okl_mix_type(okl_type_mix *mix, okl_dtype dtype, bool is_weak) {
+  if (!is_weak)
+    mix->strong = mix->strong && mix->strong != dtype ? okl_array_promote(mix->strong, dtype) : dtype;
+  else if (!mix->weak || okl_kind_of(dtype) > okl_kind_of(mix->weak)) mix->weak = dtype;
+}
 okl_dtype okl_mixed_type(okl_type_mix mix);
 
 /* ---- Numbers: terms of the kind OKL_TERM_NUMBER ---- */

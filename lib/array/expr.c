@@ -19,12 +19,6 @@ okl_expr *okl_instead_of(int count, okl_expr **inputs, okl_expr *result) {
   return result;
 }
 
-bool okl_all_built(int count, okl_expr *const *inputs) {
-  for (int i = 0; i < count; ++i)
-    if (!inputs[i]) return false;
-  return true;
-}
-
 /* Whether its strides say how it would best be laid out with this shape. */
 static bool suggests_order(const okl_expr *input, const okl_shape *shape) {
   return input->shape.rank == shape->rank && !okl_repeats_elements(&input->shape, input->strides);

@@ -106,7 +106,11 @@ okl_expr *okl_instead_of(int count, okl_expr **inputs, okl_expr *result);
 static inline okl_expr *okl_unless_failed(okl_expr *expr, okl_status status) {
   return status == OKL_OK ? expr : okl_replacing(expr, okl_expr_fail(status));
 }
-bool okl_all_built(int count, okl_expr *const *inputs);
+static inline bool okl_all_built(int count, okl_expr *const *inputs) {
+  for (int i = 0; i < count; ++i)
+    if (!inputs[i]) return false;
+  return true;
+}
 
 static inline const char *okl_type_name_of(const okl_expr *expr) { return okl_array_dtype_name(expr->dtype); }
 static inline size_t okl_bytes_of(const okl_expr *expr) {

@@ -242,8 +242,8 @@ void okl_open_result(FILE *source, const okl_fusion *fusion) {
 }
 
 void okl_open_folding_kernel(FILE *source, const okl_fusion *fusion) {
-  okl_write_monoid(source, fusion);
   okl_write_helpers(source, fusion);
+  okl_write_monoid(source, fusion);
   okl_write_head(source, fusion);
   if (!okl_is_split(&fusion->form)) return;
   okl_open_tasks(source, fusion, false);

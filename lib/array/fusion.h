@@ -122,6 +122,8 @@ okl_status okl_find_fused_kernel(const okl_fusion *fusion, okl_source_writer *wr
 /* ---- source.c. Loop k counts `ik` up to `nk`, and step k is `vk`. ---- */
 
 /* The helpers that the steps call. */
+bool okl_has_map(const okl_fusion *fusion);
+/* Comes first in a source. */
 void okl_write_helpers(FILE *source, const okl_fusion *fusion);
 /* The kernel's head, up to its brace. */
 void okl_write_head(FILE *source, const okl_fusion *fusion);

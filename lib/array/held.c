@@ -88,6 +88,13 @@ static okl_expr *present_expr(okl_array *array) {
 /* ---- Lazy arrays ---- */
 
 okl_expr *okl_expr_of_lazy(okl_array *array) {
+  /* With no base this frees nothing, so the bare mutex serves, which is far quicker to take. */
+  if (!array->base && !lock_depth) {
+    pthread_mutex_lock(&mutex);
+    okl_expr *expr = okl_expr_retain(array->expr);
+    pthread_mutex_unlock(&mutex);
+    return expr;
+  }
   okl_lock_held();
   okl_expr *expr = present_expr(array);
   okl_unlock_held();

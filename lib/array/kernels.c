@@ -36,9 +36,3 @@ okl_status okl_write_kernel(okl_device *device, okl_key key, okl_source_writer *
   *out = kept;
   return status;
 }
-
-okl_status okl_obtain_kernel(okl_device *device, okl_key key, okl_source_writer *write, const void *context,
-                             const okl_kernel **out) {
-  *out = okl_device_kept(device, key);
-  return *out ? OKL_OK : okl_write_kernel(device, key, write, context, NULL, out);
-}

@@ -10,11 +10,8 @@
 /* Prints OKL with one @kernel, and returns its name. */
 typedef const char *okl_source_writer(FILE *source, const void *context);
 
-/* Finds the kernel under `key`, which says all that decides its source; or else writes and builds it. *out
- * belongs to the device. */
-okl_status okl_obtain_kernel(okl_device *device, okl_key key, okl_source_writer *write, const void *context,
-                             const okl_kernel **out);
-/* The second half of that. `properties` is JSON text or NULL. */
+/* Writes and builds a kernel, and keeps it in the device under `key`, which says all that decides its source.
+ * `properties` is JSON text or NULL. */
 __attribute__((cold)) okl_status okl_write_kernel(okl_device *device, okl_key key, okl_source_writer *write,
                                                   const void *context, const char *properties,
                                                   const okl_kernel **out);

@@ -32,14 +32,33 @@ static const char *helpers_of(const okl_fused_step *step) {
   return step->kind == OKL_EXPR_OPERATION ? okl_operations[step->detail].helpers : NULL;
 }
 
+/* The device's macros serve the user's text, and may have the names of our variables. */
+static void undefine_macros(FILE *source, const okl_device *device) {
+  okl_json *properties;
+  if (okl_device_layer(device, "kernel", NULL, &properties) != OKL_OK) return; /* The build will fail too. */
+  const okl_json *defines = okl_json_find(properties, "defines");
+  for (const okl_json *macro = okl_json_at(defines, 0); macro; macro = okl_json_next(macro)) {
+    okl_word name = okl_identifier_at(okl_json_key(macro) ? okl_json_key(macro) : "");
+    if (name.length) fprintf(source, "#undef %.*s\n", name.length, name.text);
+  }
+  okl_json_free(properties);
+}
+
+bool okl_has_map(const okl_fusion *fusion) {
+  for (int i = 0; i < fusion->constant_count; ++i)
+    if (fusion->constants[i]->kind == OKL_EXPR_MAP) return true;
+  return false;
+}
+
 void okl_write_helpers(FILE *source, const okl_fusion *fusion) {
+  for (int i = 0; i < fusion->constant_count; ++i)
+    if (fusion->constants[i]->kind == OKL_EXPR_MAP) write_map(source, fusion, i);
+  if (okl_has_map(fusion)) undefine_macros(source, fusion->device);
   for (const okl_fused_step *step = fusion->steps; step < fusion->steps + fusion->form.steps; ++step) {
     const okl_fused_step *first = fusion->steps;
     while (helpers_of(step) && helpers_of(first) != helpers_of(step)) ++first;
     if (helpers_of(step) && first == step) fputs(helpers_of(step), source);
   }
-  for (int i = 0; i < fusion->constant_count; ++i)
-    if (fusion->constants[i]->kind == OKL_EXPR_MAP) write_map(source, fusion, i);
 }
 
 /* ---- The kernel ---- */

@@ -161,5 +161,11 @@ okl_status okl_find_fused_kernel(const okl_fusion *fusion, okl_source_writer *wr
     else if (!is_argument(constant))
       end = mempcpy(end, (uint64_t[]){constant->number.dtype, constant->number.as.u}, sizeof(uint64_t[2]));
   }
-  return okl_obtain_kernel(fusion->device, (okl_key){key, (size_t)(end - key)}, write, fusion, out);
+  okl_key whole = {key, (size_t)(end - key)};
+  if ((*out = okl_device_kept(fusion->device, whole))) return OKL_OK;
+  /* A device's properties are meant for the application's text, which only a map has. */
+  const char *properties = okl_has_map(fusion)
+                               ? "{okl: {add_barriers: true}}"
+                               : "{okl: {add_barriers: true}, defines: null, includes: null, headers: null}";
+  return okl_write_kernel(fusion->device, whole, write, fusion, properties, out);
 }

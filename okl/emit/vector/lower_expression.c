@@ -107,7 +107,7 @@ okl_node *okl_branch_taken(const okl_node *choice) {
   okl_value value;
   if (condition->type->kind != OKL_TYPE_SCALAR || !okl_fold(condition, &value) ||
       okl_holds_statement(choice, OKL_NODE_LABEL) || okl_holds_statement(choice, OKL_NODE_CASE) ||
- okl_holds_statement(choice, OKL_NODE_DEFAULT))
+      okl_holds_statement(choice, OKL_NODE_DEFAULT))
     return NULL;
   return okl_convert(value, condition->type->scalar, OKL_BOOL).u ? condition->next : condition->next->next;
 }
