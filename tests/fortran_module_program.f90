@@ -222,6 +222,9 @@ contains
 
     source = "extern ""C"" __global__ void count(short *s, float a) { s[blockIdx.x] = a; }"
     if (mode == "OpenCL") source = "kernel void count(global short *s, float a) { s[get_group_id(0)] = a; }"
+    if (mode == "dpcpp") source = "#include <sycl/sycl.hpp>"//new_line("a")// &
+      "extern ""C"" void count(sycl::queue *q, sycl::nd_range<3> *r, short *s, float &a) {"// &
+      "q->parallel_for(*r, [=](sycl::nd_item<3> i) { s[i.get_group(2)] = a; }); }"
     if (is_on_host()) source = "extern ""C"" void count(short *s, const float &a) { s[0] = s[1] = a; }"
     call kernel_build(kernel, "count", source=source, properties="okl: {enabled: false}")
     call kernel_launch(kernel, on_device, 7.0, blocks=[2, 1], lanes=1)

@@ -1,4 +1,4 @@
-/* What only CUDA, HIP and OpenCL devices have: numbers, limits and a vendor's compiler. */
+/* What only CUDA, HIP, OpenCL and SYCL devices have: numbers, limits and a vendor's compiler. */
 #include "tests/support/support.h"
 
 #include <dlfcn.h>
@@ -17,7 +17,7 @@ static const test_form *next_gpu(const test_form *form) {
 
 static const test_form *first_gpu(void) {
   const test_form *form = next_gpu(test_forms());
-  if (!form->name) cr_skip_test("no CUDA, HIP or OpenCL device is being tested");
+  if (!form->name) cr_skip_test("no CUDA, HIP, OpenCL or SYCL device is being tested");
   return form;
 }
 #define for_each_gpu(form) for (const test_form *form = first_gpu(); form->name; form = next_gpu(form + 1))
@@ -47,6 +47,7 @@ static void expect_opens(const char *mode) {
 Test(gpu_devices, cuda_opens) { expect_opens("CUDA"); }
 Test(gpu_devices, hip_opens) { expect_opens("HIP"); }
 Test(gpu_devices, opencl_opens) { expect_opens("OpenCL"); }
+Test(gpu_devices, sycl_opens) { expect_opens("dpcpp"); }
 
 Test(gpu_devices, a_bad_number_is_refused) {
   for_each_gpu(form) {
@@ -55,9 +56,9 @@ Test(gpu_devices, a_bad_number_is_refused) {
     expect_error(okl_device_open(format_text(text, mode, "99"), &device), OKL_ERROR_DEVICE, "device_id 99");
     expect_error(okl_device_open(format_text(text, mode, "-1"), &device), OKL_ERROR_DEVICE, "device_id -1");
     expect_error(okl_device_open(format_text(text, mode, "'0'"), &device), OKL_ERROR_PROPERTY, "an integer");
-    if (strcmp(mode, "OpenCL") == 0)
-      expect_error(okl_device_open("mode: 'OpenCL', platform_id: 99", &device), OKL_ERROR_DEVICE,
-                   "platform_id 99");
+    if (strstr("OpenCL dpcpp", mode))
+      expect_error(okl_device_open(format_text("mode: '%s', platform_id: 99", mode), &device),
+                   OKL_ERROR_DEVICE, "platform_id 99");
   }
 }
 
@@ -66,7 +67,7 @@ Test(gpu_devices, exhausted_memory_leaves_the_device_usable) {
     okl_memory *memory;
     size_t bytes = 64 * okl_device_describe(form->device).memory_bytes;
     expect_error(okl_memory_new(form->device, bytes, NULL, &memory), OKL_ERROR_NO_MEMORY,
-                 format_text("%s cannot allocate %zu bytes", mode_of(form), bytes));
+                 format_text("cannot allocate %zu bytes", bytes));
     assert_ok(okl_memory_new(form->device, 4, "abc", &memory));
     okl_memory_free(memory);
   }
@@ -239,6 +240,7 @@ static okl_kernel *build_native(const test_form *form, int step) {
 static int odd_number(int i) { return 2 * i + 1; }
 
 Test(gpu_devices, a_native_kernel_takes_slices_and_follows_its_headers) {
+  leave_out("dpcpp"); /* See sycl.c. */
   for_each_gpu(form) {
     okl_memory *whole = guarded_memory(form->device, OKL_INT32, 1024 + 12, NULL), *x;
     assert_ok(okl_memory_slice(whole, 1024, OKL_ALL, &x));

@@ -424,6 +424,11 @@ Test(graphs, check_mode_sees_the_arguments_of_each_replay) {
 static const char *native_source(okl_device *device) {
   okl_device_info info = okl_device_describe(device);
   if (!info.separate_memory) return "void run(const int *value, int *x) { *x += *value; }";
+  if (strcmp(info.mode, "dpcpp") == 0)
+    return "#include <sycl/sycl.hpp>\n"
+           "extern \"C\" void run(sycl::queue *queue, sycl::nd_range<3> *range, int &value, int *x) {\n"
+           "  queue->parallel_for(*range, [=](sycl::nd_item<3>) { *x += value; });\n"
+           "}\n";
   return strcmp(info.mode, "OpenCL") == 0
              ? "__kernel void run(int value, __global int *x) { *x += value; }"
              : "extern \"C\" __global__ void run(int value, int *x) { *x += value; }";

@@ -98,7 +98,8 @@ Test(interop, wrapped_handles_are_used_and_never_released) {
     cr_expect_eq(okl_device_unwrap(device).context, okl_device_unwrap(owner).context);
     cr_expect_str_eq(okl_device_describe(device).arch, okl_device_describe(owner).arch);
     assert_ok(okl_stream_wrap(device, okl_stream_unwrap(own_stream), &stream));
-    cr_expect_eq(okl_stream_unwrap(stream), okl_stream_unwrap(own_stream));
+    bool is_copied = strcmp(okl_device_describe(owner).mode, "dpcpp") == 0;
+    cr_expect_eq(okl_stream_unwrap(stream) != okl_stream_unwrap(own_stream), is_copied);
     assert_ok(okl_memory_wrap(device, OKL_BYTE, offset + N * sizeof(int), handle, &whole));
     assert_ok(okl_memory_slice(whole, offset, OKL_ALL, &x));
     cr_expect_eq(okl_memory_address(x), okl_memory_address(own));

@@ -104,6 +104,7 @@ topics = [
   'specialize',
   'storage',
   'streams',
+  'sycl',
   'teams',
   'threads',
   'tiles',

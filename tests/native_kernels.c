@@ -25,6 +25,7 @@ static okl_status build_file(okl_device *device, const char *path, const char *n
 }
 
 static void require_cpp(void) {
+  leave_out("dpcpp"); /* Its kernels have another form, and take seconds to compile; see sycl.c. */
   if (!have_program("c++")) cr_skip_test("native kernels on a CPU need a C++ compiler");
 }
 

@@ -174,9 +174,9 @@ Test(occa_cpp, devices_are_set_up_leniently) {
   expect(occa::device({{"mode", "serial"}}).mode() == "Serial");
   static std::string log;
   okl_set_log_handler([](const char *text) { log += text; });
-  expect(occa::device(std::string("{mode: 'DPCPP', device_id: 0}")).mode() == "Serial");
-  expect_contains(log.c_str(), "there is no mode \"DPCPP\"");
-  expect(occa::getDeviceCount("{mode: 'Serial'}") == 1 && occa::getDeviceCount("{mode: 'DPCPP'}") == 0);
+  expect(occa::device(std::string("{mode: 'Vulkan', device_id: 0}")).mode() == "Serial");
+  expect_contains(log.c_str(), "there is no mode \"Vulkan\"");
+  expect(occa::getDeviceCount("{mode: 'Serial'}") == 1 && occa::getDeviceCount("{mode: 'Vulkan'}") == 0);
   expect(occa::getDeviceCount({{"mode", "OpenCL"}, {"platform_id", 99}}) == 0);
 
   occa::device copy = device;
@@ -205,6 +205,7 @@ Test(occa_cpp, copies_of_a_device_share_the_current_stream) {
 }
 
 Test(occa_cpp, unwrap_gives_the_address_of_the_vendors_handle) {
+  leave_out("dpcpp"); // Its handles are addresses already; see sycl_program.cpp.
   auto at = [](void *address) { return *static_cast<void **>(address); };
   for (const occa::device &device : devices()) {
     void *stream = occa::unwrap(device.getStream());
@@ -213,6 +214,7 @@ Test(occa_cpp, unwrap_gives_the_address_of_the_vendors_handle) {
     expect(at(device.unwrap()) == okl_device_unwrap(device.okl()).device);
     expect(at(tag.unwrap()) == okl_event_unwrap(tag.okl()));
     expect(at(stream) == okl_stream_unwrap(device.getStream().okl()));
+    expect(device.wrapStream(stream).unwrap() == stream);
     expect(at(large.unwrap()) == large.ptr());
     if (device.mode() != "OpenCL") expect(at((large + 3).unwrap()) == large.ptr<int>() + 3);
     else expect_throw("starts inside its cl_mem", (large + 3).unwrap());

@@ -9,7 +9,7 @@ import okl
 
 def open_device(mode: str) -> okl.Device:
     named = os.environ.get("TEST_MODES", "")
-    if named and mode.lower() not in named.lower():
+    if (named or mode == "dpcpp") and mode.lower() not in named.lower():
         pytest.skip(f"TEST_MODES does not name {mode}")
     try:
         return okl.Device(mode)
@@ -26,6 +26,6 @@ def host() -> okl.Device:
     return okl.default_device()
 
 
-@pytest.fixture(params=["CPU", "OpenCL", "CUDA", "HIP"])
+@pytest.fixture(params=["CPU", "OpenCL", "CUDA", "HIP", "dpcpp"])
 def device(request: pytest.FixtureRequest, host: okl.Device) -> okl.Device:
     return host if request.param == "CPU" else open_device(request.param)

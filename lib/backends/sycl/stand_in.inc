@@ -6,9 +6,9 @@
 #define OKL_IMPORT __attribute__((sycl_device))
 #define OKL_LOCAL __attribute__((opencl_local))
 
-typedef unsigned long okl_triple __attribute__((ext_vector_type(3)));
-extern "C" const okl_triple __spirv_BuiltInWorkgroupId, __spirv_BuiltInLocalInvocationId,
-    __spirv_BuiltInWorkgroupSize;
+OKL_IMPORT __attribute__((const)) unsigned long __spirv_BuiltInWorkgroupId(int);
+OKL_IMPORT __attribute__((const)) unsigned long __spirv_BuiltInLocalInvocationId(int);
+OKL_IMPORT __attribute__((const)) unsigned long __spirv_BuiltInWorkgroupSize(int);
 extern "C" OKL_IMPORT OKL_LOCAL unsigned char *__sycl_allocateLocalMemory(unsigned long, unsigned long);
 template <class... T> OKL_IMPORT int __spirv_ocl_printf(const char *, T...);
 
@@ -23,11 +23,10 @@ constexpr int okl_all_memory = 0x380;
 
 struct okl_group {};
 struct okl_item {
-  OKL_INLINE static unsigned long along(okl_triple v, int axis) { return axis == 2 ? v.x : axis ? v.y : v.z; }
   OKL_INLINE okl_group get_group() const { return {}; }
-  OKL_INLINE unsigned long get_group(int axis) const { return along(__spirv_BuiltInWorkgroupId, axis); }
-  OKL_INLINE unsigned long get_local_id(int axis) const { return along(__spirv_BuiltInLocalInvocationId, axis); }
-  OKL_INLINE unsigned long get_local_range(int axis) const { return along(__spirv_BuiltInWorkgroupSize, axis); }
+  OKL_INLINE unsigned long get_group(int axis) const { return __spirv_BuiltInWorkgroupId(2 - axis); }
+  OKL_INLINE unsigned long get_local_id(int axis) const { return __spirv_BuiltInLocalInvocationId(2 - axis); }
+  OKL_INLINE unsigned long get_local_range(int axis) const { return __spirv_BuiltInWorkgroupSize(2 - axis); }
 };
 
 OKL_INLINE void group_barrier(okl_group) {

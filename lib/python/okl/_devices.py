@@ -137,7 +137,7 @@ def devices() -> tuple[Device, ...]:
 
 
 def find_device(mode: str, platform_id: int, device_id: int) -> Device:
-    if mode == "OpenCL":
+    if mode in ("OpenCL", "dpcpp"):
         return Device(mode, platform_id=platform_id, device_id=device_id)
     return Device(mode, device_id=device_id) if mode in ("CUDA", "HIP") else Device(mode)
 

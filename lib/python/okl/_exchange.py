@@ -13,13 +13,16 @@ __all__ = ["from_dlpack"]
 
 _VERSION = (1, 0)
 _CPU = (1, 0)
-_DEVICE_TYPES = {"CUDA": 2, "OpenCL": 4, "HIP": 10}
+_DEVICE_TYPES = {"CUDA": 2, "OpenCL": 4, "HIP": 10, "dpcpp": 14}
 _MODES = {2: "CUDA", 13: "CUDA", 10: "HIP"}  # 13 is managed memory. A cl_mem is no use without its context.
 _ON_HOST = (1, 3, 11)  # The last two are pinned.
 _NO_SYNCHRONIZATION = -1
 
 
 def dlpack_device(device: Device) -> tuple[int, int]:
+    if device.mode == "dpcpp":  # oneAPI numbers its devices across the platforms.
+        numbered = [hardware[1:] for hardware in _okl.list_hardware() if hardware[0] == "dpcpp"]
+        return _DEVICE_TYPES["dpcpp"], numbered.index((device.platform_id, device.device_id))
     return _CPU if device.is_host else (_DEVICE_TYPES[device.mode], device.device_id)
 
 
