@@ -258,6 +258,12 @@ def perform(trial: Trial, step: Step) -> bool:
     return outcome.passed
 
 
+def require_device(trial: Trial) -> None:
+    """Without one, every step would fail, and at length."""
+    if trial.options.mode not in trial.run([PREFIX / "bin/okl", "modes"]).output.split():
+        sys.exit(f"{step_info(trial).output}\nThere is no {trial.options.mode} device, so no step is run.")
+
+
 def read_options() -> argparse.Namespace:
     steps = {name_of(step): step.__doc__ for step in CHECKS + TIMINGS}
     parser = argparse.ArgumentParser(
@@ -293,6 +299,7 @@ def main() -> int:
         started = time.monotonic()
         share = CHECKS_SHARE if timings else 1
         trial = Trial(options, Path(scratch), pool, started + share * options.seconds)
+        require_device(trial)
         with ThreadPoolExecutor(len(CHECKS)) as starter:
             passed = list(starter.map(lambda step: perform(trial, step), checks))
         trial.deadline = started + options.seconds
