@@ -143,7 +143,7 @@ subdir('backends/sycl')
 if have_sycl
   plugins += shared_module('okl-sycl', 'backends/sycl/plugin.cpp',
     include_directories: [root_include, public_include],
-    dependencies: sycl_dep,
+    dependencies: [exports, sycl_dep],
     gnu_symbol_visibility: 'hidden',
     override_options: ['b_sanitize=none', 'b_coverage=false', 'debug=false', 'optimization=2'],
     install: true,

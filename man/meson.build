@@ -7,7 +7,7 @@ man1 = get_option('mandir') / 'man1'
 man_pages = []
 foreach name, program : {'okl': okl_command, 'occa-translate': occa_translate}
   man_pages += custom_target(
-    input: ['generate.py', name + '.1.in'],
+    input: ['fill_page.py', name + '.1.in'],
     output: name + '.1',
     command: [python, '@INPUT@', program, meson.project_version()],
     capture: true,

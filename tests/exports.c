@@ -49,8 +49,12 @@ Test(exports, the_fortran_libraries_have_only_their_modules) {
   cr_expect_str_empty(shell(0, "grep -vxFf bound okl_fortran | sed -E '/^(__|_QM)?okl(_MOD_|_mp_|[A-Z])/d'"));
 }
 
-Test(exports, the_plug_in_hides_its_llvm) {
+Test(exports, the_clang_plug_in_hides_its_llvm) {
   cr_expect_str_eq(exports_of(object("lib/libokl-clang.so")), "okl_clang_compile\n");
+}
+
+Test(exports, the_sycl_plug_in_hides_its_templates) {
+  cr_expect_str_eq(exports_of(object("lib/libokl-sycl.so")), "okl_sycl_plugin@@OKL_0\n");
 }
 
 Test(exports, the_python_extension_has_only_its_entry) {

@@ -1,6 +1,6 @@
 """Prints a man page, filling its template from the program's --help.
 
-Usage: generate.py TEMPLATE PROGRAM VERSION
+Usage: fill_page.py TEMPLATE PROGRAM VERSION
 """
 
 from __future__ import annotations
