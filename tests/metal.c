@@ -233,7 +233,7 @@ typedef struct jumper {
   FILE *out;
   unsigned seed;
   int names;
-  int ahead[32], ahead_count; /* The labels that a goto may name. */
+  int labels[32], label_count; /* Those of the open blocks. */
 } jumper;
 
 static int roll(jumper *j, int sides) { return rand_r(&j->seed) % sides; }
@@ -245,25 +245,28 @@ static void write_statement(jumper *j, int depth, bool in_loop, bool in_switch) 
   fprintf(j->out, "h = h * 31 + %d;\n", name);
   if (kind == 0 && (in_loop || in_switch)) fprintf(j->out, "if (h & 64) break;");
   if (kind == 1 && in_loop) fprintf(j->out, "if (h & 32) continue;");
-  if ((kind == 2 || kind == 3) && j->ahead_count)
-    fprintf(j->out, "if (h %% 3 == 0) goto l%d;", j->ahead[roll(j, j->ahead_count)]);
+  if ((kind == 2 || kind == 3) && j->label_count)
+    fprintf(j->out, "if (h %% 3 == 0 && fuel-- > 0) goto l%d;", j->labels[roll(j, j->label_count)]);
   if (kind < 4) return;
   if (kind == 4) fprintf(j->out, "if (h & 16)");
   else if (kind == 5) fprintf(j->out, "switch (h %% 3) { case 0:");
   else fprintf(j->out, "for (int i%d = 0; i%d < 3; ++i%d)", name, name, name);
   write_block(j, depth - 1, in_loop || kind > 5, in_switch || kind == 5);
   if (kind == 5)
-    fprintf(j->out, "if (h & 8) goto s%d; case 1: h += 5; s%d: h += 7; default: ++h; }", name, name);
+    fprintf(j->out,
+            "if (h & 8) goto s%d; case 1: h += 5; s%d: h += 7; default: if (h & 4 && fuel-- > 0) goto s%d; }",
+            name, name, name);
 }
 
 static void write_block(jumper *j, int depth, bool in_loop, bool in_switch) {
   int own = j->names++, labels = roll(j, 3);
   fprintf(j->out, "{ const unsigned v%d = h;", own);
-  for (int i = 0; i < labels; ++i) j->ahead[j->ahead_count++] = j->names++;
+  for (int i = 0; i < labels; ++i) j->labels[j->label_count++] = j->names++;
   for (int left = labels; left >= 0; --left) {
     for (int count = 1 + roll(j, 2); count > 0; --count) write_statement(j, depth, in_loop, in_switch);
-    if (left) fprintf(j->out, "l%d: h += v%d;", j->ahead[--j->ahead_count], own);
+    if (left) fprintf(j->out, "l%d: h += v%d;", j->labels[j->label_count - left], own);
   }
+  j->label_count -= labels;
   fprintf(j->out, "}");
 }
 
@@ -275,7 +278,7 @@ Test(metal, jumps_keep_their_meaning) {
   jumper j = {.out = open_memstream(&helpers, &(size_t){0}),
               .seed = seed ? (unsigned)strtoul(seed, NULL, 10) : 1};
   for (int i = 0; i < FUNCTIONS; ++i) {
-    fprintf(j.out, "unsigned f%d(unsigned h) {", i);
+    fprintf(j.out, "unsigned f%d(unsigned h) { int fuel = 20;", i);
     write_block(&j, 3, false, false);
     fprintf(j.out, "return h; }\n");
     body = format_text("%s for (int i = %d; i < %d; i += %d) y[i] = f%d(i) %% 65521;", body, i, RESULTS,
@@ -319,8 +322,8 @@ Test(metal, what_else_it_lacks_is_refused_at_its_line) {
   expect_refusal(kernel_with("", "y[t] = __ldg(x);"), 4, "Metal has no '__ldg'");
   expect_refusal(kernel_with("", "@atomic *(long *)k += 1;"), 4, "no atomics on 64 bits");
   expect_refusal(kernel_with("", "@atomic { y[0] += 1; y[1] += y[0]; }"), 4, "no critical sections");
-  expect_refusal(kernel_with("", "again: if (--k[t]) goto again;"), 4, "a jump can only go forwards");
-  expect_refusal(kernel_with("", "if (t) goto in; if (n) { in: y[t] = 1; }"), 4, "into no block");
+  expect_refusal(kernel_with("", "{ in: y[t] = 1; } if (--k[t]) goto in;"), 4, "cannot enter a block");
+  expect_refusal(kernel_with("", "if (t) goto in; if (n) { in: y[t] = 1; }"), 4, "cannot enter a block");
   expect_refusal(kernel_with("int f(int a) { return a ? f(a - 1) : 0; }", "k[t] = f(t);"), 1, "recursive");
   expect_refusal(kernel_with("", "*(t ? s : y) = 1;"), 4, "in Metal, one pointer cannot point both");
 }
