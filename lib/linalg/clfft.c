@@ -1,4 +1,4 @@
-/* clFFT, for OpenCL. */
+/* clFFT, for OpenCL. What it cannot do goes through the host's FFTW. */
 #include "lib/linalg/fft.h"
 
 #include <pthread.h>
@@ -32,38 +32,42 @@ static okl_provider clfft = {
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 typedef struct cl_plan {
+  void *on_host; /* A plan of okl_fftw_by_copies, if clFFT has none. */
   size_t handle;
   okl_memory *buffers[2]; /* It takes no offsets, so arrays that have one pass through these. */
 } cl_plan;
 
-static okl_status check(int error, const char *what) {
-  return error ? okl_fail(OKL_ERROR_DEVICE, "clFFT cannot %s: error %d", what, error) : OKL_OK;
+/* Counted as clFFT does, from the fastest. */
+static const okl_fftw_axis *axis_of(const okl_fft_problem *problem, int number) {
+  return &problem->axes[problem->batch_rank + problem->rank - 1 - number];
 }
 
-static bool takes(okl_dtype dtype, const okl_shape *shape, unsigned transformed) {
+static int64_t count_points(const okl_fft_problem *problem) {
+  int64_t points = 1;
+  for (int k = 0; k < problem->rank; ++k) points *= axis_of(problem, k)->size;
+  return points;
+}
+
+static bool has_sizes(const okl_fft_problem *problem) {
   enum { GREATEST_PRIME = 13 };
-  int64_t most = okl_is_double_dtype(dtype) ? 1 << 22 : 1 << 24;
-  for (int axis = 0; axis < shape->rank; ++axis) {
-    if (!(transformed >> axis & 1)) continue;
-    int64_t size = shape->size[axis];
+  int64_t most = okl_is_double_dtype(problem->dtype) ? 1 << 22 : 1 << 24;
+  for (int k = 0; k < problem->rank; ++k) {
+    int64_t size = axis_of(problem, k)->size;
     if (size == 1 || size > most) return false;
     for (int factor = 2; factor <= GREATEST_PRIME; ++factor)
       while (size % factor == 0) size /= factor;
     if (size > 1) return false;
   }
-  return okl_shape_count(shape) <= INT32_MAX;
+  return okl_fft_batch_count(problem) * count_points(problem) <= INT32_MAX;
 }
 
 static int configure(size_t plan, const okl_fft_problem *problem) {
   size_t in[3], out[3];
-  for (int k = 0; k < problem->rank; ++k) {
-    const okl_fftw_axis *axis = &problem->axes[problem->batch_rank + problem->rank - 1 - k];
-    in[k] = (size_t)axis->in_stride, out[k] = (size_t)axis->out_stride;
-  }
+  for (int k = 0; k < problem->rank; ++k)
+    in[k] = (size_t)axis_of(problem, k)->in_stride, out[k] = (size_t)axis_of(problem, k)->out_stride;
   bool is_real = !okl_is_complex_dtype(problem->dtype);
-  size_t last = (size_t)problem->axes[problem->batch_rank + problem->rank - 1].size, rows = 1;
-  for (int k = 0; k < problem->rank - 1; ++k) rows *= (size_t)problem->axes[problem->batch_rank + k].size;
-  const size_t steps[] = {rows * last, rows * (is_real ? last / 2 + 1 : last)};
+  size_t points = (size_t)count_points(problem), last = (size_t)axis_of(problem, 0)->size;
+  const size_t steps[] = {points, is_real ? points / last * (last / 2 + 1) : points};
   const int layouts[] = {is_real ? OKL_CLFFT_REAL : OKL_CLFFT_COMPLEX_INTERLEAVED,
                          is_real ? OKL_CLFFT_HERMITIAN_INTERLEAVED : OKL_CLFFT_COMPLEX_INTERLEAVED};
   int from = problem->direction, to = !from;
@@ -80,21 +84,46 @@ static int configure(size_t plan, const okl_fft_problem *problem) {
   return error ? error : api.clfftBakePlan(plan, 1, &queue, NULL, NULL);
 }
 
-static okl_status make_plan(okl_stream *stream, const okl_fft_problem *problem, void **out) {
-  okl_status status = okl_open_provider(&clfft);
-  if (status != OKL_OK) return status;
-  cl_plan *plan = *out = calloc(1, sizeof *plan);
-  if (!plan) return okl_fail_no_memory();
-  size_t sizes[3]; /* The fastest first. */
-  for (int k = 0; k < problem->rank; ++k)
-    sizes[k] = (size_t)problem->axes[problem->batch_rank + problem->rank - 1 - k].size;
-  void *context = okl_device_unwrap(okl_stream_device(stream)).context;
+/* Needs the lock. */
+static int enqueue(const cl_plan *plan, const okl_fft_problem *problem, okl_memory *from, okl_memory *to) {
+  void *queue = problem->queue, *source = okl_memory_address(from), *target = okl_memory_address(to);
+  return api.clfftEnqueueTransform(plan->handle, problem->direction ? OKL_CLFFT_BACKWARD : OKL_CLFFT_FORWARD, 1,
+                                   &queue, 0, NULL, NULL, &source, &target, NULL);
+}
+
+/* Newer drivers refuse some of its kernels. Baking hides that, so this tries a transform too. */
+static bool bake(cl_plan *plan, const okl_fft_problem *problem, void *context, okl_memory *from, okl_memory *to) {
+  size_t sizes[3];
+  for (int k = 0; k < problem->rank; ++k) sizes[k] = (size_t)axis_of(problem, k)->size;
   pthread_mutex_lock(&mutex);
   int error = api.clfftCreateDefaultPlan(&plan->handle, context, problem->rank, sizes);
-  if (!error && (error = configure(plan->handle, problem))) api.clfftDestroyPlan(&plan->handle);
+  if (!error && (error = configure(plan->handle, problem) ?: enqueue(plan, problem, from, to)))
+    api.clfftDestroyPlan(&plan->handle);
   pthread_mutex_unlock(&mutex);
-  if (error) free(plan);
-  return check(error, "make a plan");
+  return !error;
+}
+
+static okl_status plan_on_device(okl_device *device, const okl_fft_problem *problem, cl_plan *plan, bool *works) {
+  size_t bytes = okl_dtype_bytes(okl_array_promote(problem->dtype, OKL_COMPLEX_FLOAT)) *
+                 (size_t)(okl_fft_batch_count(problem) * count_points(problem));
+  okl_memory *from = NULL, *to = NULL;
+  okl_status status = okl_open_provider(&clfft);
+  if (status == OKL_OK) status = okl_memory_new(device, bytes, NULL, &from);
+  if (status == OKL_OK) status = okl_memory_new(device, bytes, NULL, &to);
+  if (status == OKL_OK) *works = bake(plan, problem, okl_device_unwrap(device).context, from, to);
+  okl_memory_free(to);
+  okl_memory_free(from);
+  return status;
+}
+
+static okl_status make_plan(okl_stream *stream, const okl_fft_problem *problem, void **out) {
+  cl_plan *plan = *out = calloc(1, sizeof *plan);
+  if (!plan) return okl_fail_no_memory();
+  bool works = false;
+  okl_status status = has_sizes(problem) ? plan_on_device(okl_stream_device(stream), problem, plan, &works) : OKL_OK;
+  if (status == OKL_OK && !works) status = okl_fftw_by_copies.plan(stream, problem, &plan->on_host);
+  if (status != OKL_OK) free(plan);
+  return status;
 }
 
 /* Gives a memory whose cl_mem starts where the elements are to be: theirs, or else *spare. */
@@ -113,6 +142,7 @@ static okl_status find_buffer(okl_stream *stream, okl_fft_data data, okl_memory 
 static okl_status run(okl_stream *stream, const okl_fft_problem *problem, void *native, okl_fft_data in,
                       okl_fft_data out) {
   cl_plan *plan = native;
+  if (plan->on_host) return okl_fftw_by_copies.run(stream, problem, plan->on_host, in, out);
   okl_memory *from, *to = NULL;
   okl_status status = find_buffer(stream, in, &plan->buffers[0], &from);
   if (status == OKL_OK) status = find_buffer(stream, out, &plan->buffers[1], &to);
@@ -120,22 +150,22 @@ static okl_status run(okl_stream *stream, const okl_fft_problem *problem, void *
     status = okl_stream_copy(stream, from, 0, in.memory, in.offset, in.bytes);
   if (status != OKL_OK) return status;
 
-  void *queue = problem->queue, *source = okl_memory_address(from), *target = okl_memory_address(to);
   pthread_mutex_lock(&mutex);
-  int error =
-      api.clfftEnqueueTransform(plan->handle, problem->direction ? OKL_CLFFT_BACKWARD : OKL_CLFFT_FORWARD, 1,
-                                &queue, 0, NULL, NULL, &source, &target, NULL);
+  int error = enqueue(plan, problem, from, to);
   pthread_mutex_unlock(&mutex);
-  if (error || to == out.memory) return check(error, "transform");
-  return okl_stream_copy(stream, out.memory, out.offset, to, 0, out.bytes);
+  if (error) return okl_fail(OKL_ERROR_DEVICE, "clFFT cannot transform: error %d", error);
+  return to == out.memory ? OKL_OK : okl_stream_copy(stream, out.memory, out.offset, to, 0, out.bytes);
 }
 
 static void destroy(okl_device *device, const okl_fft_problem *problem, void *native) {
-  (void)device, (void)problem;
   cl_plan *plan = native;
-  pthread_mutex_lock(&mutex);
-  api.clfftDestroyPlan(&plan->handle);
-  pthread_mutex_unlock(&mutex);
+  if (plan->on_host) {
+    okl_fftw_by_copies.destroy(device, problem, plan->on_host);
+  } else {
+    pthread_mutex_lock(&mutex);
+    api.clfftDestroyPlan(&plan->handle);
+    pthread_mutex_unlock(&mutex);
+  }
   okl_memory_free(plan->buffers[0]);
   okl_memory_free(plan->buffers[1]);
   free(plan);
@@ -143,7 +173,7 @@ static void destroy(okl_device *device, const okl_fft_problem *problem, void *na
 
 const okl_fft_library okl_clfft = {.destroys_inputs = true,
                                    .needs_symmetry = true,
-                                   .takes = takes,
+                                   
                                    .plan = make_plan,
                                    .run = run,
                                    .destroy = destroy};

@@ -58,25 +58,20 @@ static okl_status read_axes(okl_fft *plan, okl_axes axes, double *points) {
   return OKL_OK;
 }
 
-static const okl_fft_library *choose_library(const okl_device *device, const okl_fft *plan) {
+okl_status okl_fft_new(okl_device *device, okl_dtype dtype, okl_shape shape, okl_axes axes,
+                       const okl_fft_options *options, okl_fft **out) {
   static const okl_fft_library *const libraries[] = {[OKL_FAMILY_CUDA] = &okl_cufft,
                                                      [OKL_FAMILY_HIP] = &okl_hipfft,
                                                      [OKL_FAMILY_OPENCL] = &okl_clfft,
                                                      [OKL_FAMILY_CPU] = &okl_fftw,
                                                      [OKL_FAMILY_NONE] = &okl_fftw_by_copies};
-  const okl_fft_library *own = libraries[okl_family_of(device)];
-  bool is_taken = !own->takes || own->takes(plan->signal.dtype, &plan->signal.shape, plan->transformed);
-  return is_taken ? own : &okl_fftw_by_copies;
-}
-
-okl_status okl_fft_new(okl_device *device, okl_dtype dtype, okl_shape shape, okl_axes axes,
-                       const okl_fft_options *options, okl_fft **out) {
   if (out) *out = NULL;
   if (!device || !out) return okl_fail_null("device or out");
   okl_fft_norm norm = options ? options->norm : OKL_FFT_BACKWARD;
   if ((unsigned)norm > OKL_FFT_UNSCALED)
     return okl_fail(OKL_ERROR_ARGUMENT, "%d is no okl_fft_norm", (int)norm);
-  okl_fft plan = {.signal = {"signal", dtype, shape},
+  okl_fft plan = {.library = libraries[okl_family_of(device)],
+.signal = {"signal", dtype, shape},
                   .spectrum = {"spectrum", okl_array_promote(dtype, OKL_COMPLEX_FLOAT), shape},
                   .measures = options && options->measure,
                   .mutex = PTHREAD_MUTEX_INITIALIZER};
@@ -86,7 +81,6 @@ okl_status okl_fft_new(okl_device *device, okl_dtype dtype, okl_shape shape, okl
   if (status != OKL_OK) return status;
   if (!okl_is_complex_dtype(dtype))
     plan.spectrum.shape.size[plan.last_axis] = shape.size[plan.last_axis] / 2 + 1;
-  plan.library = choose_library(device, &plan);
   double both = norm == OKL_FFT_ORTHO ? 1 / sqrt(points) : 1;
   plan.scales[0] = norm == OKL_FFT_FORWARD ? 1 / points : both;
   plan.scales[1] = norm == OKL_FFT_BACKWARD ? 1 / points : both;

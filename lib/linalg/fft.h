@@ -41,8 +41,6 @@ typedef struct okl_fft_library {
   bool takes_strides;   /* Otherwise both arrays are packed, and aligned for a complex number. */
   bool destroys_inputs; /* Of any transform. */
   bool needs_symmetry;  /* In the spectrum of a real signal. FFTW, like NumPy, ignores what breaks it. */
-  /* NULL if it takes all signals. `transformed` has a bit for each such axis. */
-  bool (*takes)(okl_dtype dtype, const okl_shape *shape, unsigned transformed);
   okl_status (*plan)(okl_stream *stream, const okl_fft_problem *problem, void **out);
   okl_status (*run)(okl_stream *stream, const okl_fft_problem *problem, void *plan, okl_fft_data in,
                     okl_fft_data out);

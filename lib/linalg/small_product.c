@@ -3,6 +3,7 @@
 #include "lib/linalg/product.h"
 #include "lib/linalg/sources.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 enum { MOST_SIZE = 32, LEAST_COUNT = 8 };
@@ -30,52 +31,50 @@ static int parts(int total, int size) { return (total + size - 1) / size; }
 
 /* ---- On a CPU ---- */
 
-typedef struct registers {
-  int bytes, count;
-} registers;
+enum { REGISTERS = 16, SUMS_IN_FLIGHT = 9 /* That keep the multiply-add units busy. */ };
 
-/* NEON's 32 count as 16 pairs. */
-static registers host_registers(void) {
+/* NEON's 32 registers count as 16 pairs. */
+static int vector_bytes(void) {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512f")) return (registers){64, 32};
+  if (__builtin_cpu_supports("avx512f")) return 64;
 #endif
-  return (registers){32, 16};
+  return 32;
 }
 
 /* The fewest for a panel of `columns` vectors. Beside a tile's sums, the registers hold the factors of its
  * shorter side, and one of the other. */
-static int count_strips(int m, int columns, int capacity) {
-  int rows = most((capacity - columns - 1) / columns, (capacity - 1) / (columns + 1));
-  return parts(m, rows);
+static int count_strips(int m, int columns) {
+  return parts(m, most((REGISTERS - columns - 1) / columns, (REGISTERS - 1) / (columns + 1)));
 }
 
-/* For one step of the depth, in quarters of a multiply-add. Too few sums leave the units waiting for results,
- * and each load takes a little time from them. */
-static int tile_cost(int rows, int columns) {
-  enum { SUMS_IN_FLIGHT = 9 };
-  return 4 * most(rows * columns, SUMS_IN_FLIGHT) + rows + columns;
-}
+/* For one step of the depth: 4 for each multiply-add, or turn that waits for one, and 1 for each load. */
+static int tile_cost(int rows, int columns) { return 4 * most(rows * columns, SUMS_IN_FLIGHT) + rows + columns; }
 
-static int panel_cost(int m, int columns, int capacity) {
-  int strips = count_strips(m, columns, capacity), taller = m % strips;
+static int panel_cost(int m, int columns) {
+  int strips = count_strips(m, columns), taller = m % strips;
   return taller * tile_cost(m / strips + 1, columns) + (strips - taller) * tile_cost(m / strips, columns);
 }
 
-static tiling tile_for_host(int m, int n, okl_dtype dtype) {
-  registers cpu = host_registers();
-  int width = okl_is_complex_dtype(dtype) ? 2 * n : n,
-      lanes = cpu.bytes / (int)okl_element_bytes(okl_part_type(dtype));
-  while (lanes > width) lanes /= 2;
-  int vectors = parts(width, lanes), best = 0, least_cost = 0;
-  for (int panels = parts(vectors, cpu.count / 2); panels <= vectors; ++panels) {
-    int columns = vectors / panels, wider = vectors % panels;
-    int cost =
-        wider * panel_cost(m, columns + 1, cpu.count) + (panels - wider) * panel_cost(m, columns, cpu.count);
-    if (!best || cost < least_cost) best = panels, least_cost = cost;
+static int choose_panels(int m, int vectors) {
+  int best = 0, least_cost = INT_MAX;
+  for (int widest = least(vectors, REGISTERS / 2); widest > 0; --widest) {
+    int panels = parts(vectors, widest), columns = vectors / panels, wider = vectors % panels;
+    int cost = wider * panel_cost(m, columns + 1) + (panels - wider) * panel_cost(m, columns);
+    if (cost < least_cost) best = panels, least_cost = cost;
   }
-  int columns = vectors / best;
-  return (tiling){
-      {lanes, best, count_strips(m, columns + 1, cpu.count), count_strips(m, columns, cpu.count)}};
+  return best;
+}
+
+static tiling tile_for_host(int m, int n, int k, okl_dtype dtype) {
+  enum { SHORT_DEPTH = 24 };
+  int reals = okl_is_complex_dtype(dtype) ? 2 : 1, width = n * reals;
+  int lanes = vector_bytes() * reals / (int)okl_dtype_bytes(dtype);
+  while (lanes > width) lanes /= 2;
+  int vectors = parts(width, lanes), panels = choose_panels(m, vectors), columns = vectors / panels;
+  /* Storing more sums at once stalls the units, which a short depth does not repay if smaller tiles fit. */
+  int few_rows = SUMS_IN_FLIGHT / columns;
+  bool fits = k * reals <= SHORT_DEPTH && m % few_rows == 0 && panels * columns * lanes == width;
+  return (tiling){{lanes, panels, count_strips(m, columns + 1), fits ? m / few_rows : count_strips(m, columns)}};
 }
 
 /* ---- On a GPU ---- */
@@ -100,7 +99,7 @@ static okl_status launch(okl_stream *stream, const okl_product *p) {
   okl_device *device = okl_stream_device(stream);
   int m = (int)c->rows, n = (int)c->columns, k = (int)a->columns;
   bool is_host = okl_is_host(device), scales = !okl_scalar_equals(p->alpha, c->dtype, 1);
-  tiling t = is_host ? tile_for_host(m, n, c->dtype) : tile_for_device(m, n, k, c->dtype);
+  tiling t = (is_host ? tile_for_host : tile_for_device)(m, n, k, c->dtype);
   /* clang-format off */
   const int64_t macros[OKL_MOST_MACROS] = {
       m, n, k, scales, okl_reads_c(p),
