@@ -10,26 +10,24 @@
 #include <stdlib.h>
 
 enum { MOST_HOST_SIZE = 64, MOST_DEVICE_SIZE = 32, MOST_DIAGONALS = 4096 };
-enum { HOST_LANE_BYTES = 64, DEVICE_LANES = 64, WIDE_LANES = 128 };
+enum { HOST_LANE_BYTES = 64, DEVICE_LANES = 64, WIDE_LANES = 128, CLASHING_SIZES = 16 };
 
 /* All have the same parameters. */
 typedef struct method {
   okl_kernel_text factor, solve;
 } method;
 
-#define MACROS "LANES N LOWER UPPER IS_PACKED SIDES"
-static const method dense = {{OKL_SOURCE_DENSE_LU, "factor_dense", MACROS},
-                             {OKL_SOURCE_DENSE_LU, "solve_dense", MACROS}};
-static const method banded = {{OKL_SOURCE_BANDED_LU, "factor_banded", MACROS},
-                              {OKL_SOURCE_BANDED_LU, "solve_banded", MACROS}};
-static const method wide = {{OKL_SOURCE_WIDE_LU, "factor_wide", MACROS},
-                            {OKL_SOURCE_WIDE_LU, "solve_wide", MACROS}};
+#define METHOD(source, name, macros) {{source, "factor_" name, macros}, {source, "solve_" name, macros}}
+static const method dense = METHOD(OKL_SOURCE_DENSE_LU, "dense", "LANES SIDES N PITCH IS_PACKED");
+static const method banded = METHOD(OKL_SOURCE_BANDED_LU, "banded", "LANES SIDES LOWER UPPER");
+static const method wide = METHOD(OKL_SOURCE_WIDE_LU, "wide", "LANES");
 
 struct okl_lu {
   okl_device *device;
   okl_dtype dtype;
   okl_shape shape, batch; /* Of what is factored. */
   int64_t count, n;
+  int64_t pitch; /* From one row of the factors to the next. */
   const method *kernels; /* NULL for LAPACK. */
   int lanes, lower, upper;
   okl_array *factors, *pivots, *faults; /* The last as prelude.okl says. */
@@ -71,10 +69,9 @@ static okl_status view_by_columns(okl_array *packed, okl_shape shape, okl_array 
 
 static okl_status specialise(const okl_lu *lu, const okl_kernel_text *text, bool is_packed, int sides,
                              const okl_kernel **out) {
-  bool is_dense = lu->kernels == &dense; /* The others serve every size and stride. */
-  const int64_t macros[OKL_MOST_MACROS] = {lu->lanes, is_dense ? lu->n : 0,  lu->lower,
-                                           lu->upper, is_dense && is_packed, sides};
-  return okl_specialise(lu->device, text, lu->dtype, macros, out);
+  const int64_t dense_macros[OKL_MOST_MACROS] = {lu->lanes, sides, lu->n, lu->pitch, is_packed};
+  const int64_t other_macros[OKL_MOST_MACROS] = {lu->lanes, sides, lu->lower, lu->upper};
+  return okl_specialise(lu->device, text, lu->dtype, lu->kernels == &dense ? dense_macros : other_macros, out);
 }
 
 /* For so many matrices or columns. Fewer than half a block are not worth the padding. */
@@ -187,11 +184,11 @@ static okl_status begin(okl_stream **stream, const okl_array_info *info, okl_lu 
   return OKL_OK;
 }
 
-/* Takes over `lu`, whose matrices lie in groups of `group`, with `width` factors in each row. */
-static okl_status complete(okl_stream *stream, okl_lu *lu, int64_t group, int64_t width,
+/* Takes over `lu`, whose matrices lie in groups of `group`. */
+static okl_status complete(okl_stream *stream, okl_lu *lu, int64_t group,
                            const okl_array *matrices, okl_lu **out) {
   int64_t padded = lu->n ? (lu->count + group - 1) / group * group : 0;
-  okl_status status = okl_new_packed(stream, lu->dtype, OKL_SHAPE(padded, lu->n, width), NULL, &lu->factors);
+  okl_status status = okl_new_packed(stream, lu->dtype, OKL_SHAPE(padded, lu->n, lu->pitch), NULL, &lu->factors);
   if (status == OKL_OK)
     status = okl_new_packed(stream, OKL_INT32, OKL_SHAPE(padded, lu->n), NULL, &lu->pivots);
   if (status == OKL_OK) status = okl_new_packed(stream, OKL_INT32, OKL_SHAPE(1 + padded), NULL, &lu->faults);
@@ -215,7 +212,9 @@ okl_status okl_lu_new(okl_stream *stream, const okl_array *matrices, okl_lu **ou
   bool is_host = okl_is_host(lu->device), is_small = lu->n <= (is_host ? MOST_HOST_SIZE : MOST_DEVICE_SIZE);
   lu->kernels = is_small ? &dense : is_host ? NULL : &wide;
   lu->lanes = is_small ? choose_lanes(lu, lu->count) : WIDE_LANES;
-  return complete(stream, lu, is_small ? lu->lanes : 1, lu->n, matrices, out);
+  /* A column's elements should not all fall in a few sets of the cache. */
+  lu->pitch = lu->n + (is_small && lu->n % CLASHING_SIZES == 0);
+  return complete(stream, lu, is_small ? lu->lanes : 1, matrices, out);
 }
 
 okl_status okl_lu_new_banded(okl_stream *stream, const okl_array *bands, int lower, int upper, okl_lu **out) {
@@ -235,7 +234,8 @@ okl_status okl_lu_new_banded(okl_stream *stream, const okl_array *bands, int low
   if (status != OKL_OK) return status;
   lu->kernels = &banded;
   lu->lanes = choose_lanes(lu, lu->count), lu->lower = lower, lu->upper = upper;
-  return complete(stream, lu, lu->lanes, diagonals + lower, bands, out);
+  lu->pitch = diagonals + lower;
+  return complete(stream, lu, lu->lanes, bands, out);
 }
 
 /* ---- Solving. In these, b and x have columns. ---- */
