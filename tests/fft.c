@@ -72,6 +72,20 @@ Test(fft, any_size_works_on_every_device) {
   }
 }
 
+/* Given these strides, FFTW's planner overflows its stack. */
+Test(fft, takes_reversed_axes_in_place) {
+  okl_array *all = lay_out(serial_device(), OKL_COMPLEX_FLOAT, OKL_SHAPE(3, 3, 6), PACKED, NULL);
+  okl_array *z = FORMULA("all[::-1, ::-1][:, :2, :5]", all);
+  okl_fft *plan;
+  assert_ok(okl_fft_new(serial_device(), OKL_COMPLEX_FLOAT, OKL_SHAPE(3, 2, 5), OKL_AXES(1), NULL, &plan));
+  number *expected = transform_of(z, z, OKL_AXES(1), -1, 1);
+  assert_ok(unless_missing(okl_fft_forward(NULL, plan, z, z)));
+  number *found = values_of(z, false);
+  expect_near(found, expected, 30, OKL_COMPLEX_FLOAT, 2, "the spectrum");
+  free(found), free(expected);
+  okl_fft_free(plan);
+}
+
 Test(fft, inputs_may_be_lazy_or_overlap_the_result) {
   okl_device *device = serial_device();
   okl_fft *plan;

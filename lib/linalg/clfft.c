@@ -87,12 +87,13 @@ static int configure(size_t plan, const okl_fft_problem *problem) {
 /* Needs the lock. */
 static int enqueue(const cl_plan *plan, const okl_fft_problem *problem, okl_memory *from, okl_memory *to) {
   void *queue = problem->queue, *source = okl_memory_address(from), *target = okl_memory_address(to);
-  return api.clfftEnqueueTransform(plan->handle, problem->direction ? OKL_CLFFT_BACKWARD : OKL_CLFFT_FORWARD, 1,
-                                   &queue, 0, NULL, NULL, &source, &target, NULL);
+  return api.clfftEnqueueTransform(plan->handle, problem->direction ? OKL_CLFFT_BACKWARD : OKL_CLFFT_FORWARD,
+                                   1, &queue, 0, NULL, NULL, &source, &target, NULL);
 }
 
 /* Newer drivers refuse some of its kernels. Baking hides that, so this tries a transform too. */
-static bool bake(cl_plan *plan, const okl_fft_problem *problem, void *context, okl_memory *from, okl_memory *to) {
+static bool bake(cl_plan *plan, const okl_fft_problem *problem, void *context, okl_memory *from,
+                 okl_memory *to) {
   size_t sizes[3];
   for (int k = 0; k < problem->rank; ++k) sizes[k] = (size_t)axis_of(problem, k)->size;
   pthread_mutex_lock(&mutex);
@@ -103,7 +104,8 @@ static bool bake(cl_plan *plan, const okl_fft_problem *problem, void *context, o
   return !error;
 }
 
-static okl_status plan_on_device(okl_device *device, const okl_fft_problem *problem, cl_plan *plan, bool *works) {
+static okl_status plan_on_device(okl_device *device, const okl_fft_problem *problem, cl_plan *plan,
+                                 bool *works) {
   size_t bytes = okl_dtype_bytes(okl_array_promote(problem->dtype, OKL_COMPLEX_FLOAT)) *
                  (size_t)(okl_fft_batch_count(problem) * count_points(problem));
   okl_memory *from = NULL, *to = NULL;
@@ -120,7 +122,8 @@ static okl_status make_plan(okl_stream *stream, const okl_fft_problem *problem, 
   cl_plan *plan = *out = calloc(1, sizeof *plan);
   if (!plan) return okl_fail_no_memory();
   bool works = false;
-  okl_status status = has_sizes(problem) ? plan_on_device(okl_stream_device(stream), problem, plan, &works) : OKL_OK;
+  okl_status status =
+      has_sizes(problem) ? plan_on_device(okl_stream_device(stream), problem, plan, &works) : OKL_OK;
   if (status == OKL_OK && !works) status = okl_fftw_by_copies.plan(stream, problem, &plan->on_host);
   if (status != OKL_OK) free(plan);
   return status;
@@ -173,7 +176,7 @@ static void destroy(okl_device *device, const okl_fft_problem *problem, void *na
 
 const okl_fft_library okl_clfft = {.destroys_inputs = true,
                                    .needs_symmetry = true,
-                                   
+
                                    .plan = make_plan,
                                    .run = run,
                                    .destroy = destroy};

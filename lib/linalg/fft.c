@@ -71,7 +71,7 @@ okl_status okl_fft_new(okl_device *device, okl_dtype dtype, okl_shape shape, okl
   if ((unsigned)norm > OKL_FFT_UNSCALED)
     return okl_fail(OKL_ERROR_ARGUMENT, "%d is no okl_fft_norm", (int)norm);
   okl_fft plan = {.library = libraries[okl_family_of(device)],
-.signal = {"signal", dtype, shape},
+                  .signal = {"signal", dtype, shape},
                   .spectrum = {"spectrum", okl_array_promote(dtype, OKL_COMPLEX_FLOAT), shape},
                   .measures = options && options->measure,
                   .mutex = PTHREAD_MUTEX_INITIALIZER};
@@ -201,10 +201,16 @@ static okl_axes choose_order(const okl_fft *plan, const okl_array_info *like) {
   return order;
 }
 
+static bool runs_forwards(const okl_array_info *info) {
+  for (int axis = 0; axis < info->shape.rank; ++axis)
+    if (info->strides[axis] < 0) return false;
+  return !okl_repeats_elements(&info->shape, info->strides);
+}
+
 static bool is_usable(const okl_fft *plan, const okl_array *array, okl_dtype dtype) {
   okl_array_info info = okl_array_describe(array);
   if (info.is_lazy || info.dtype != dtype) return false;
-  if (plan->library->takes_strides) return !okl_repeats_elements(&info.shape, info.strides);
+  if (plan->library->takes_strides) return runs_forwards(&info);
   return info.is_c_contiguous &&
          (uintptr_t)okl_fft_address(data_of(&info)) % okl_dtype_bytes(plan->spectrum.dtype) == 0;
 }

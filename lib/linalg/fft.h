@@ -38,7 +38,9 @@ static inline char *okl_fft_address(okl_fft_data data) {
 
 /* None scales. Each may destroy the input of an inverse real transform. */
 typedef struct okl_fft_library {
-  bool takes_strides;   /* Otherwise both arrays are packed, and aligned for a complex number. */
+  /* Positive ones: on others FFTW's planner can recurse without end. Otherwise both arrays are packed, and
+   * aligned for a complex number. */
+  bool takes_strides;
   bool destroys_inputs; /* Of any transform. */
   bool needs_symmetry;  /* In the spectrum of a real signal. FFTW, like NumPy, ignores what breaks it. */
   okl_status (*plan)(okl_stream *stream, const okl_fft_problem *problem, void **out);

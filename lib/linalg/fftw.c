@@ -55,16 +55,14 @@ static const fftw_api *api_for(const okl_fft_problem *problem) {
 static char *allocate_like(const okl_fft_problem *problem, int side, char **first) {
   bool is_spectrum = side != problem->direction, is_real = !okl_is_complex_dtype(problem->dtype);
   int64_t bytes = (int64_t)okl_dtype_bytes(problem->dtype) * (is_real && is_spectrum ? 2 : 1);
-  int64_t below = 0, above = bytes + 2 * OKL_FFT_ALIGNMENT;
+  int64_t total = bytes + OKL_FFT_ALIGNMENT;
   for (int axis = 0, rank = problem->batch_rank + problem->rank; axis < rank; ++axis) {
     const okl_fftw_axis *at = &problem->axes[axis];
     int64_t steps = is_real && is_spectrum && axis == rank - 1 ? at->size / 2 : at->size - 1;
-    int64_t reach = steps * (side ? at->out_stride : at->in_stride) * bytes;
-    *(reach < 0 ? &below : &above) += llabs(reach);
+    total += steps * (side ? at->out_stride : at->in_stride) * bytes;
   }
-  char *block = malloc((size_t)(below + above));
-  if (block)
-    *first = block + below + (problem->misalignments[side] - (uintptr_t)block - below) % OKL_FFT_ALIGNMENT;
+  char *block = malloc((size_t)total);
+  if (block) *first = block + (problem->misalignments[side] - (uintptr_t)block) % OKL_FFT_ALIGNMENT;
   return block;
 }
 

@@ -17,7 +17,10 @@ typedef struct method {
   okl_kernel_text factor, solve;
 } method;
 
-#define METHOD(source, name, macros) {{source, "factor_" name, macros}, {source, "solve_" name, macros}}
+#define METHOD(source, name, macros)                                                                         \
+  {                                                                                                          \
+    {source, "factor_" name, macros}, { source, "solve_" name, macros }                                      \
+  }
 static const method dense = METHOD(OKL_SOURCE_DENSE_LU, "dense", "LANES SIDES N PITCH IS_PACKED");
 static const method banded = METHOD(OKL_SOURCE_BANDED_LU, "banded", "LANES SIDES LOWER UPPER");
 static const method wide = METHOD(OKL_SOURCE_WIDE_LU, "wide", "LANES");
@@ -27,7 +30,7 @@ struct okl_lu {
   okl_dtype dtype;
   okl_shape shape, batch; /* Of what is factored. */
   int64_t count, n;
-  int64_t pitch; /* From one row of the factors to the next. */
+  int64_t pitch;         /* From one row of the factors to the next. */
   const method *kernels; /* NULL for LAPACK. */
   int lanes, lower, upper;
   okl_array *factors, *pivots, *faults; /* The last as prelude.okl says. */
@@ -71,7 +74,8 @@ static okl_status specialise(const okl_lu *lu, const okl_kernel_text *text, bool
                              const okl_kernel **out) {
   const int64_t dense_macros[OKL_MOST_MACROS] = {lu->lanes, sides, lu->n, lu->pitch, is_packed};
   const int64_t other_macros[OKL_MOST_MACROS] = {lu->lanes, sides, lu->lower, lu->upper};
-  return okl_specialise(lu->device, text, lu->dtype, lu->kernels == &dense ? dense_macros : other_macros, out);
+  return okl_specialise(lu->device, text, lu->dtype, lu->kernels == &dense ? dense_macros : other_macros,
+                        out);
 }
 
 /* For so many matrices or columns. Fewer than half a block are not worth the padding. */
@@ -185,10 +189,11 @@ static okl_status begin(okl_stream **stream, const okl_array_info *info, okl_lu 
 }
 
 /* Takes over `lu`, whose matrices lie in groups of `group`. */
-static okl_status complete(okl_stream *stream, okl_lu *lu, int64_t group,
-                           const okl_array *matrices, okl_lu **out) {
+static okl_status complete(okl_stream *stream, okl_lu *lu, int64_t group, const okl_array *matrices,
+                           okl_lu **out) {
   int64_t padded = lu->n ? (lu->count + group - 1) / group * group : 0;
-  okl_status status = okl_new_packed(stream, lu->dtype, OKL_SHAPE(padded, lu->n, lu->pitch), NULL, &lu->factors);
+  okl_status status =
+      okl_new_packed(stream, lu->dtype, OKL_SHAPE(padded, lu->n, lu->pitch), NULL, &lu->factors);
   if (status == OKL_OK)
     status = okl_new_packed(stream, OKL_INT32, OKL_SHAPE(padded, lu->n), NULL, &lu->pivots);
   if (status == OKL_OK) status = okl_new_packed(stream, OKL_INT32, OKL_SHAPE(1 + padded), NULL, &lu->faults);

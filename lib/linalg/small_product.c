@@ -48,7 +48,9 @@ static int count_strips(int m, int columns) {
 }
 
 /* For one step of the depth: 4 for each multiply-add, or turn that waits for one, and 1 for each load. */
-static int tile_cost(int rows, int columns) { return 4 * most(rows * columns, SUMS_IN_FLIGHT) + rows + columns; }
+static int tile_cost(int rows, int columns) {
+  return 4 * most(rows * columns, SUMS_IN_FLIGHT) + rows + columns;
+}
 
 static int panel_cost(int m, int columns) {
   int strips = count_strips(m, columns), taller = m % strips;
@@ -74,7 +76,8 @@ static tiling tile_for_host(int m, int n, int k, okl_dtype dtype) {
   /* Storing more sums at once stalls the units, which a short depth does not repay if smaller tiles fit. */
   int few_rows = SUMS_IN_FLIGHT / columns;
   bool fits = k * reals <= SHORT_DEPTH && m % few_rows == 0 && panels * columns * lanes == width;
-  return (tiling){{lanes, panels, count_strips(m, columns + 1), fits ? m / few_rows : count_strips(m, columns)}};
+  return (tiling){
+      {lanes, panels, count_strips(m, columns + 1), fits ? m / few_rows : count_strips(m, columns)}};
 }
 
 /* ---- On a GPU ---- */
