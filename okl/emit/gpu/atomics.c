@@ -110,9 +110,7 @@ static okl_node *lock_argument(lowering *state, okl_location at) {
 }
 
 static void pass_lock(lowering *state, okl_node *call) {
-  okl_node *last = call->first_child;
-  while (last->next) last = last->next;
-  last->next = lock_argument(state, call->location);
+  okl_last_sibling(call->first_child)->next = lock_argument(state, call->location);
 }
 
 static void take_lock_parameter(okl_unit *unit, okl_symbol *helper) {
@@ -180,7 +178,7 @@ static void lower_update(lowering *state, okl_node *atomic, const okl_atomic_upd
                                     .op = update->op,
                                     .operation = update->operation,
                                     .is_unordered = instruction == OKL_ATOMIC_ADD});
-  okl_replace_statement(atomic, okl_node_new(unit, OKL_NODE_EXPRESSION, NULL, atomic->location, call));
+  okl_replace_statement(atomic, okl_make_statement(unit, call));
 }
 
 /* ---- Critical sections ---- */
@@ -205,7 +203,7 @@ static void defer_jump(okl_node *jump, void *context) {
   }
   okl_node *deferred = okl_detach(unit, jump), *keep = NULL, *value = jump->first_child;
   if (value && value->type->kind == OKL_TYPE_VOID) {
-    keep = okl_node_new(unit, OKL_NODE_EXPRESSION, NULL, at, value);
+    keep = okl_make_statement(unit, value);
     deferred->first_child = NULL;
   } else if (value) {
     okl_symbol *result = okl_symbol_new(unit, "result", okl_unqualified(unit, value->type), at);
@@ -222,10 +220,7 @@ static void defer_jump(okl_node *jump, void *context) {
 }
 
 static okl_node *call_with_lock(lowering *state, const okl_builtin *builtin, okl_location at) {
-  okl_node *call = okl_node_new(state->gpu->unit, OKL_NODE_BUILTIN, okl_scalar_type(OKL_I32), at,
-                                lock_argument(state, at));
-  call->builtin = builtin;
-  return call;
+  return okl_make_builtin(state->gpu->unit, builtin, okl_scalar_type(OKL_I32), at, lock_argument(state, at));
 }
 
 /* The lanes of a warp may move in step, so the holder must not wait for the others to leave the loop:
@@ -243,8 +238,7 @@ static void lower_section(lowering *state, okl_node *atomic) {
   okl_visit_exits(unit, atomic->first_child, defer_jump, &jumps);
   okl_node *start =
       okl_declare_zero(unit, "is_done", okl_qualified(unit, okl_scalar_type(OKL_I32), OKL_VOLATILE), at);
-  okl_node *unlock =
-      okl_node_new(unit, OKL_NODE_EXPRESSION, NULL, at, call_with_lock(state, &okl_unlock, at));
+  okl_node *unlock = okl_make_statement(unit, call_with_lock(state, &okl_unlock, at));
   okl_node *held = okl_node_new(unit, OKL_NODE_BLOCK, NULL, at, atomic->first_child, jumps.end, unlock,
                                 okl_make_setting(unit, start->symbol, 1, at));
   okl_node *attempt = okl_make_if(unit, call_with_lock(state, &okl_try_lock, at), held);

@@ -1,7 +1,7 @@
 /* Places barriers. Each statement is summarised by the accesses that it may make before its first barrier and
  * after its last. A barrier goes, as late as it can, wherever two lanes could otherwise meet. */
 #include "okl/emit/gpu/footprints.h"
-#include "okl/emit/gpu/jumps.h"
+#include "okl/passes/rewrite.h"
 
 /* Past this many in one set, accesses are told apart only by their regions. That keeps the time linear. */
 enum { MOST_FOOTPRINTS = 32 };
@@ -25,7 +25,6 @@ typedef struct placer {
   okl_index_facts facts;
   bool is_trial; /* Only looks for lanes that meet in global memory, as if there were no barriers. */
   bool found_meeting;
-  bool has_gpu_atomics; /* False in a rehearsal, which leaves atomics as the user wrote them. */
   /* Of the code in hand: */
   okl_footprint model;
   footprints accesses;
@@ -71,16 +70,10 @@ static bool need_barrier(placer *state, const footprints *before, const footprin
   return false;
 }
 
-static bool is_unordered_sum(const okl_node *node) {
-  return node->kind == OKL_NODE_BUILTIN && node->builtin->kind == OKL_BUILTIN_ATOMIC &&
-         ((const okl_gpu_atomic *)node->builtin)->is_unordered;
-}
-
 /* The one object that an access touches, or NULL. */
 static okl_node *lvalue_of(const okl_access *access) {
   if (!okl_is_by_call(access)) return access->through;
-  bool is_atomic =
-      access->node->kind == OKL_NODE_BUILTIN && access->node->builtin->kind == OKL_BUILTIN_ATOMIC;
+  bool is_atomic = okl_calls_builtin(access->node, OKL_BUILTIN_ATOMIC);
   return is_atomic && access->through->kind == OKL_NODE_ADDRESS ? access->through->first_child : NULL;
 }
 
@@ -94,9 +87,10 @@ static void note_access(const okl_access *access, void *context) {
   *footprint = state->model;
   footprint->regions = regions;
   footprint->is_ours |= (regions & memory->made_shared) != 0;
-  footprint->touch = state->has_gpu_atomics && is_unordered_sum(access->node) ? OKL_TOUCH_SUM
-                     : access->how & OKL_WRITES                               ? OKL_TOUCH_WRITE
-                                                                              : OKL_TOUCH_READ;
+  const okl_gpu_atomic *atomic = okl_gpu_atomic_of(access->node);
+  footprint->touch = atomic && atomic->is_unordered ? OKL_TOUCH_SUM
+                     : access->how & OKL_WRITES     ? OKL_TOUCH_WRITE
+                                                    : OKL_TOUCH_READ;
   if (lvalue_of(access)) okl_trace_address(&state->facts, lvalue_of(access), footprint);
   add_footprint(state, &state->accesses, footprint);
 }
@@ -144,6 +138,12 @@ static summary summarize(placer *state, okl_node *node);
 
 static okl_node *new_barrier(placer *state, const okl_node *near) {
   return okl_make_simple(state->unit, OKL_NODE_BARRIER, near->location);
+}
+
+static void end_with_barrier(placer *state, okl_node *body, summary *pass) {
+  okl_node *last = okl_last_sibling(body->first_child);
+  last->next = new_barrier(state, last);
+  pass->end = (way_out){0};
 }
 
 static bool is_case(const okl_node *node) {
@@ -207,10 +207,7 @@ static summary summarize_repeated(placer *state, okl_node *body, bool surely_run
     pass.exposed = (footprints){0};
     pass.end.is_open = pass.broken.is_open = pass.continued.is_open = false;
   } else if (need_barrier(state, &pass.end.pending, &pass.exposed)) {
-    okl_node *last = body->first_child;
-    while (last->next) last = last->next;
-    last->next = new_barrier(state, last);
-    pass.end = (way_out){0};
+    end_with_barrier(state, body, &pass);
   }
   loop.exposed = pass.exposed;
   join_way(state, &loop.end, &pass.end);
@@ -222,15 +219,12 @@ static summary summarize_repeated(placer *state, okl_node *body, bool surely_run
 /* The trips are the user's blocks. Those never meet in global memory, and end with a barrier if they declare
  * shared storage; so only the variables that we have added can need one more. */
 static summary summarize_blocks(placer *state, okl_node *loop) {
-  okl_node *body = okl_loop_body(loop), *last = body->first_child;
+  okl_node *body = okl_loop_body(loop);
   okl_map_put(&state->unit->arena, &state->facts.fixed, loop->first_child->symbol, loop);
   summary pass = summarize(state, body);
   state->ignored = ~state->facts.memory->made_shared;
-  if (!state->is_trial && need_barrier(state, &pass.end.pending, &pass.exposed)) {
-    while (last->next) last = last->next;
-    last->next = new_barrier(state, last);
-    pass.end = (way_out){0};
-  }
+  if (!state->is_trial && need_barrier(state, &pass.end.pending, &pass.exposed))
+    end_with_barrier(state, body, &pass);
   state->ignored = 0;
   pass.end.is_open = true;
   return pass;
@@ -306,10 +300,8 @@ static summary summarize(placer *state, okl_node *node) {
   return summarize_whole(state, node);
 }
 
-void okl_place_barriers(okl_gpu *gpu, okl_gpu_nest *nest) {
-  okl_unit *unit = gpu->unit;
+void okl_place_barriers(okl_unit *unit, okl_gpu_nest *nest) {
   placer state = {.unit = unit, .nest = nest, .facts.memory = okl_map_memory(unit, nest)};
-  state.has_gpu_atomics = gpu->dialect;
   state.model.is_excused = unit->request->skip_barriers;
   for (int axis = 0; axis < OKL_AXES; ++axis) state.model.extents[axis] = nest->lanes[axis];
   okl_each (capture, &nest->nest->captures) okl_map_put(&unit->arena, &state.facts.fixed, *capture, nest);

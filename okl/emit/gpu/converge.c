@@ -138,8 +138,7 @@ static void flatten_loop(converger *state, okl_sequence *out, okl_node *loop) {
   flatten(state, &pass, body);
   add_place(state, &pass, state->on_continue, at);
   if (!is_for) add_jump(state, &pass, state->on_break, test, at);
-  else if (step->kind != OKL_NODE_EMPTY)
-    add_if_running(state, &pass, okl_node_new(unit, OKL_NODE_EXPRESSION, NULL, at, step));
+  else if (step->kind != OKL_NODE_EMPTY) add_if_running(state, &pass, okl_make_statement(unit, step));
   okl_append(out, okl_node_new(unit, OKL_NODE_FOR, NULL, at, okl_make_simple(unit, OKL_NODE_EMPTY, at),
                                okl_make_simple(unit, OKL_NODE_EMPTY, at),
                                okl_make_simple(unit, OKL_NODE_EMPTY, at), okl_make_block(unit, pass, at)));
@@ -176,7 +175,7 @@ static void flatten(converger *state, okl_sequence *out, okl_node *node) {
     flatten_if(state, out, node);
   } else if (kind == OKL_NODE_SWITCH) {
     flatten_switch(state, out, node);
-  } else if (kind == OKL_NODE_FOR || kind == OKL_NODE_DO) {
+  } else if (okl_is_plain_loop(node)) {
     flatten_loop(state, out, node);
   } else if (kind == OKL_NODE_BREAK || kind == OKL_NODE_CONTINUE) {
     add_jump(state, out, kind == OKL_NODE_BREAK ? state->on_break : state->on_continue, NULL, node->location);

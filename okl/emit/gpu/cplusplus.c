@@ -8,10 +8,6 @@ enum { LONGEST_GAP = 65536 };
 
 /* ---- Expressions and declarations ---- */
 
-static const okl_type *without(okl_unit *unit, const okl_type *type, unsigned qualifiers) {
-  return okl_qualified(unit, okl_unqualified(unit, type), okl_element_type(type)->qualifiers & ~qualifiers);
-}
-
 /* A string cannot fill an array that has no room for its NUL. */
 static void spell_out_string(okl_unit *unit, okl_node *string, const okl_type *array) {
   if (string->kind != OKL_NODE_STRING || array->kind != OKL_TYPE_ARRAY ||
@@ -28,7 +24,7 @@ static void spell_out_string(okl_unit *unit, okl_node *string, const okl_type *a
 /* A volatile struct cannot be copied. */
 static void drop_volatile(okl_unit *unit, okl_node *node) {
   if (!node->type || node->type->kind != OKL_TYPE_RECORD || !(node->type->qualifiers & OKL_VOLATILE)) return;
-  const okl_type *plain = okl_pointer_to(unit, without(unit, node->type, OKL_VOLATILE));
+  const okl_type *plain = okl_pointer_to(unit, okl_without_qualifiers(unit, node->type, OKL_VOLATILE));
   okl_node *address = okl_make_address(unit, okl_detach(unit, node));
   okl_force_cast(unit, address, plain);
   okl_replace(node, okl_make_dereference(unit, address));
@@ -53,7 +49,8 @@ static void rewrite(const okl_gpu *gpu, okl_node *node) {
   okl_node_kind kind = node->kind;
   if (kind == OKL_NODE_DECLARE && node->symbol->storage == OKL_STORAGE_CONSTANT) return;
   okl_each_child (child, node) rewrite(gpu, child);
-  if (kind == OKL_NODE_DECLARE && !first) node->symbol->type = without(unit, node->symbol->type, OKL_CONST);
+  if (kind == OKL_NODE_DECLARE && !first)
+    node->symbol->type = okl_without_qualifiers(unit, node->symbol->type, OKL_CONST);
   if (!first) return;
   if (kind == OKL_NODE_DECLARE) spell_out_string(unit, first, node->symbol->type);
   if (kind == OKL_NODE_INITIALIZER)

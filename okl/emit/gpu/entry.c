@@ -31,7 +31,7 @@ static const okl_type *memory_type(const entry_printer *e, const okl_type *type)
   bool is_read_only = okl_element_type(type->base)->qualifiers & OKL_CONST;
   if (e->nest->trusts_restrict && (is_read_only || !(e->nest->shares_global_memory || e->nest->lock)))
     return type;
-  return okl_qualified(e->unit, okl_unqualified(e->unit, type), type->qualifiers & ~(unsigned)OKL_RESTRICT);
+  return okl_without_qualifiers(e->unit, type, OKL_RESTRICT);
 }
 
 static void take_memory(entry_printer *e, const okl_type *type, const char *name) {

@@ -31,7 +31,7 @@ bool okl_study_plain_loop(okl_index_facts *facts, const okl_node *loop) {
   const okl_node *tested = okl_before_widening(test->first_child);
   int64_t first, bound, amount;
   okl_value holds;
-  if (tested->kind != OKL_NODE_VARIABLE || tested->symbol != index || !okl_is_comparison(test->op) ||
+  if (!okl_is_variable(tested, index) || !okl_is_comparison(test->op) ||
       !okl_integer_value(start->first_child, &first) || !okl_integer_value(test->first_child->next, &bound) ||
       !is_small(first) || !is_small(bound))
     return false;
@@ -106,7 +106,7 @@ static void trace_lvalue(tracer *t, okl_node *lvalue);
 
 static void trace_pointer(tracer *t, okl_node *pointer) {
   okl_node *first = pointer->first_child, *value = expand(t, pointer);
-  if (pointer->kind == OKL_NODE_ADDRESS || okl_is_array_decay(pointer)) {
+  if (okl_takes_address(pointer)) {
     trace_lvalue(t, first);
   } else if (pointer->kind == OKL_NODE_CAST && okl_is_pointer_type(first->type)) {
     trace_pointer(t, first);

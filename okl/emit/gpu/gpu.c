@@ -1,58 +1,15 @@
 /* The steps of the GPU lowering in their order, and its hooks for the printer. */
 #include "okl/emit/gpu/target.h"
-#include "okl/passes/linear.h"
-#include "okl/passes/rewrite.h"
+#include "okl/tree/build.h"
 
 #include <string.h>
 
-/* ---- Nests ---- */
-
-okl_symbol *okl_add_shared(okl_gpu *gpu, okl_gpu_nest *nest, const char *name, const okl_type *type,
-                           okl_location at) {
-  okl_symbol *shared = okl_symbol_new(gpu->unit, name, type, at);
-  shared->storage = OKL_STORAGE_SHARED;
-  shared->is_made_shared = true;
-  okl_push(&gpu->unit->arena, &nest->shared, shared);
-  return shared;
-}
-
-typedef struct hoisting {
-  okl_unit *unit;
-  okl_gpu_nest *nest;
-} hoisting;
-
-/* OpenCL wants shared variables at the top of a kernel, and no language lets them have an initialiser. */
-static bool hoist_shared(okl_node *node, void *context) {
-  hoisting *state = context;
-  okl_unit *unit = state->unit;
-  if (node->kind != OKL_NODE_DECLARE || node->symbol->storage != OKL_STORAGE_SHARED) return !node->type;
-  okl_symbol *shared = node->symbol;
-  okl_node *assignment = okl_take_initializer(unit, node);
-  unsigned kept = okl_element_type(shared->type)->qualifiers & ~(unsigned)OKL_CONST;
-  shared->type = okl_qualified(unit, okl_unqualified(unit, shared->type), kept);
-  okl_push(&unit->arena, &state->nest->shared, shared);
-  okl_replace_statement(node,
-                        assignment ? assignment : okl_make_simple(unit, OKL_NODE_EMPTY, node->location));
-  return false;
-}
-
-bool okl_takes_only_arguments(const okl_nest *nest) {
-  okl_each (capture, &nest->captures)
-    if (okl_is_pointer_type((*capture)->type) && (*capture)->storage != OKL_STORAGE_PARAMETER) return false;
-  return true;
-}
+/* ---- The steps ---- */
 
 static void add_nest(okl_gpu *gpu, const okl_lowered_kernel *kernel, okl_nest *nest) {
   okl_gpu_nest *added = okl_arena_new(&gpu->unit->arena, okl_gpu_nest);
-  *added = (okl_gpu_nest){
-      .nest = nest, .kernel = kernel->function, .trusts_restrict = okl_takes_only_arguments(nest)};
-  for (int axis = 0; axis < OKL_AXES; ++axis) {
-    int64_t lanes;
-    if (okl_integer_value(nest->lanes[axis], &lanes)) added->lanes[axis] = lanes > 1 ? lanes : 1;
-    added->most_lanes[axis] = added->lanes[axis];
-    for (int level = 0; level < nest->outer_count && !added->most_lanes[axis]; ++level)
-      added->most_lanes[axis] = nest->outer[level]->loop->attributes->max_inner_dims[axis];
-  }
+  *added = okl_describe_nest(nest);
+  added->kernel = kernel->function;
   okl_push(&gpu->unit->arena, &gpu->nests, added);
 }
 
@@ -64,9 +21,9 @@ static void lower(okl_gpu *gpu) {
   okl_lower_gpu_atomics(gpu);
   if (unit->error_count) return;
   okl_each (nest, &gpu->nests) {
-    okl_walk((*nest)->nest->block, hoist_shared, &(hoisting){unit, *nest});
+    okl_hoist_shared(gpu, *nest);
     okl_run_effects_once(gpu, *nest);
-    okl_place_barriers(gpu, *nest);
+    okl_place_barriers(unit, *nest);
     okl_distribute_lanes(gpu, *nest);
     okl_lower_gpu_folds(gpu, *nest);
   }

@@ -42,8 +42,7 @@ static void find_crossings(jump_search *search, okl_node *node, bool in_loop, bo
         goto_count(&search->gotos, node->label) >= goto_count(search->all_gotos, node->label);
   } else if (!node->type) {
     okl_each_child (child, node)
-      find_crossings(search, child, in_loop || kind == OKL_NODE_FOR || kind == OKL_NODE_DO,
-                     in_switch || kind == OKL_NODE_SWITCH);
+      find_crossings(search, child, in_loop || okl_is_plain_loop(node), in_switch || kind == OKL_NODE_SWITCH);
   }
 }
 

@@ -2,32 +2,8 @@
  * keeps out the lanes that it does not need. */
 #include "okl/passes/lanes.h"
 #include "okl/emit/gpu/target.h"
-#include "okl/passes/extents.h"
 #include "okl/passes/linear.h"
 #include "okl/passes/rewrite.h"
-
-/* A block with an unbounded axis gets about this many lanes in all. */
-enum { STRIDED_BLOCK_LANES = 128 };
-
-void okl_choose_gpu_lanes(okl_unit *unit, okl_nest *nest) {
-  if (!okl_dialect_for(unit->request->mode)) return;
-  for (int axis = 0; axis < OKL_AXES; ++axis) nest->is_strided[axis] = !nest->lanes[axis];
-  okl_choose_lanes(unit, nest, STRIDED_BLOCK_LANES);
-}
-
-unsigned okl_wide_axes(const okl_gpu_nest *nest) {
-  unsigned axes = 0;
-  for (int axis = 0; axis < OKL_AXES; ++axis) axes |= (unsigned)(nest->lanes[axis] != 1) << axis;
-  return axes;
-}
-
-okl_node *okl_is_first_lane(okl_gpu *gpu, unsigned axes, okl_location at) {
-  okl_node *test = NULL;
-  for (int axis = 0; axis < OKL_AXES; ++axis)
-    if (axes & 1U << axis)
-      test = okl_make_and(gpu->unit, test, okl_make_test(gpu->unit, gpu->lane_id[axis], OKL_EQUAL, 0, at));
-  return test;
-}
 
 typedef struct distributor {
   okl_gpu *gpu;
@@ -48,7 +24,7 @@ static bool fills_axis(const okl_gpu_nest *nest, const okl_node *inner) {
 static okl_node *without_block_size(const okl_gpu_nest *nest, okl_node *count, int axis) {
   bool narrows = count->kind == OKL_NODE_CAST && okl_is_integer_type(count->first_child->type);
   okl_node *lesser = narrows ? count->first_child : count;
-  if (lesser->kind != OKL_NODE_BUILTIN || lesser->builtin->kind != OKL_BUILTIN_MIN) return count;
+  if (!okl_calls_builtin(lesser, OKL_BUILTIN_MIN)) return count;
   okl_node *size = lesser->first_child;
   return nest->lanes[axis] && okl_is_integer(size, nest->lanes[axis]) ? size->next : count;
 }

@@ -104,8 +104,8 @@ static bool touches_changing_memory(placer *state, okl_node *part) {
 }
 
 static void clear_header(placer *state, okl_node *node) {
-  bool is_loop = node->kind == OKL_NODE_FOR || node->kind == OKL_NODE_DO, must_move = false;
-  if (is_loop) {
+  if (okl_is_plain_loop(node)) {
+    bool must_move = false;
     okl_each_child (part, node)
       must_move |= part != okl_loop_body(node) && touches_changing_memory(state, part);
     if (must_move) okl_open_loop(state->unit, node);

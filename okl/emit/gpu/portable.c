@@ -11,11 +11,6 @@ typedef struct rewriter {
   okl_sequence temporaries; /* For the top of the function. */
 } rewriter;
 
-void okl_force_cast(okl_unit *unit, okl_node *value, const okl_type *type) {
-  okl_replace(value, okl_node_new(unit, OKL_NODE_CAST, okl_unqualified(unit, type), value->location,
-                                  okl_detach(unit, value)));
-}
-
 /* ---- Every dialect ---- */
 
 /* A wide integer is `%ld` everywhere, and a real takes no length. */
@@ -62,7 +57,7 @@ static void give_storage(rewriter *state, okl_node *lvalue) {
   okl_node *object = okl_make_variable(unit, storage, at);
   okl_node *store = okl_make_assignment(unit, okl_clone(unit, object), value)->first_child;
   okl_node *address = okl_make_address(unit, object);
-  object = okl_make_dereference(unit, okl_node_new(unit, OKL_NODE_COMMA, address->type, at, store, address));
+  object = okl_make_dereference(unit, okl_make_comma(unit, store, address));
   if (is_array) {
     object = okl_node_new(unit, OKL_NODE_MEMBER, lvalue->type, at, object);
     object->member = storage->type->record->members.items;
@@ -145,11 +140,8 @@ static void rewrite(rewriter *state, okl_node *node) {
   /* In OpenCL a long long has 128 bits. */
   if (node->kind == OKL_NODE_CONSTANT && okl_size_of(node->type) == 8 && okl_is_integer_type(node->type))
     node->spelling = NULL;
-  if (node->kind == OKL_NODE_BUILTIN && node->builtin->kind == OKL_BUILTIN_PRINTF)
-    rewrite_format(unit, first);
-  if (node->kind == OKL_NODE_ADDRESS || node->kind == OKL_NODE_ASSIGN || node->kind == OKL_NODE_UPDATE ||
-      okl_is_array_decay(node))
-    give_storage(state, first);
+  if (okl_calls_builtin(node, OKL_BUILTIN_PRINTF)) rewrite_format(unit, first);
+  if (okl_takes_address(node) || okl_is_store(node)) give_storage(state, first);
   if (state->gpu->dialect->lacks.negative_remainders) replace_remainder(state, node);
   if (!state->gpu->dialect->syntax.is_cplusplus) rewrite_for_opencl(unit, node);
 }

@@ -40,8 +40,7 @@ static okl_regions pointees_of_children(okl_memory_map *map, const okl_node *nod
 
 static okl_regions pointees_of(okl_memory_map *map, const okl_node *pointer) {
   if (!okl_is_pointer_type(pointer->type)) return map->stored;
-  if (pointer->kind == OKL_NODE_ADDRESS || okl_is_array_decay(pointer))
-    return home_of(map, pointer->first_child);
+  if (okl_takes_address(pointer)) return home_of(map, pointer->first_child);
   switch (pointer->kind) {
   case OKL_NODE_VARIABLE: {
     const variable *known = variable_for(map, pointer->symbol);

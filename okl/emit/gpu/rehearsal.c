@@ -1,6 +1,5 @@
 /* Places a GPU's barriers in a nest that a CPU will run, for check mode to judge the missing ones by. */
 #include "okl/emit/gpu/target.h"
-#include "okl/passes/linear.h"
 #include "okl/passes/rewrite.h"
 
 typedef struct rehearsal {
@@ -45,16 +44,9 @@ static void fence_stores(rehearsal *state, okl_node *node) {
 
 void okl_show_gpu_barriers(okl_unit *unit, okl_nest *nest) {
   okl_nest on_gpu = *nest;
-  rehearsal state = {unit,
-                     {.nest = &on_gpu, .trusts_restrict = okl_takes_only_arguments(nest)},
-                     okl_effects_of(unit, nest->block)};
-  for (int axis = 0; axis < OKL_AXES; ++axis) {
-    int64_t lanes;
-    on_gpu.is_strided[axis] = !nest->lanes[axis];
-    if (nest->lanes[axis] && okl_integer_value(nest->lanes[axis], &lanes))
-      state.nest.lanes[axis] = lanes > 1 ? lanes : 1;
-  }
+  for (int axis = 0; axis < OKL_AXES; ++axis) on_gpu.is_strided[axis] = !nest->lanes[axis];
+  rehearsal state = {unit, okl_describe_nest(&on_gpu), okl_effects_of(unit, nest->block)};
   okl_walk(nest->block, collect_shared, &state);
   fence_stores(&state, nest->block);
-  okl_place_barriers(&(okl_gpu){.unit = unit}, &state.nest);
+  okl_place_barriers(unit, &state.nest);
 }

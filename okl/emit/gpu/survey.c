@@ -1,8 +1,6 @@
 /* Finds the helpers, constants and types that run on the device, and refuses the calls that cannot. */
 #include "okl/emit/gpu/target.h"
 
-enum { MOST_PARTS_SEARCHED = 1024 };
-
 typedef struct survey {
   okl_gpu *gpu;
   okl_map reached;  /* Symbols and records. */
@@ -20,30 +18,6 @@ static bool is_new(survey *state, const void *thing) {
 
 /* ---- Types ---- */
 
-static bool search_parts(const okl_type *type, bool (*test)(const okl_type *), int *budget) {
-  type = okl_element_type(type);
-  if (--*budget < 0 || test(type)) return true;
-  if (type->kind == OKL_TYPE_RECORD)
-    okl_each (member, &type->record->members)
-      if (search_parts(member->type, test, budget)) return true;
-  return false;
-}
-
-bool okl_may_hold(const okl_type *type, bool (*test)(const okl_type *part)) {
-  return search_parts(type, test, &(int){MOST_PARTS_SEARCHED});
-}
-
-const okl_type *okl_box_type(okl_unit *unit, const char *name, const okl_type *contents) {
-  okl_record *record = okl_arena_new(&unit->arena, okl_record);
-  *record = (okl_record){.name = okl_intern_string(unit, name),
-                         .complete = true,
-                         .bytes = okl_size_of(contents),
-                         .alignment = okl_alignment_of(contents)};
-  okl_push(&unit->arena, &record->members,
-           (okl_member){.name = okl_intern_string(unit, "value"), .type = okl_unqualified(unit, contents)});
-  return okl_copy_type(unit, &(okl_type){.kind = OKL_TYPE_RECORD, .record = record});
-}
-
 static void leave_unaligned(survey *state, const okl_type *type) {
   type = okl_element_type(type);
   if (type->kind == OKL_TYPE_RECORD)
@@ -59,9 +33,7 @@ static void reach_type(survey *state, const okl_type *type) {
   state->has_vectors |= okl_is_built_in_record(type);
   okl_each (member, &type->record->members) {
     /* The checker is done with const, and C++ would not let us declare or copy the record. */
-    if (okl_element_type(member->type)->qualifiers & OKL_CONST)
-      member->type = okl_qualified(unit, okl_unqualified(unit, member->type),
-                                   okl_element_type(member->type)->qualifiers & ~(unsigned)OKL_CONST);
+    member->type = okl_without_qualifiers(unit, member->type, OKL_CONST);
     leave_unaligned(state, member->type);
     reach_type(state, member->type);
   }
@@ -122,8 +94,8 @@ static bool visit(okl_node *node, void *context) {
   okl_gpu *gpu = state->gpu;
   if (node->type) reach_type(state, node->type);
   if (node->kind == OKL_NODE_DECLARE) reach_type(state, node->symbol->type);
-  if (node->kind == OKL_NODE_CALL && names_function(node->first_child)) {
-    reach_symbol(state, node->first_child->symbol, node->location);
+  if (okl_callee_of(node)) {
+    reach_symbol(state, okl_callee_of(node), node->location);
     for (okl_node *argument = node->first_child->next; argument; argument = argument->next)
       okl_walk(argument, visit, state);
     return false;

@@ -39,9 +39,6 @@ static inline const okl_dialect *okl_dialect_of(const okl_printer *printer) {
   return ((const okl_gpu *)printer->target)->dialect;
 }
 
-/* Decides `trusts_restrict`: host code may have derived its own pointers from a restricted argument. */
-bool okl_takes_only_arguments(const okl_nest *nest);
-
 /* ---- The steps ---- */
 
 /* Fills `helpers`, `constants` and `records`, and aligns vector types. */
@@ -50,11 +47,13 @@ void okl_survey_device_code(okl_gpu *gpu);
 void okl_check_limits(okl_gpu *gpu);
 /* Turns each ATOMIC into calls of an okl_gpu_atomic, or into a loop around a lock. */
 void okl_lower_gpu_atomics(okl_gpu *gpu);
+/* Moves the declarations of shared variables to `nest->shared`. */
+void okl_hoist_shared(okl_gpu *gpu, okl_gpu_nest *nest);
 /* Outside the innermost INNERs, puts each statement that writes memory in an INNER of one iteration, and
  * leaves no access to changing memory in the header of a statement that holds an INNER. */
 void okl_run_effects_once(okl_gpu *gpu, okl_gpu_nest *nest);
 /* Adds the barriers that the block's dependences need. */
-void okl_place_barriers(okl_gpu *gpu, okl_gpu_nest *nest);
+void okl_place_barriers(okl_unit *unit, okl_gpu_nest *nest);
 /* Replaces each INNER with one lane's part in it. */
 void okl_distribute_lanes(okl_gpu *gpu, okl_gpu_nest *nest);
 /* Replaces each FOLD with one lane's part in it. */
@@ -72,7 +71,10 @@ void okl_print_gpu_entry(okl_printer *printer, const okl_gpu_nest *nest);
 /* Runs a step on each helper and nest. */
 void okl_for_each_body(okl_gpu *gpu, void (*step)(okl_gpu *gpu, okl_node *body));
 
-/* ---- Lanes. Sets of axes are bit masks. ---- */
+/* ---- Nests and their lanes. Sets of axes are bit masks. ---- */
+
+/* With its sizes and `trusts_restrict` filled in. */
+okl_gpu_nest okl_describe_nest(okl_nest *nest);
 
 /* The attributes, by address, of the INNERs that okl_run_effects_once makes. */
 extern const okl_loop_attributes okl_first_lane_only;
@@ -100,6 +102,12 @@ typedef struct okl_gpu_atomic {
   bool is_locked;
 } okl_gpu_atomic;
 
+/* NULL for any other node, and for an atomic built-in as the user wrote it, which has a signature. */
+static inline const okl_gpu_atomic *okl_gpu_atomic_of(const okl_node *node) {
+  bool is_ours = okl_calls_builtin(node, OKL_BUILTIN_ATOMIC) && !*node->builtin->signature;
+  return is_ours ? (const okl_gpu_atomic *)node->builtin : NULL;
+}
+
 /* Each takes a pointer to the lock, which is null within a critical section. The first returns success. */
 extern const okl_builtin okl_try_lock, okl_unlock;
 
@@ -114,6 +122,7 @@ const char *okl_space_suffix(const okl_type *type);
 
 /* ---- Types ---- */
 
+const okl_type *okl_without_qualifiers(okl_unit *unit, const okl_type *type, unsigned qualifiers);
 /* Puts a cast around `value`, even one that changes nothing in C. */
 void okl_force_cast(okl_unit *unit, okl_node *value, const okl_type *type);
 /* A struct with one member. */

@@ -198,7 +198,7 @@ static void define_updater(updater *u, const char *name, bool is_private) {
 const char *okl_gpu_atomic_name(okl_printer *printer, const okl_node *call) {
   okl_arena *arena = &printer->unit->arena;
   const okl_dialect *dialect = okl_dialect_of(printer);
-  const okl_gpu_atomic *how = (const okl_gpu_atomic *)call->builtin;
+  const okl_gpu_atomic *how = okl_gpu_atomic_of(call);
   const okl_type *target = call->first_child->type->base;
   bool is_private =
       okl_has_address_spaces(dialect) && !(target->qualifiers & (OKL_IN_GLOBAL | OKL_IN_SHARED));
