@@ -277,6 +277,22 @@ Test(gpu_lowering, what_a_gpu_cannot_do_is_refused_at_its_line) {
                       ":4:", "both to @shared memory and to global memory");
 }
 
+Test(gpu_lowering, sycl_is_told_the_sizes_of_groups) {
+  const char *source =
+      "@kernel void run(int *EDOM) {\n"
+      "  for (int b = 0; b < 2; ++b; @outer @simd_length(8))\n"
+      "    for (int j = 0; j < 4; ++j; @inner) for (int i = 0; i < 16; ++i; @inner) EDOM[i] = j;\n"
+      "  for (int i = 0; i < 64; ++i; @tile(32, @outer, @inner)) EDOM[i] = 0;\n}";
+  const char *sycl = translate("SYCL", source, "simd_length: 16")->source;
+  expect_contains(sycl, "[[sycl::reqd_work_group_size(1, 4, 16)]] [[sycl::reqd_sub_group_size(8)]]");
+  expect_contains(sycl, "[[sycl::reqd_work_group_size(1, 1, 32)]] [[sycl::reqd_sub_group_size(16)]]");
+  expect_contains(sycl, "i = okl_item.get_local_id(2)");
+  expect_contains(sycl, "EDOM_[i]");
+  cr_expect_null(strstr(translate("CUDA", source, "simd_length: -1")->source, "sub_group"));
+  expect_mode_refuses("dpcpp", kernel_with("int f(int k) { return k ? f(k - 1) : 0; }", LANES "y[t] = f(t);"),
+                      ":1:", "in SYCL, this call of 'f' cannot be recursive");
+}
+
 Test(gpu_lowering, the_launcher_is_the_host_code_alone) {
   const char *source = kernel_with("int on_device(int k) { return k; }", LANES "y[t] = on_device(t);");
   const char *launcher = translate("CUDA", source, "okl: {launcher: true}")->source;
