@@ -45,6 +45,10 @@ static void add_mode(mode_list *list, const char *mode) {
 
 bool add_modes(mode_list *list, char *names, bool (*is_wanted)(const char *mode)) {
   for (const char *name; (name = strsep(&names, ","));) {
+    if (!is_wanted && strcasecmp(name, "Metal") == 0) {
+      add_mode(list, "Metal");
+      continue;
+    }
     bool is_all = strcasecmp(name, "all") == 0, is_known = is_all;
     const char *mode;
     for (int i = 0; i < MOST_MODES && (mode = okl_mode_at(i)); ++i) {

@@ -25,8 +25,8 @@ typedef struct mode_list {
   const char *names[MOST_MODES];
   int count;
 } mode_list;
-/* Adds those of a comma-separated list, in which "all" is each for which `is_wanted` holds unless it is NULL.
- */
+/* Adds those of a comma-separated list, in which "all" is each for which `is_wanted` holds. If that is NULL,
+ * the modes only translate, and Metal may be named too. */
 bool add_modes(mode_list *list, char *names, bool (*is_wanted)(const char *mode));
 
 /* Splits NAME=VALUE at the sign. Returns VALUE, or NULL if there is no sign. */

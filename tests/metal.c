@@ -347,6 +347,17 @@ Test(metal, limits_are_stated) {
   expect_refusal(kernel_with("", body), 4, "no more than 64 labels");
 }
 
+Test(metal, the_commands_take_it) {
+  write_test_file("k.okl", kernel_with("", "REAL a = x[t]; y[t] = a;"));
+  expect_contains(
+      shell(0, format_text("'%s' -m metal -D REAL=float k.okl", built_file("bin/occa-translate"))),
+      "kernel void");
+  const char *report =
+      shell(1, format_text("'%s' check -m CUDA,metal -D REAL=double k.okl", built_file("bin/okl")));
+  expect_contains(report, "k.okl:4:");
+  expect_contains(report, "use 'float' [Metal]");
+}
+
 Test(metal, has_no_back_end) {
   okl_device *device;
   expect_error(okl_device_open("metal", &device), OKL_ERROR_DEVICE, "the mode Metal has no back end");

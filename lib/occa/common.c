@@ -27,7 +27,8 @@ static okl_status settle_mode(okl_json *properties) {
   bool is_known = mode && okl_mode_named(mode);
   okl_status status = mode ? OKL_OK : find_preset_mode(&is_known);
   if (status != OKL_OK || is_known) return status;
-  if (mode) okl_log("occa: warning: there is no mode \"%s\"; using Serial\n", mode);
+  if (mode && strcasecmp(mode, "Metal") == 0) okl_log("occa: warning: Metal has no back end; using Serial\n");
+  else if (mode) okl_log("occa: warning: there is no mode \"%s\"; using Serial\n", mode);
   else okl_log("occa: warning: no mode was given; using Serial\n");
   return okl_json_set_string(properties, "mode", "Serial");
 }
