@@ -91,7 +91,7 @@ Test(c_language, records_are_copied_and_linked) {
 }
 
 Test(c_language, declarators_nest) {
-  leave_out("OpenCL");
+  leave_out("OpenCL dpcpp");
   expect_values("typedef double row[2];\n"
                 "double halve(double x) { return x / 2; }\n"
                 "double negate(double x) { return -x; }\n"
@@ -113,7 +113,7 @@ Test(c_language, inner_scopes_hide_names_of_any_kind) {
 }
 
 Test(c_language, functions_may_be_used_before_their_bodies) {
-  leave_out("OpenCL");
+  leave_out("OpenCL dpcpp");
   expect_values("int is_odd(int);\n"
                 "int is_even(int k) { return k ? is_odd(k - 1) : 1; }\n"
                 "int is_odd(int k) { return k ? is_even(k - 1) : 0; }\n"

@@ -43,10 +43,16 @@ static bool are_like_paths(okl_field a, okl_field b) {
 
 /* ---- The request ---- */
 
-bool okl_fits_mode(const okl_record *kernel, const okl_mode_entry *mode) {
+static bool lists_mode(const okl_record *kernel, const char *name) {
   for (okl_field modes = kernel->fields[OKL_KERNEL_MODES]; modes.length;)
-    if (strcmp(okl_take_string(&modes), mode->name) == 0) return true;
+    if (strcmp(okl_take_string(&modes), name) == 0) return true;
   return false;
+}
+
+/* A list may be older than a GPU's mode, but a source that is the same in two of those is so in all. */
+bool okl_fits_mode(const okl_record *kernel, const okl_mode_entry *mode) {
+  return lists_mode(kernel, mode->name) ||
+         (!okl_is_cpu_mode(mode->mode) && lists_mode(kernel, "CUDA") && lists_mode(kernel, "HIP"));
 }
 
 /* Returns NULL if nothing differs. */

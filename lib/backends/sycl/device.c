@@ -30,7 +30,7 @@ static int device_count, platform_count;
 static bool load_plugin(void) {
   char path[PATH_MAX];
   if (!okl_plugin_path("libokl-sycl.so", path) || access(path, F_OK) != 0) {
-    okl_set_message("libokl was built without SYCL; build it with oneAPI's icpx on the PATH");
+    okl_set_message("libokl was built without the dpcpp mode; build it with oneAPI's icpx on the PATH");
     return false;
   }
   void *plugin = okl_open_library_at(&(okl_library){.title = "the SYCL plug-in"}, path);

@@ -41,7 +41,9 @@ namespace this_work_item {
 template <int> OKL_INLINE okl_item get_nd_item() { return {}; }
 }
 
-template <class T> OKL_INLINE T *group_local_memory_for_overwrite(okl_group) {
+// The attribute inlines it before memory is given out, or all arrays of one type would be the same array.
+template <class T> [[__sycl_detail__::add_ir_attributes_function("sycl-forceinline", true)]]
+OKL_INLINE T *group_local_memory_for_overwrite(okl_group) {
   return (T *)(unsigned char *)__sycl_allocateLocalMemory(sizeof(T), alignof(T));
 }
 
@@ -53,6 +55,7 @@ work_group_memory {
   void __init(OKL_LOCAL uint4 *given) { start = given; }
 
 public:
+  work_group_memory() = default;
   OKL_INLINE uint4 &operator[](int i) const { return ((uint4 *)start)[i]; }
 };
 
