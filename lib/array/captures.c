@@ -1,7 +1,7 @@
 /* The names of captured terms. */
 #include "lib/array/captures.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 

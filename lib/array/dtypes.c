@@ -1,7 +1,7 @@
 /* The element types of arrays: their kinds and NumPy's rules for mixing them. */
 #include "lib/array/dtypes.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 
 const okl_element_type okl_element_types[] = {
     [OKL_BOOLEAN] = {"bool", OKL_KIND_BOOL, 1, true},

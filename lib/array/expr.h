@@ -10,7 +10,7 @@
 #include "lib/array/dtypes.h"
 #include "lib/array/shapes.h"
 #include "lib/array/storage.h"
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 
 typedef enum okl_expr_kind {
   OKL_EXPR_STORED,

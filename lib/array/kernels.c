@@ -1,7 +1,7 @@
 /* The kernels that this layer writes, found again by their structure. */
 #include "lib/array/kernels.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Turns a parallel loop's ranges into a nest: their counts, and their tiles. */
 #include "lib/array/loop.h"
 
-#include "lib/core/cores.h"
+#include "lib/base/cores.h"
 
 #include <inttypes.h>
 

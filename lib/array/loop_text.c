@@ -1,7 +1,7 @@
 /* The little that is done to a loop's body before the compiler reads it. */
 #include "lib/array/loop.h"
 
-#include "lib/core/file.h"
+#include "lib/base/file.h"
 
 #include <ctype.h>
 #include <stdlib.h>

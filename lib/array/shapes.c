@@ -1,7 +1,7 @@
 /* Shapes, axes and strides. */
 #include "lib/array/shapes.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 
 #include <inttypes.h>
 #include <stdio.h>

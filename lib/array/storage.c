@@ -6,7 +6,7 @@
  * outlives the device's last array. */
 #include "lib/array/storage.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 #include "lib/core/memory.h"
 #include "okl/keep.h"
 

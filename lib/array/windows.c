@@ -1,6 +1,6 @@
 /* Windows: NumPy's views as affine maps of indices. */
 #include "lib/array/shapes.h"
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 
 #include <inttypes.h>
 #include <string.h>

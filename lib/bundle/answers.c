@@ -1,7 +1,8 @@
 /* Rank 0's part of a team's build: the only one that reads files. */
+#include "lib/base/error.h"
+#include "lib/base/surroundings.h"
 #include "lib/bundle/attach.h"
 #include "lib/bundle/team.h"
-#include "lib/core/error.h"
 
 #include <stdio.h>
 #include <stdlib.h>

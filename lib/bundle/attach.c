@@ -1,9 +1,11 @@
 /* How bundles take part in ordinary builds. */
 #include "lib/bundle/attach.h"
 
+#include "lib/base/error.h"
+#include "lib/base/path.h"
+#include "lib/base/surroundings.h"
 #include "lib/bundle/binaries.h"
 #include "lib/bundle/source.h"
-#include "lib/core/error.h"
 
 #include <stdlib.h>
 

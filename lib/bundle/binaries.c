@@ -1,9 +1,9 @@
 /* A bundle's binaries. */
 #include "lib/bundle/binaries.h"
 
+#include "lib/base/error.h"
 #include "lib/bundle/source.h"
 #include "lib/core/binary.h"
-#include "lib/core/error.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,9 +2,9 @@
 #ifndef OKL_BUNDLE_BINARIES_H
 #define OKL_BUNDLE_BINARIES_H
 
+#include "lib/base/workers.h"
 #include "lib/bundle/format.h"
 #include "lib/core/build.h"
-#include "lib/core/workers.h"
 
 /* `order` with a source of `set` as its input. `path` is "" if that was a string. */
 okl_order okl_with_source(okl_order order, const okl_records *set, const char *digest, const char *path);

@@ -1,9 +1,9 @@
 /* Bundles as wholes: making, reading, writing, joining and listing them. */
 #include "lib/bundle/bundle.h"
 
+#include "lib/base/error.h"
 #include "lib/bundle/attach.h"
 #include "lib/bundle/binaries.h"
-#include "lib/core/error.h"
 
 #include <stdlib.h>
 

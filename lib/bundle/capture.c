@@ -1,6 +1,6 @@
 /* Makes the records that hold a kernel's source. */
+#include "lib/base/error.h"
 #include "lib/bundle/source.h"
-#include "lib/core/error.h"
 #include "lib/core/json.h"
 
 #include <ctype.h>

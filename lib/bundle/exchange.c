@@ -2,8 +2,8 @@
  * text, or the receiver's word that it has room and the records. */
 #include "lib/bundle/exchange.h"
 
+#include "lib/base/error.h"
 #include "lib/bundle/format.h"
-#include "lib/core/error.h"
 
 #include <stdio.h>
 #include <stdlib.h>

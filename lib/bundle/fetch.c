@@ -1,9 +1,9 @@
 /* Chooses a bundle's kernel by its name and properties, and builds it. */
+#include "lib/base/error.h"
 #include "lib/bundle/attach.h"
 #include "lib/bundle/binaries.h"
 #include "lib/bundle/bundle.h"
 #include "lib/bundle/source.h"
-#include "lib/core/error.h"
 #include "lib/core/json.h"
 
 #include <stdlib.h>

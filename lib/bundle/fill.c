@@ -1,9 +1,9 @@
 /* Puts kernels and binaries into a bundle. */
+#include "lib/base/error.h"
 #include "lib/bundle/attach.h"
 #include "lib/bundle/binaries.h"
 #include "lib/bundle/bundle.h"
 #include "lib/bundle/source.h"
-#include "lib/core/error.h"
 
 #include <stdlib.h>
 

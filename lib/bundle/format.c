@@ -1,7 +1,7 @@
 /* Turns records into a bundle's bytes, and back. */
 #include "lib/bundle/format.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 
 #include <stdlib.h>
 

@@ -3,8 +3,8 @@
 #ifndef OKL_BUNDLE_FORMAT_H
 #define OKL_BUNDLE_FORMAT_H
 
+#include "lib/base/file.h"
 #include "lib/bundle/records.h"
-#include "lib/core/file.h"
 
 enum { OKL_SOURCE_RECORD = 1, OKL_KERNEL_RECORD, OKL_BINARY_RECORD };
 enum { OKL_FIRST_UNSTORED_RECORD = 1 << 16 };

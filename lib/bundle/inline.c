@@ -1,7 +1,7 @@
 /* Makes a native source stand alone, but for its <headers>. Only its own compiler can preprocess it, so each
  * "header" of the user's takes the place of its #include line, whatever the conditions around that. */
+#include "lib/base/error.h"
 #include "lib/bundle/source.h"
-#include "lib/core/error.h"
 #include "lib/core/includes.h"
 
 #include <ctype.h>
@@ -104,8 +104,7 @@ static void enter(inliner *self, const open_file *includer, bool is_copied, okl_
                     1};
   if (is_open(includer, file.digest)) return;
   okl_push(&self->build->arena, &self->entered, self->searches->items[file.number - 1].path);
-  const char *text = okl_arena_copy(&self->build->arena, found.text, found.length);
-  if (strncmp(text, "\xef\xbb\xbf", 3) == 0) text += 3;
+  const char *text = okl_after_byte_order_mark(okl_arena_copy(&self->build->arena, found.text, found.length));
   if (is_copied) okl_text_format(&self->out, "#ifndef OKL_ONCE_%s", file.digest);
   mark_line(self, &file);
   scan(self, &file, text);

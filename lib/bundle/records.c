@@ -1,7 +1,7 @@
 /* Sorted sets of records. */
 #include "lib/bundle/records.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 
 #include <stdlib.h>
 

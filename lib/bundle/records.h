@@ -3,7 +3,7 @@
 #ifndef OKL_BUNDLE_RECORDS_H
 #define OKL_BUNDLE_RECORDS_H
 
-#include "lib/core/hash.h"
+#include "lib/base/hash.h"
 #include "okl.h"
 #include "okl/base/arena.h"
 

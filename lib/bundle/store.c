@@ -1,6 +1,7 @@
 /* Bundles on disk. */
+#include "lib/base/error.h"
+#include "lib/base/path.h"
 #include "lib/bundle/format.h"
-#include "lib/core/error.h"
 
 #include <dirent.h>
 #include <errno.h>

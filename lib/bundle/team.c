@@ -2,10 +2,10 @@
  * from their builders and down to those who want them; and then all agree on the outcome. */
 #include "lib/bundle/team.h"
 
+#include "lib/base/error.h"
 #include "lib/bundle/attach.h"
 #include "lib/bundle/binaries.h"
 #include "lib/bundle/exchange.h"
-#include "lib/core/error.h"
 
 #include <stdlib.h>
 

@@ -3,8 +3,8 @@
 #ifndef OKL_CACHE_CACHE_H
 #define OKL_CACHE_CACHE_H
 
-#include "lib/core/file.h"
-#include "lib/core/hash.h"
+#include "lib/base/file.h"
+#include "lib/base/hash.h"
 #include "okl.h"
 #include "okl/base/arena.h"
 

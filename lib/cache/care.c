@@ -1,7 +1,8 @@
 /* Looks after the cache as a whole: lists it, clears it, and keeps it within its limit. */
+#include "lib/base/error.h"
+#include "lib/base/surroundings.h"
+#include "lib/base/workers.h"
 #include "lib/cache/parts.h"
-#include "lib/core/error.h"
-#include "lib/core/workers.h"
 
 #include <ctype.h>
 #include <dirent.h>

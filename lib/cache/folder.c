@@ -1,8 +1,9 @@
 /* The cache's folders, whether to trust them, and the names of its files. */
+#include "lib/base/error.h"
+#include "lib/base/path.h"
+#include "lib/base/surroundings.h"
+#include "lib/base/workers.h"
 #include "lib/cache/parts.h"
-#include "lib/core/error.h"
-#include "lib/core/surroundings.h"
-#include "lib/core/workers.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* Lets the threads and processes that miss one entry share the work of making it. The lock is a flock, which
  * belongs to an open file, so it parts threads too and dies with its process. It only saves work: whoever
  * cannot have it, or has waited too long, goes ahead without. */
+#include "lib/base/error.h"
 #include "lib/cache/parts.h"
-#include "lib/core/error.h"
 
 #include <errno.h>
 #include <fcntl.h>

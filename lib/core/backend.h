@@ -3,7 +3,7 @@
 #ifndef OKL_CORE_BACKEND_H
 #define OKL_CORE_BACKEND_H
 
-#include "lib/core/file.h"
+#include "lib/base/file.h"
 #include "okl.h"
 #include "okl/plan.h"
 

@@ -1,7 +1,7 @@
 /* From a build's recipe to its binary, and on to a program, for every back end. */
 #include "lib/core/binary.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 #include "lib/profile/profile.h"
 
 #include <stdlib.h>

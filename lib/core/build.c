@@ -1,10 +1,10 @@
 /* One trip through the compiler. */
 #include "lib/core/build.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
+#include "lib/base/workers.h"
 #include "lib/core/memo.h"
 #include "lib/core/properties.h"
-#include "lib/core/workers.h"
 #include "lib/profile/profile.h"
 
 #include <errno.h>
@@ -103,8 +103,8 @@ static void assemble_native_source(okl_build *build) {
   okl_each (name, &request->includes) okl_text_format(&text, "#include \"%s\"\n", *name);
   okl_each (line, &request->headers) okl_text_format(&text, "%s\n", *line);
   put_line_marker(&text, request->path);
-  size_t mark = strncmp(request->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-  okl_text_add(&text, request->text + mark, request->length - mark);
+  const char *start = okl_after_byte_order_mark(request->text);
+  okl_text_add(&text, start, (size_t)(request->text + request->length - start));
   okl_text_put(&text, "\n");
   build->native_source = okl_text_string(&text);
 }

@@ -1,8 +1,8 @@
 /* Reads the property okl/check. */
 #include "lib/core/checking.h"
 
-#include "lib/core/error.h"
-#include "lib/core/properties.h"
+#include "lib/base/error.h"
+#include "lib/base/surroundings.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Copies and fills: between the host, a device's own storage, pinned memory and other devices. */
 #include "lib/core/copy.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 #include "lib/core/memory.h"
 #include "lib/core/stream.h"
 #include "lib/graph/graph.h"

@@ -1,6 +1,6 @@
 /* Modes and devices. */
+#include "lib/base/error.h"
 #include "lib/core/checking.h"
-#include "lib/core/error.h"
 #include "lib/core/keep.h"
 #include "lib/core/objects.h"
 #include "lib/core/properties.h"

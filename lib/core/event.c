@@ -1,5 +1,5 @@
 /* Events: waiting for them, and the time between them. */
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 #include "lib/graph/graph.h"
 
 #include <stdlib.h>

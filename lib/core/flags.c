@@ -1,5 +1,6 @@
 /* Reads `compiler_flags`. Applications write them for g++, nvcc or OpenCL, often without knowing which, so
  * the options that mean something for OKL are picked out and the rest dropped, -O0 to -O3 included. */
+#include "lib/base/surroundings.h"
 #include "lib/core/build.h"
 
 #include <ctype.h>

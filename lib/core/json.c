@@ -1,8 +1,8 @@
 /* JSON values: reading, editing and merging. */
 #include "lib/core/json.h"
 
+#include "lib/base/error.h"
 #include "lib/core/dtype.h"
-#include "lib/core/error.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,9 +2,10 @@
  * each value that is a number or a string becomes a string whose first character says which it was. */
 #include "lib/core/json.h"
 
+#include "lib/base/error.h"
+#include "lib/base/file.h"
+#include "lib/base/path.h"
 #include "lib/core/dtype.h"
-#include "lib/core/error.h"
-#include "lib/core/file.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -140,7 +141,7 @@ static void restore(cJSON *node) {
 }
 
 static okl_status parse(const char *origin, const char *text, okl_json **out) {
-  if (strncmp(text, "\xEF\xBB\xBF", 3) == 0) text += 3;
+  text = okl_after_byte_order_mark(text);
   char *strict = malloc(GROWTH * (strlen(text) + 1));
   if (!strict) return okl_fail_no_memory();
   rewriter r = rewrite(text, strict, NULL);

@@ -1,8 +1,9 @@
 /* Prints JSON values, with numbers as they were spelt and the caller's indent, which cJSON cannot. */
 #include "lib/core/json.h"
 
-#include "lib/core/error.h"
-#include "lib/core/file.h"
+#include "lib/base/error.h"
+#include "lib/base/file.h"
+#include "lib/base/path.h"
 #include "okl/base/text.h"
 
 #include <errno.h>

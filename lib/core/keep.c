@@ -1,7 +1,7 @@
 /* The values that a device keeps for other layers: a hash table that only grows, so readers need no lock. */
 #include "lib/core/keep.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 #include "lib/core/objects.h"
 
 #include <stdlib.h>

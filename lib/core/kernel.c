@@ -1,8 +1,8 @@
 /* Kernels: building them, and what they tell of themselves. */
+#include "lib/base/error.h"
 #include "lib/bundle/attach.h"
 #include "lib/core/binary.h"
 #include "lib/core/dtype.h"
-#include "lib/core/error.h"
 #include "lib/core/module.h"
 #include "lib/core/variants.h"
 

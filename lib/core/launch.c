@@ -2,8 +2,8 @@
  * writes nothing in the kernel, unless it has to wait for the compile. */
 #include "lib/core/launch.h"
 
+#include "lib/base/error.h"
 #include "lib/core/dtype.h"
-#include "lib/core/error.h"
 #include "lib/core/module.h"
 #include "lib/core/stream.h"
 #include "lib/core/variants.h"

@@ -1,6 +1,6 @@
 /* Translation with no device, for people to read. */
+#include "lib/base/error.h"
 #include "lib/core/build.h"
-#include "lib/core/error.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Device memory: storage, the views that share it, and checked ranges. */
 #include "lib/core/memory.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 #include "lib/core/stream.h"
 
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* A kernel's code, loaded or still being compiled, which all kernels with the same binary and name share. */
 #include "lib/core/module.h"
 
+#include "lib/base/error.h"
+#include "lib/base/surroundings.h"
 #include "lib/core/binary.h"
-#include "lib/core/error.h"
-#include "lib/core/surroundings.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #ifndef OKL_CORE_MODULE_H
 #define OKL_CORE_MODULE_H
 
+#include "lib/base/workers.h"
 #include "lib/core/build.h"
-#include "lib/core/workers.h"
 
 struct okl_module {
   /* No worker loads, since a thread that waits for it may have the dynamic loader locked. */

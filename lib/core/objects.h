@@ -2,8 +2,8 @@
 #ifndef OKL_CORE_OBJECTS_H
 #define OKL_CORE_OBJECTS_H
 
+#include "lib/base/hash.h"
 #include "lib/core/backend.h"
-#include "lib/core/hash.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

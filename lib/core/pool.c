@@ -1,7 +1,7 @@
 /* A stream-ordered pool. It cuts its allocations, the chunks, into pieces, and gives the smallest spare one
  * that fits. Launches do not note which memory they use, so a returned piece carries a fence across all
  * streams, which its next user follows. */
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 #include "lib/core/memory.h"
 #include "lib/core/stream.h"
 

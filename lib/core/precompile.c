@@ -1,7 +1,7 @@
 /* Builds that only fill the cache. */
+#include "lib/base/error.h"
 #include "lib/bundle/attach.h"
 #include "lib/core/binary.h"
-#include "lib/core/error.h"
 
 #include <stdlib.h>
 

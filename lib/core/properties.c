@@ -1,9 +1,10 @@
 /* The layers that make an object's properties. */
 #include "lib/core/properties.h"
 
+#include "lib/base/error.h"
+#include "lib/base/path.h"
+#include "lib/base/surroundings.h"
 #include "lib/cache/cache.h"
-#include "lib/core/error.h"
-#include "lib/core/file.h"
 #include "lib/core/json.h"
 
 #include <string.h>
@@ -46,16 +47,6 @@ okl_status okl_read_config(okl_json **out) {
   okl_json_free(*out);
   *out = NULL;
   return okl_fail(OKL_ERROR_PROPERTY, "the settings file '%s' must hold a JSON object", path);
-}
-
-bool okl_read_flag_word(const char *text, bool *out) {
-  static const char *const words[] = {"0", "1", "false", "true", "no", "yes", "off", "on", "n", "y"};
-  for (size_t i = 0; i < sizeof words / sizeof *words; ++i) {
-    if (strcasecmp(text, words[i]) != 0) continue;
-    *out = i % 2;
-    return true;
-  }
-  return false;
 }
 
 static okl_status lay_variable(okl_json *result, const variable *v, const char *value) {

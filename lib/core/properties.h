@@ -16,7 +16,4 @@ okl_status okl_read_config(okl_json **out);
 
 /* `object` is "device", "kernel", "memory" or "stream". `own` may be NULL. */
 okl_status okl_layer_properties(okl_layers layers, const char *object, const okl_json *own, okl_json **out);
-/* Reads 1, 0, true, false and their kin. Returns false, leaving *out, for any other text. */
-bool okl_read_flag_word(const char *text, bool *out);
-
 #endif

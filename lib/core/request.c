@@ -1,8 +1,10 @@
 /* Turns a kernel's properties into a request for the compiler. */
 #include "lib/core/build.h"
 
+#include "lib/base/error.h"
+#include "lib/base/path.h"
+#include "lib/base/surroundings.h"
 #include "lib/core/checking.h"
-#include "lib/core/error.h"
 #include "lib/core/json.h"
 #include "okl/base/nearest.h"
 

@@ -1,7 +1,8 @@
 /* Finds kernel files and the headers that they include. */
 #include "lib/core/search.h"
 
-#include "lib/core/libraries.h"
+#include "lib/base/path.h"
+#include "lib/base/surroundings.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef OKL_CORE_SEARCH_H
 #define OKL_CORE_SEARCH_H
 
-#include "lib/core/file.h"
+#include "lib/base/file.h"
 #include "okl/compiler.h"
 
 /* The last file found. Start from zeros, set `folders`, and free text.bytes at the end. */

@@ -1,7 +1,7 @@
 /* Streams, a device's list of them, and fences across them. */
 #include "lib/core/stream.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 #include "lib/core/workspace.h"
 #include "lib/graph/graph.h"
 #include "lib/profile/profile.h"

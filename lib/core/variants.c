@@ -2,7 +2,7 @@
  * meet new values at once both build them, which the cache makes one compile, and one result is dropped. */
 #include "lib/core/variants.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 
 #include <stdlib.h>
 

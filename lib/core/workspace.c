@@ -1,7 +1,7 @@
 /* Workspaces, and each stream's list of them, which only grows and takes no lock. */
 #include "lib/core/workspace.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Changes a graph's arguments, by name or by swapping memories. */
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 #include "lib/core/launch.h"
 #include "lib/core/memory.h"
 #include "lib/graph/graph.h"

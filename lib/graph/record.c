@@ -1,5 +1,5 @@
 /* A graph's life: its recording, and its end. */
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 #include "lib/core/launch.h"
 #include "lib/core/module.h"
 #include "lib/core/stream.h"

@@ -1,5 +1,5 @@
 /* Lowers a graph's calls to a tape, keeps that up to date, and hands it to the back end. */
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 #include "lib/core/launch.h"
 #include "lib/core/module.h"
 #include "lib/core/stream.h"

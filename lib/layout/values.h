@@ -2,7 +2,7 @@
 #ifndef OKL_LIB_LAYOUT_VALUES_H
 #define OKL_LIB_LAYOUT_VALUES_H
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 #include "okl/layout.h"
 #include "okl/layout/language.h"
 

@@ -1,5 +1,5 @@
 /* Makes a device current for the libraries of its vendor. */
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 #include "lib/linalg/libraries.h"
 
 static struct {

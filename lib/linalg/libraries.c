@@ -1,7 +1,7 @@
 /* Tells which libraries a device takes, and opens them. */
 #include "lib/linalg/libraries.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 
 #include <pthread.h>
 #include <string.h>

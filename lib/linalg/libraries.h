@@ -2,7 +2,7 @@
 #ifndef OKL_LINALG_LIBRARIES_H
 #define OKL_LINALG_LIBRARIES_H
 
-#include "lib/backends/gpu/library.h"
+#include "lib/base/library.h"
 #include "lib/linalg/api.h"
 
 #include <stdatomic.h>

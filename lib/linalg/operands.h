@@ -5,7 +5,7 @@
 #include "lib/array/dtypes.h"
 #include "lib/array/handle.h"
 #include "lib/array/shapes.h"
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 #include "okl/linalg.h"
 
 /* ---- The four types ---- */

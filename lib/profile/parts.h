@@ -2,7 +2,7 @@
 #ifndef OKL_PROFILE_PARTS_H
 #define OKL_PROFILE_PARTS_H
 
-#include "lib/core/clock.h"
+#include "lib/base/clock.h"
 #include "lib/profile/profile.h"
 
 #include <stdio.h>

@@ -1,5 +1,7 @@
 /* The process's profile: the variable that asks for it, its rows, and its life across fork and exit. */
-#include "lib/core/error.h"
+#include "lib/base/error.h"
+#include "lib/base/path.h"
+#include "lib/base/surroundings.h"
 #include "lib/profile/parts.h"
 
 #include <stdlib.h>
@@ -44,20 +46,14 @@ static void in_child(void) {
   profile.start = okl_nanoseconds();
 }
 
-static bool is_one_of(const char *text, const char *const words[4]) {
-  for (int i = 0; i < 4; ++i)
-    if (strcasecmp(text, words[i]) == 0) return true;
-  return false;
-}
-
 static okl_status start_trace(const char *asked) {
   const char *suffix = strrchr(asked, '.');
   if (!suffix || strcasecmp(suffix, ".json") != 0)
     return okl_fail(OKL_ERROR_PROPERTY,
                     "the variable OKL_PROFILE must be 0, 1 or a path that ends in .json, not '%s'", asked);
-  char folder[PATH_MAX] = "", path[PATH_MAX]; /* A child may open its own after a change of folder. */
-  if (*asked != '/' && !getcwd(folder, sizeof folder)) *folder = '\0';
-  int error = okl_join_path(folder, asked, path) ? 0 : ENAMETOOLONG;
+  char path[PATH_MAX];
+  int error = okl_join_path("", asked, path) ? 0 : ENAMETOOLONG;
+  if (!error) okl_anchor_path(path); /* A child may open its own after a change of folder. */
   if (!error && (!(profile.path = strdup(path)) || !(profile.trace = malloc(sizeof(okl_trace)))))
     error = ENOMEM;
   if (!error) error = okl_open_trace(profile.trace, this_process(), path);
@@ -71,10 +67,9 @@ static okl_status start_trace(const char *asked) {
 }
 
 static okl_status start(const char *text) {
-  if (!text || is_one_of(text, (const char *[]){"0", "false", "no", "off"})) return OKL_OK;
-  okl_status status =
-      is_one_of(text, (const char *[]){"1", "true", "yes", "on"}) ? OKL_OK : start_trace(text);
-  if (status != OKL_OK) return status;
+  bool is_wanted = text != NULL;
+  okl_status status = !text || okl_read_flag_word(text, &is_wanted) ? OKL_OK : start_trace(text);
+  if (status != OKL_OK || !is_wanted) return status;
   pthread_atfork(NULL, NULL, in_child);
   profile.start = okl_nanoseconds();
   okl_is_profiling = profile.is_active = true;

@@ -1,7 +1,7 @@
 /* Times work: by the clock where it is done when its call returns, and otherwise by events in its stream,
  * which are read much later so that nothing waits for them. */
+#include "lib/base/error.h"
 #include "lib/core/build.h"
-#include "lib/core/error.h"
 #include "lib/profile/parts.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* Writes a trace as it happens, in the JSON array form of the Trace Event Format. Readers of that do without
  * the closing bracket, and the file always ends with a whole event, so the trace of a program that crashes
  * opens too. */
-#include "lib/core/error.h"
-#include "lib/core/workers.h"
+#include "lib/base/error.h"
+#include "lib/base/workers.h"
 #include "lib/profile/parts.h"
 
 #include <errno.h>

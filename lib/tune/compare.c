@@ -1,8 +1,8 @@
 /* Typed comparison of arrays. */
 #include "okl/compare.h"
 
+#include "lib/base/error.h"
 #include "lib/core/dtype.h"
-#include "lib/core/error.h"
 #include "lib/core/objects.h"
 
 #include <float.h>

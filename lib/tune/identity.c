@@ -3,8 +3,8 @@
 #include "lib/tune/identity.h"
 
 #include "lib/backends/cpu/team.h"
+#include "lib/base/error.h"
 #include "lib/bundle/attach.h"
-#include "lib/core/error.h"
 #include "lib/core/includes.h"
 #include "lib/core/json.h"
 

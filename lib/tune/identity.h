@@ -3,7 +3,7 @@
 #ifndef OKL_TUNE_IDENTITY_H
 #define OKL_TUNE_IDENTITY_H
 
-#include "lib/core/hash.h"
+#include "lib/base/hash.h"
 #include "lib/tune/job.h"
 
 typedef struct okl_tune_identity {

@@ -1,7 +1,7 @@
 /* Reads the property `tune`, and numbers the variants of its lists. */
 #include "lib/tune/job.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 #include "lib/core/json.h"
 
 #include <math.h>

@@ -3,10 +3,11 @@
  * later release or a person has added. */
 #include "lib/tune/results.h"
 
+#include "lib/base/error.h"
+#include "lib/base/path.h"
+#include "lib/base/workers.h"
 #include "lib/cache/cache.h"
-#include "lib/core/error.h"
 #include "lib/core/json.h"
-#include "lib/core/workers.h"
 
 #include <fcntl.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef OKL_TUNE_RESULTS_H
 #define OKL_TUNE_RESULTS_H
 
-#include "lib/core/file.h"
+#include "lib/base/file.h"
 #include "lib/tune/identity.h"
 
 /* The place of one job's winner. */

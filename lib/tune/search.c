@@ -3,14 +3,14 @@
  * rounds, beside the winner so far, and the slow ones leave early. */
 #include "lib/tune/search.h"
 
-#include "lib/core/error.h"
+#include "lib/base/clock.h"
+#include "lib/base/error.h"
 #include "lib/core/json.h"
 #include "lib/core/objects.h"
 #include "lib/tune/trial.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { HEAT_SIZE = 64, LAUNCHES_PER_TURN = 16, PATIENT_ROUNDS = 2 };
 
@@ -43,11 +43,7 @@ typedef struct search {
   for (runner *r = (self)->runners; r <= (self)->runners + HEAT_SIZE; ++r)                                   \
     if (r->kernel)
 
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
+static double now(void) { return 1e-9 * (double)okl_nanoseconds(); }
 
 static void show_progress(search *self, const char *doing, const runner *r) {
   if (!self->job->shows_progress || now() - self->last_progress < progress_interval) return;

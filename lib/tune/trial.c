@@ -2,7 +2,7 @@
  * hold the same bytes where they do, and may be restored in any order. */
 #include "lib/tune/trial.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 #include "lib/core/json.h"
 
 #include <stdlib.h>

@@ -2,8 +2,8 @@
  * nothing, and an event is the time at which it was recorded. */
 #include "lib/backends/cpu/cpu.h"
 #include "lib/backends/cpu/team.h"
-#include "lib/core/clock.h"
-#include "lib/core/error.h"
+#include "lib/base/clock.h"
+#include "lib/base/error.h"
 
 #include <stdio.h>
 #include <unistd.h>

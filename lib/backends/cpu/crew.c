@@ -3,8 +3,9 @@
  * sleep. */
 #include "lib/backends/cpu/crew.h"
 
-#include "lib/core/clock.h"
-#include "lib/core/cores.h"
+#include "lib/base/clock.h"
+#include "lib/base/cores.h"
+#include "lib/base/surroundings.h"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>

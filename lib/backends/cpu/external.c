@@ -1,7 +1,8 @@
 /* Compiles with another program, which is started with no shell and works in a temporary folder. */
 #include "lib/backends/cpu/cpu.h"
-#include "lib/core/error.h"
-#include "lib/core/surroundings.h"
+#include "lib/base/error.h"
+#include "lib/base/path.h"
+#include "lib/base/surroundings.h"
 
 #include <ctype.h>
 #include <dirent.h>

@@ -1,7 +1,8 @@
 /* Compiles with the Clang plug-in, which lies beside libokl and is loaded on the first cache miss. */
 #include "lib/backends/clang/plugin.h"
 #include "lib/backends/cpu/cpu.h"
-#include "lib/core/error.h"
+#include "lib/base/error.h"
+#include "lib/base/library.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,5 +1,6 @@
 /* Native kernels on a CPU: C++ or C functions, which the application's own compiler builds. */
 #include "lib/backends/cpu/cpu.h"
+#include "lib/base/surroundings.h"
 
 /* ---- The command ---- */
 

@@ -3,6 +3,8 @@
  * binary's key adds what is at each. So any change there changes the key, and a warm build starts no process.
  */
 #include "lib/backends/cpu/cpu.h"
+#include "lib/base/path.h"
+#include "lib/base/surroundings.h"
 #include "lib/core/includes.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* The recipe of a kernel's shared object, and its loading. */
 #include "lib/backends/cpu/check/check.h"
 #include "lib/backends/cpu/cpu.h"
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -3,7 +3,7 @@
 #include "lib/backends/cpu/cpu.h"
 #include "lib/backends/cpu/exceptions.h"
 #include "lib/backends/cpu/team.h"
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 #include "lib/core/tape.h"
 
 #include <stdlib.h>

@@ -3,12 +3,12 @@
 #include "lib/backends/cpu/cpu.h"
 #include "lib/backends/cpu/exceptions.h"
 #include "lib/backends/cpu/team.h"
-#include "lib/core/error.h"
+#include "lib/base/clock.h"
+#include "lib/base/error.h"
 
 #include <pthread.h>
 #include <stdalign.h>
 #include <stdlib.h>
-#include <time.h>
 
 /* In picoseconds of estimated work. */
 #define WORTH_NEW_THREADS 2e9 /* See run_before_team. */
@@ -155,12 +155,6 @@ static void run_share(void *context, int thread, int threads) {
   }
 }
 
-static double picoseconds_since(struct timespec start) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)(now.tv_sec - start.tv_sec) * 1e12 + (double)(now.tv_nsec - start.tv_nsec) * 1e3;
-}
-
 /* A team takes milliseconds when its threads lack cores of their own, since each spins for another that waits
  * for the scheduler's tick. That is so while workers compile, and for a thread's first team, whose threads
  * may be born on their creator's core. So then the caller works alone until that has cost it as much: a short
@@ -170,8 +164,7 @@ static okl_status run_before_team(job *work, double estimate) {
   static _Thread_local double spent;
   if (estimate >= SURELY_LONG) return OKL_OK;
   if (okl_running_tasks) spent = 0;
-  struct timespec start;
-  clock_gettime(CLOCK_MONOTONIC, &start);
+  int64_t start = okl_nanoseconds();
   double before = spent;
   for (job piece = *work; work->blocks && spent < WORTH_NEW_THREADS; piece.first = work->first) {
     piece.blocks = work->first < work->blocks ? work->first + 1 : work->blocks;
@@ -179,7 +172,7 @@ static okl_status run_before_team(job *work, double estimate) {
     if (status != OKL_OK) return status;
     work->first += piece.blocks;
     work->blocks -= piece.blocks;
-    spent = before + picoseconds_since(start);
+    spent = before + 1e3 * (double)(okl_nanoseconds() - start);
   }
   return OKL_OK;
 }

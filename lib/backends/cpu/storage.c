@@ -1,7 +1,8 @@
 /* Host memory as device memory. */
 #include "lib/backends/cpu/cpu.h"
 #include "lib/backends/cpu/team.h"
-#include "lib/core/error.h"
+#include "lib/base/error.h"
+#include "lib/base/surroundings.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 /* Chooses a build's compiler, instruction set, vector unit and flags. */
 #include "lib/backends/cpu/cpu.h"
 
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 
 /* Every flag that a CPU kernel is compiled with. A row has its spelling for `clang -cc1`, which the plug-in
  * takes, then for the commands clang and gcc. cc1 assumes no errno and no traps unless it is told. */

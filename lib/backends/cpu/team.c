@@ -2,8 +2,8 @@
 #include "lib/backends/cpu/team.h"
 
 #include "lib/backends/cpu/crew.h"
-#include "lib/core/cores.h"
-#include "lib/core/file.h"
+#include "lib/base/cores.h"
+#include "lib/base/surroundings.h"
 
 #include <pthread.h>
 

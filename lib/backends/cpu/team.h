@@ -3,7 +3,7 @@
 #ifndef OKL_CPU_TEAM_H
 #define OKL_CPU_TEAM_H
 
-#include "lib/core/workers.h"
+#include "lib/base/workers.h"
 
 #include <stdint.h>
 

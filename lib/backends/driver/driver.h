@@ -5,7 +5,7 @@
 
 #include "lib/backends/driver/api.h"
 #include "lib/backends/gpu/gpu.h"
-#include "lib/backends/gpu/library.h"
+#include "lib/base/library.h"
 
 /* What has been found and loaded of a vendor's compiler. */
 typedef struct okl_rtc_state {

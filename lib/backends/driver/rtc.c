@@ -1,6 +1,7 @@
 /* Compiles with NVRTC or hiprtc. Each takes many milliseconds to load, so a warm start only looks at its
  * file. */
 #include "lib/backends/driver/driver.h"
+#include "lib/base/path.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -2,9 +2,9 @@
 #ifndef OKL_GPU_GPU_H
 #define OKL_GPU_GPU_H
 
+#include "lib/base/error.h"
 #include "lib/cache/cache.h"
 #include "lib/core/build.h"
-#include "lib/core/error.h"
 
 /* The type of the function that an entry of the table points at. */
 #define OKL_ENTRY_TYPE(name) __typeof__(*((okl_backend *)NULL)->name)

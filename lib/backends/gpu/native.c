@@ -1,6 +1,7 @@
 /* The headers of a native kernel. GPU compilers do not tell which files they read, so a key covers each file
  * that any #include line could mean, whatever the conditions around it. */
 #include "lib/backends/gpu/gpu.h"
+#include "lib/base/path.h"
 #include "lib/core/includes.h"
 
 #include <errno.h>

@@ -1,6 +1,7 @@
 /* Loads the OpenCL loader, and lists and opens its devices. */
-#include "lib/backends/gpu/library.h"
 #include "lib/backends/opencl/opencl.h"
+#include "lib/base/library.h"
+#include "lib/base/surroundings.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

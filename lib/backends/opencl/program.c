@@ -1,6 +1,7 @@
 /* Compiles and loads kernels on OpenCL. A program is always loaded from its binary, so a cold start runs the
  * same code as a warm one. */
 #include "lib/backends/opencl/opencl.h"
+#include "lib/base/surroundings.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,5 +1,6 @@
 /* Streams and events on OpenCL: in-order queues, and markers in them. */
 #include "lib/backends/opencl/opencl.h"
+#include "lib/base/workers.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -15,10 +16,6 @@ static pthread_mutex_t queues_mutex = PTHREAD_MUTEX_INITIALIZER;
 static open_queue *queues;
 static pid_t owner; /* A forked child has none of the driver's threads to wait for. */
 
-/* glibc's call for destructors of thread_local objects. Those of the main thread are the first thing that
- * exit runs, while a handler of atexit would come after the compiler's, which are registered later. */
-int at_thread_exit(void (*run)(void *), void *argument, void *in_library) __asm__("__cxa_thread_atexit_impl");
-
 static void finish_at_exit(void *unused) {
   (void)unused;
   if (getpid() != owner) return;
@@ -29,7 +26,8 @@ static void finish_at_exit(void *unused) {
 
 static void remember(open_queue *queue, void *handle) {
   pthread_mutex_lock(&queues_mutex);
-  if (!owner && gettid() == getpid() && at_thread_exit(finish_at_exit, NULL, &owner) == 0) owner = getpid();
+  if (!owner && gettid() == getpid() && okl_at_thread_exit(finish_at_exit, NULL, &owner) == 0)
+    owner = getpid();
   *queue = (open_queue){queues, handle};
   queues = queue;
   pthread_mutex_unlock(&queues_mutex);

@@ -1,6 +1,6 @@
 /* Loads the SYCL plug-in, and lists and opens its devices. */
-#include "lib/backends/gpu/library.h"
 #include "lib/backends/sycl/sycl.h"
+#include "lib/base/library.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -2,6 +2,7 @@
  * that. The binary is the driver's where it gives one, and otherwise the SPIR-V. */
 #include "lib/backends/sycl/configuration.h"
 #include "lib/backends/sycl/sycl.h"
+#include "lib/base/surroundings.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Collects a launch's faults, one for each place or pair of places, and puts them in words. */
 #include "lib/backends/cpu/check/checker.h"
-#include "lib/core/error.h"
-#include "lib/core/hash.h"
+#include "lib/base/error.h"
+#include "lib/base/hash.h"
 #include "okl/base/text.h"
 
 enum { REMEMBERED_WARNINGS = 4096 };

@@ -1,8 +1,8 @@
 /* Threads that compile while the application goes on, and what keeps them safe across fork and exit. A worker
  * ends as soon as it finds nothing to do: starting one costs a thousandth of a compile. */
-#include "lib/core/workers.h"
+#include "lib/base/workers.h"
 
-#include "lib/core/cores.h"
+#include "lib/base/cores.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -259,11 +259,7 @@ static void in_child(void) {
   pthread_mutex_unlock(&mutex);
 }
 
-/* What C++ registers the destructor of a thread_local with. exit runs those of its thread before any other
- * handler, and so before the destructors that a compiler's library registers as it goes. */
-extern int at_thread_exit(void (*)(void *), void *, void *library) __asm__("__cxa_thread_atexit_impl");
-
 __attribute__((constructor)) static void watch_process(void) {
   pthread_atfork(before_fork, in_parent, in_child);
-  at_thread_exit(finish_before_destructors, NULL, &pool);
+  okl_at_thread_exit(finish_before_destructors, NULL, &pool);
 }

@@ -1,5 +1,5 @@
 /* The thread's error message, and the process's log. */
-#include "lib/core/error.h"
+#include "lib/base/error.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

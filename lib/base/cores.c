@@ -1,7 +1,9 @@
 /* The cores that this process may use. */
-#include "lib/core/cores.h"
+#include "lib/base/cores.h"
 
-#include "lib/core/file.h"
+#include "lib/base/file.h"
+#include "lib/base/path.h"
+#include "lib/base/surroundings.h"
 
 #include <math.h>
 #include <pthread.h>

@@ -1,8 +1,7 @@
 /* The environment and the working folder, as they were when a build was asked for. */
-#include "lib/core/surroundings.h"
+#include "lib/base/surroundings.h"
 
-#include "lib/core/file.h"
-
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -41,11 +40,19 @@ const char *okl_getenv(const char *name) {
   return NULL;
 }
 
-const char *okl_adopted_folder(void) { return adopted ? adopted->folder : NULL; }
-
-void okl_anchor_path(char path[PATH_MAX]) {
-  if (!*path || *path == '/') return;
-  char own[PATH_MAX], whole[PATH_MAX];
-  const char *folder = adopted ? adopted->folder : getcwd(own, sizeof own);
-  if (folder && okl_join_path(folder, path, whole)) stpcpy(path, whole);
+const char *okl_variable(const char *name) {
+  const char *value = okl_getenv(name);
+  return value && *value ? value : NULL;
 }
+
+bool okl_read_flag_word(const char *text, bool *out) {
+  static const char *const words[] = {"0", "1", "false", "true", "no", "yes", "off", "on", "n", "y"};
+  for (size_t i = 0; i < sizeof words / sizeof *words; ++i) {
+    if (strcasecmp(text, words[i]) != 0) continue;
+    *out = i % 2;
+    return true;
+  }
+  return false;
+}
+
+const char *okl_adopted_folder(void) { return adopted ? adopted->folder : NULL; }

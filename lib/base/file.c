@@ -1,11 +1,6 @@
-/* Whole files, and the paths that users write. */
-#include "lib/core/file.h"
+/* Whole files. */
+#include "lib/base/file.h"
 
-#include "lib/core/surroundings.h"
-
-#include "lib/core/libraries.h"
-
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -102,67 +97,4 @@ bool okl_make_folders(char *path, mode_t mode) {
               (errno == ENOENT && okl_make_folders(path, mode) && mkdir(path, mode) == 0) || errno == EEXIST;
   *slash = '/';
   return made;
-}
-
-const char *okl_variable(const char *name) {
-  const char *value = okl_getenv(name);
-  return value && *value ? value : NULL;
-}
-
-/* If `at` starts with a variable that is set, returns its value and the length of the reference. */
-static const char *variable_at(const char *at, size_t *length) {
-  if (*at != '$') return NULL;
-  char name[128];
-  int end = 0;
-  if (sscanf(at, "${%127[A-Za-z0-9_]}%n", name, &end) < 1) sscanf(at, "$%127[A-Za-z0-9_]%n", name, &end);
-  *length = (size_t)end;
-  return end ? okl_getenv(name) : NULL;
-}
-
-bool okl_expand_path(const char *written, char out[PATH_MAX]) {
-  char path[PATH_MAX];
-  if (!okl_expand_library(written, path)) return false;
-  if (!strpbrk(path, "~$") || access(path, F_OK) == 0) return okl_join_path("", path, out);
-  size_t used = 0;
-  for (const char *at = path; *at;) {
-    size_t taken = 1;
-    bool is_home = at == path && at[0] == '~' && (at[1] == '/' || !at[1]);
-    const char *value = is_home ? okl_getenv("HOME") : variable_at(at, &taken);
-    size_t length = value ? strlen(value) : 1;
-    if (used + length >= PATH_MAX) return false;
-    memcpy(out + used, value ? value : at, length);
-    used += length;
-    at += value ? taken : 1;
-  }
-  out[used] = '\0';
-  return true;
-}
-
-bool okl_join_path(const char *folder, const char *name, char out[PATH_MAX]) {
-  size_t length = strlen(folder);
-  if (length + 1 + strlen(name) >= PATH_MAX) return false;
-  char *end = stpcpy(out, folder);
-  if (length && end[-1] != '/') *end++ = '/';
-  stpcpy(end, name);
-  return true;
-}
-
-bool okl_next_folder(const char **list, char out[PATH_MAX]) {
-  while (*list && **list) {
-    const char *start = *list;
-    size_t length = strcspn(start, ":");
-    *list += length + (start[length] == ':');
-    if (length == 0 || length >= PATH_MAX) continue;
-    *(char *)mempcpy(out, start, length) = '\0';
-    return true;
-  }
-  return false;
-}
-
-bool okl_plugin_path(const char *name, char out[PATH_MAX]) {
-  static const char in_library;
-  void *library;
-  char folder[PATH_MAX];
-  return dladdr1(&in_library, &(Dl_info){0}, &library, RTLD_DL_LINKMAP) &&
-         dlinfo(library, RTLD_DI_ORIGIN, folder) == 0 && okl_join_path(folder, name, out);
 }

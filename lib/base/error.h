@@ -1,6 +1,6 @@
 /* The thread's error message. It is set once, where the cause is known. */
-#ifndef OKL_CORE_ERROR_H
-#define OKL_CORE_ERROR_H
+#ifndef OKL_BASE_ERROR_H
+#define OKL_BASE_ERROR_H
 
 #include "okl.h"
 #include "okl/base/text.h"

@@ -1,6 +1,6 @@
 /* 128-bit hashes of a sequence of pieces. */
-#ifndef OKL_CORE_HASH_H
-#define OKL_CORE_HASH_H
+#ifndef OKL_BASE_HASH_H
+#define OKL_BASE_HASH_H
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,12 +1,44 @@
-/* The folders that paths of the form occa://LIBRARY/FILE lead to. */
-#include "lib/core/libraries.h"
+/* Joins paths, and expands those that users write. */
+#include "lib/base/path.h"
 
-#include "lib/core/error.h"
-#include "lib/core/file.h"
+#include "lib/base/error.h"
+#include "lib/base/surroundings.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+bool okl_join_path(const char *folder, const char *name, char out[PATH_MAX]) {
+  size_t length = strlen(folder);
+  if (length + 1 + strlen(name) >= PATH_MAX) return false;
+  char *end = stpcpy(out, folder);
+  if (length && end[-1] != '/') *end++ = '/';
+  stpcpy(end, name);
+  return true;
+}
+
+bool okl_next_folder(const char **list, char out[PATH_MAX]) {
+  while (*list && **list) {
+    const char *start = *list;
+    size_t length = strcspn(start, ":");
+    *list += length + (start[length] == ':');
+    if (length == 0 || length >= PATH_MAX) continue;
+    *(char *)mempcpy(out, start, length) = '\0';
+    return true;
+  }
+  return false;
+}
+
+void okl_anchor_path(char path[PATH_MAX]) {
+  if (!*path || *path == '/') return;
+  char own[PATH_MAX], whole[PATH_MAX];
+  const char *folder = okl_adopted_folder() ? okl_adopted_folder() : getcwd(own, sizeof own);
+  if (folder && okl_join_path(folder, path, whole)) stpcpy(path, whole);
+}
+
+/* ---- The folders that paths of the form occa://LIBRARY/FILE lead to ---- */
 
 #define SCHEME "occa://"
 
@@ -52,7 +84,10 @@ okl_status okl_add_library_folder(const char *name, const char *folder) {
 
 bool okl_names_library(const char *path) { return strncmp(path, SCHEME, strlen(SCHEME)) == 0; }
 
-bool okl_expand_library(const char *path, char out[PATH_MAX]) {
+/* ---- Expanding ---- */
+
+/* Copies `path`, with its folder in place of a known library. Returns false if the result does not fit. */
+static bool expand_library(const char *path, char out[PATH_MAX]) {
   if (!okl_names_library(path)) return okl_join_path("", path, out);
   const char *name = path + strlen(SCHEME), *rest = name + strcspn(name, "/");
   pthread_mutex_lock(&libraries_mutex);
@@ -61,6 +96,35 @@ bool okl_expand_library(const char *path, char out[PATH_MAX]) {
       entry ? okl_join_path(entry->folder, rest + strspn(rest, "/"), out) : okl_join_path("", path, out);
   pthread_mutex_unlock(&libraries_mutex);
   return fits;
+}
+
+/* If `at` starts with a variable that is set, returns its value and the length of the reference. */
+static const char *variable_at(const char *at, size_t *length) {
+  if (*at != '$') return NULL;
+  char name[128];
+  int end = 0;
+  if (sscanf(at, "${%127[A-Za-z0-9_]}%n", name, &end) < 1) sscanf(at, "$%127[A-Za-z0-9_]%n", name, &end);
+  *length = (size_t)end;
+  return end ? okl_getenv(name) : NULL;
+}
+
+bool okl_expand_path(const char *written, char out[PATH_MAX]) {
+  char path[PATH_MAX];
+  if (!expand_library(written, path)) return false;
+  if (!strpbrk(path, "~$") || access(path, F_OK) == 0) return okl_join_path("", path, out);
+  size_t used = 0;
+  for (const char *at = path; *at;) {
+    size_t taken = 1;
+    bool is_home = at == path && at[0] == '~' && (at[1] == '/' || !at[1]);
+    const char *value = is_home ? okl_getenv("HOME") : variable_at(at, &taken);
+    size_t length = value ? strlen(value) : 1;
+    if (used + length >= PATH_MAX) return false;
+    memcpy(out + used, value ? value : at, length);
+    used += length;
+    at += value ? taken : 1;
+  }
+  out[used] = '\0';
+  return true;
 }
 
 okl_status okl_path_expand(const char *path, char **out) {

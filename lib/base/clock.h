@@ -1,6 +1,6 @@
 /* The monotonic clock. */
-#ifndef OKL_CORE_CLOCK_H
-#define OKL_CORE_CLOCK_H
+#ifndef OKL_BASE_CLOCK_H
+#define OKL_BASE_CLOCK_H
 
 #include <stdint.h>
 #include <time.h>

@@ -1,6 +1,6 @@
 /* The cores that this process may use. */
-#ifndef OKL_CORE_CORES_H
-#define OKL_CORE_CORES_H
+#ifndef OKL_BASE_CORES_H
+#define OKL_BASE_CORES_H
 
 #include <sched.h>
 

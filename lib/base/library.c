@@ -1,8 +1,9 @@
-/* Finds and opens vendors' libraries. */
-#include "lib/backends/gpu/library.h"
+/* Finds and opens vendors' libraries and our plug-ins. */
+#include "lib/base/library.h"
 
-#include "lib/core/error.h"
-#include "lib/core/file.h"
+#include "lib/base/error.h"
+#include "lib/base/path.h"
+#include "lib/base/surroundings.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -78,4 +79,12 @@ bool okl_import_all(const okl_library *library, void *handle, const okl_import *
     memcpy(imports->slot, &function, sizeof function);
   }
   return true;
+}
+
+bool okl_plugin_path(const char *name, char out[PATH_MAX]) {
+  static const char in_library;
+  void *library;
+  char folder[PATH_MAX];
+  return dladdr1(&in_library, &(Dl_info){0}, &library, RTLD_DL_LINKMAP) &&
+         dlinfo(library, RTLD_DI_ORIGIN, folder) == 0 && okl_join_path(folder, name, out);
 }

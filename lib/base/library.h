@@ -1,6 +1,6 @@
 /* Vendors' libraries, which are opened on first use so that one build runs with and without them. */
-#ifndef OKL_GPU_LIBRARY_H
-#define OKL_GPU_LIBRARY_H
+#ifndef OKL_BASE_LIBRARY_H
+#define OKL_BASE_LIBRARY_H
 
 #include "okl.h"
 
@@ -33,5 +33,8 @@ void *okl_open_library_at(const okl_library *library, const char *path);
 /* Prefers what the application has loaded or would load. */
 void *okl_open_library(const okl_library *library);
 bool okl_import_all(const okl_library *library, void *handle, const okl_import *imports);
+
+/* Where our plug-in `name` would be: beside libokl. Returns false if that cannot be told. */
+bool okl_plugin_path(const char *name, char out[PATH_MAX]);
 
 #endif

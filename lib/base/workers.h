@@ -1,6 +1,6 @@
 /* Threads that compile while the application goes on, and what keeps them safe across fork and exit. */
-#ifndef OKL_CORE_WORKERS_H
-#define OKL_CORE_WORKERS_H
+#ifndef OKL_BASE_WORKERS_H
+#define OKL_BASE_WORKERS_H
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -30,6 +30,12 @@ extern atomic_int okl_running_tasks;
  * compiler's. They nest, and a task runs between them. */
 void okl_hold_forks(void);
 void okl_allow_forks(void);
+
+/* What C++ registers the destructor of a thread_local with. exit runs those of its thread before any other
+ * handler, and so before the destructors that a compiler's library registers as it goes. `in_library` is any
+ * address in libokl. */
+int okl_at_thread_exit(void (*run)(void *), void *argument,
+                       void *in_library) __asm__("__cxa_thread_atexit_impl");
 
 /* This process came from a fork, and so lacks the threads that its OpenMP run time counts on. */
 extern bool okl_is_forked;
