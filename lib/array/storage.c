@@ -7,7 +7,7 @@
 #include "lib/array/storage.h"
 
 #include "lib/base/error.h"
-#include "lib/core/memory.h"
+#include "lib/core/loans.h"
 #include "okl/keep.h"
 
 #include <pthread.h>

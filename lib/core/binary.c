@@ -2,7 +2,7 @@
 #include "lib/core/binary.h"
 
 #include "lib/base/error.h"
-#include "lib/profile/profile.h"
+#include "lib/core/spans.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
 #include "lib/base/workers.h"
 #include "lib/core/memo.h"
 #include "lib/core/properties.h"
-#include "lib/profile/profile.h"
+#include "lib/core/spans.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -3,9 +3,9 @@
 
 #include "lib/base/error.h"
 #include "lib/core/memory.h"
+#include "lib/core/recorder.h"
+#include "lib/core/spans.h"
 #include "lib/core/stream.h"
-#include "lib/graph/graph.h"
-#include "lib/profile/profile.h"
 
 #include <stdlib.h>
 
@@ -142,17 +142,17 @@ bool okl_is_on_device(const okl_transfer *t) {
 /* ---- On a stream that is recorded or profiled ---- */
 
 /* The same calls are refused on every back end, although on a CPU none would have to wait. */
-static okl_status record(okl_graph *graph, const okl_transfer *t, bool takes_turn) {
+static okl_status record(okl_recorder *recorder, const okl_transfer *t, bool takes_turn) {
   if (takes_turn && t->kind == OKL_WRITE)
-    return okl_refuse_recorded(graph, "write and wait (okl_stream_write does not)");
+    return okl_refuse_recorded(recorder, "write and wait (okl_stream_write does not)");
   if (takes_turn && t->kind == OKL_READ)
-    return okl_refuse_recorded(graph, "read and wait (okl_stream_read does not)");
-  if (t->kind != OKL_COPY) return okl_record_transfer(graph, t);
-  if (t->to->device != t->from->device) return okl_refuse_recorded(graph, "copy between devices");
+    return okl_refuse_recorded(recorder, "read and wait (okl_stream_read does not)");
+  if (t->kind != OKL_COPY) return recorder->take_transfer(recorder, t);
+  if (t->to->device != t->from->device) return okl_refuse_recorded(recorder, "copy between devices");
   if (takes_turn && (t->to->storage->allocation.placement == OKL_PINNED ||
                      t->from->storage->allocation.placement == OKL_PINNED))
-    return okl_refuse_recorded(graph, "copy pinned memory and wait (okl_stream_copy does not)");
-  return okl_record_transfer(graph, t);
+    return okl_refuse_recorded(recorder, "copy pinned memory and wait (okl_stream_copy does not)");
+  return recorder->take_transfer(recorder, t);
 }
 
 static okl_status perform_in_span(const okl_stream *stream, const okl_transfer *t, bool takes_turn) {
@@ -162,9 +162,9 @@ static okl_status perform_in_span(const okl_stream *stream, const okl_transfer *
 
 static okl_status submit(const okl_stream *stream, const okl_transfer *t, bool takes_turn) {
   if (!t->bytes) return OKL_OK;
-  okl_graph *graph = t->to ? stream_for(t->to, stream)->recording : NULL;
-  if (!graph && t->from) graph = stream_for(t->from, stream)->recording;
-  if (graph) return record(graph, t, takes_turn);
+  okl_recorder *recorder = t->to ? stream_for(t->to, stream)->recorder : NULL;
+  if (!recorder && t->from) recorder = stream_for(t->from, stream)->recorder;
+  if (recorder) return record(recorder, t, takes_turn);
   return (okl_is_profiling ? perform_in_span : okl_perform_transfer)(stream, t, takes_turn);
 }
 

@@ -1,6 +1,6 @@
 /* Events: waiting for them, and the time between them. */
 #include "lib/base/error.h"
-#include "lib/graph/graph.h"
+#include "lib/core/recorder.h"
 
 #include <stdlib.h>
 
@@ -12,7 +12,7 @@ struct okl_event {
 okl_status okl_event_record(okl_stream *stream, okl_event **out) {
   if (out) *out = NULL;
   if (!stream || !out) return okl_fail_null("stream or out");
-  if (stream->recording) return okl_refuse_recorded(stream->recording, "record an event");
+  if (stream->recorder) return okl_refuse_recorded(stream->recorder, "record an event");
   okl_event *event = malloc(sizeof *event);
   if (!event) return okl_fail_no_memory();
   okl_status status = stream->queue.device->backend->record_event(stream->queue, &event->handle);
@@ -39,7 +39,7 @@ okl_status okl_event_wait(const okl_event *event) {
 
 okl_status okl_stream_follow(okl_stream *stream, const okl_event *event) {
   if (!stream || !event) return okl_fail_null("stream or event");
-  if (stream->recording) return okl_refuse_recorded(stream->recording, "follow an event");
+  if (stream->recorder) return okl_refuse_recorded(stream->recorder, "follow an event");
   if (stream->queue.device != event->device) return okl_event_wait(event);
   return event->device->backend->follow_event(stream->queue, event->handle);
 }

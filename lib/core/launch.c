@@ -5,11 +5,12 @@
 #include "lib/base/error.h"
 #include "lib/core/dtype.h"
 #include "lib/core/module.h"
+#include "lib/core/recorder.h"
+#include "lib/core/spans.h"
 #include "lib/core/stream.h"
 #include "lib/core/variants.h"
 #include "lib/core/workspace.h"
-#include "lib/graph/graph.h"
-#include "lib/profile/profile.h"
+#include "okl/graph.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -335,7 +336,8 @@ static __attribute__((noinline)) okl_status launch_other(const okl_stream *strea
   okl_status status = check_launch(stream, size, kernel, count, arguments);
   if (status != OKL_OK) return status;
   stream = okl_stream_of(kernel->device, stream);
-  if (stream->recording) return okl_record_launch(stream->recording, size, kernel, count, arguments);
+  if (stream->recorder)
+    return stream->recorder->take_launch(stream->recorder, size, kernel, count, arguments);
   okl_span span = okl_begin_launch(stream, kernel);
   return okl_end_span(&span, kernel->translation
                                  ? launch_plan(stream, kernel, arguments)

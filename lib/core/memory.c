@@ -2,6 +2,7 @@
 #include "lib/core/memory.h"
 
 #include "lib/base/error.h"
+#include "lib/core/loans.h"
 #include "lib/core/stream.h"
 
 #include <stdio.h>
@@ -182,6 +183,8 @@ void okl_memory_free(okl_memory *memory) {
   okl_move_references(memory, NULL);
   free(memory);
 }
+
+void okl_resize_view(okl_memory *memory, size_t count) { memory->count = count; }
 
 void okl_memory_detach(okl_memory *memory) {
   if (memory) memory->storage->owned = false;

@@ -20,15 +20,6 @@ void okl_move_references(const okl_memory *from, const okl_memory *to);
 okl_status okl_zero_new_memory(const okl_memory *memory);
 okl_status okl_write_new_memory(const okl_memory *memory, const void *initial);
 
-/* Changes the count of a view that nothing else is using. Its storage must have that many. */
-static inline void okl_resize_view(okl_memory *memory, size_t count) { memory->count = count; }
-
-/* Gives `memory`, which nothing else is using, a storage of its own that stands for the old one. When its
- * last view is freed, be that a graph's, and the device's work is done, `release` is called. On failure it is
- * not.
- */
-okl_status okl_borrow_memory(okl_memory *memory, void (*release)(void *context), void *context);
-
 /* Makes a memory at byte `offset` of `chunk`. When its last view is freed, it calls okl_return_piece. */
 okl_status okl_memory_of_piece(okl_piece *piece, const okl_memory *chunk, size_t offset, okl_dtype dtype,
                                size_t count, okl_memory **out);

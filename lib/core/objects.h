@@ -37,11 +37,13 @@ struct okl_device {
   atomic_size_t allocated_bytes, peak_bytes, references;
 };
 
+typedef struct okl_recorder okl_recorder; /* See lib/core/recorder.h. */
+
 struct okl_stream {
   okl_queue queue;
-  bool is_watched;             /* It is being recorded or profiled. */
-  struct okl_graph *recording; /* NULL, or where its calls go. */
-  struct okl_timer *timer;     /* See lib/profile/profile.h. */
+  bool is_watched;         /* It is being recorded or profiled. */
+  okl_recorder *recorder;  /* NULL, or where its calls go. */
+  struct okl_timer *timer; /* See lib/core/spans.h. */
   okl_stream *next;
   okl_json *properties;
   bool is_wrapped;

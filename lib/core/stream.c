@@ -2,9 +2,9 @@
 #include "lib/core/stream.h"
 
 #include "lib/base/error.h"
+#include "lib/core/recorder.h"
+#include "lib/core/spans.h"
 #include "lib/core/workspace.h"
-#include "lib/graph/graph.h"
-#include "lib/profile/profile.h"
 
 #include <stdlib.h>
 
@@ -145,7 +145,7 @@ static okl_status new_stream(okl_device *device, const okl_json *properties, voi
     free(stream);
     return status;
   }
-  okl_set_recording(stream, NULL);
+  okl_set_recorder(stream, NULL);
   status = enlist(stream);
   if (status == OKL_OK) status = okl_give_timer(stream);
   if (status == OKL_OK) *out = stream;
@@ -185,7 +185,7 @@ void okl_stream_free(okl_stream *stream) {
 
 okl_status okl_stream_finish(okl_stream *stream) {
   if (!stream) return okl_fail_null("stream");
-  if (stream->recording) return okl_refuse_recorded(stream->recording, "finish a stream");
+  if (stream->recorder) return okl_refuse_recorded(stream->recorder, "finish a stream");
   return stream->queue.device->backend->finish(stream->queue);
 }
 
@@ -197,11 +197,6 @@ okl_status okl_check_stream(const okl_stream *stream, const okl_device *device, 
   if (!stream || stream->queue.device == device) return OKL_OK;
   return okl_fail(OKL_ERROR_ARGUMENT, "the stream is of another device (%s) than the %s (%s)",
                   stream->queue.device->info.mode, user, device->info.mode);
-}
-
-void okl_set_recording(okl_stream *stream, struct okl_graph *graph) {
-  stream->recording = graph;
-  stream->is_watched = graph || okl_is_profiling;
 }
 
 /* ---- A device's streams ---- */
@@ -262,8 +257,8 @@ okl_status okl_finish_streams(okl_device *device) {
 okl_status okl_device_finish(okl_device *device) {
   if (!device) return okl_fail_null("device");
   pthread_rwlock_rdlock(&device->streams_lock); /* Another thread may be replacing the current stream. */
-  okl_graph *graph = device->stream->recording;
-  okl_status status = graph ? okl_refuse_recorded(graph, "finish a device") : finish_streams(device);
+  okl_recorder *recorder = device->stream->recorder;
+  okl_status status = recorder ? okl_refuse_recorded(recorder, "finish a device") : finish_streams(device);
   pthread_rwlock_unlock(&device->streams_lock);
   return status;
 }

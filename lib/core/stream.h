@@ -11,9 +11,6 @@ void okl_close_streams(okl_device *device);
 /* Fails unless `stream` is NULL or of `device`. `user` is such as "memory". */
 okl_status okl_check_stream(const okl_stream *stream, const okl_device *device, const char *user);
 
-/* Sends the stream's later calls to `graph`, or to its device again if that is NULL. */
-void okl_set_recording(okl_stream *stream, struct okl_graph *graph);
-
 /* okl_device_finish, which may also be called during a recording. */
 okl_status okl_finish_streams(okl_device *device);
 

@@ -4,9 +4,10 @@
 #ifndef OKL_GRAPH_GRAPH_H
 #define OKL_GRAPH_GRAPH_H
 
-#include "include/okl/graph.h"
+#include "lib/core/recorder.h"
 #include "lib/core/tape.h"
 #include "lib/core/workspace.h"
+#include "okl/graph.h"
 
 /* A named argument, or a distinct view of a memory. */
 typedef struct okl_graph_input {
@@ -63,11 +64,11 @@ typedef struct okl_graph_call {
 } okl_graph_call;
 
 struct okl_graph {
+  okl_recorder recorder; /* First, so that it leads back here. */
   okl_stream *stream;
   okl_graph_call *calls, **end;
   okl_graph_input *names, *views;
-  void *view_tree;     /* Finds a view while the graph is recorded. */
-  const char *refused; /* NULL, or the first thing that could not be recorded. */
+  void *view_tree; /* Finds a view while the graph is recorded. */
   bool is_recording;
   bool is_stale;    /* Some call is, or the tape. */
   bool is_reshaped; /* The tape no longer lists the calls' steps. */
@@ -75,16 +76,6 @@ struct okl_graph {
   okl_tape tape;
   okl_workspace workspace; /* The calls run one after another, so one serves them all. */
 };
-
-/* ---- record.c: for the calls on a stream that is being recorded ---- */
-
-/* The count and size suit the kernel, which has been loaded. */
-okl_status okl_record_launch(okl_graph *graph, const okl_launch_size *size, const okl_kernel *kernel,
-                             int count, const okl_argument *arguments);
-okl_status okl_record_transfer(okl_graph *graph, const okl_transfer *transfer);
-/* Says "cannot WHAT", and spoils the graph: the calls before this one may count on it, as does a read into a
- * local variable on the wait that follows. */
-__attribute__((cold)) okl_status okl_refuse_recorded(okl_graph *graph, const char *what);
 
 /* ---- change.c ---- */
 
@@ -106,7 +97,7 @@ void okl_release_tape(okl_graph *graph);
 /* Fails unless it is a graph whose recording has ended well. `verb` completes "cannot ... a graph". */
 okl_status okl_refuse_graph(const okl_graph *graph, const char *verb);
 static inline okl_status okl_check_graph(const okl_graph *graph, const char *verb) {
-  return graph && !graph->is_recording && !graph->refused ? OKL_OK : okl_refuse_graph(graph, verb);
+  return graph && !graph->is_recording && !graph->recorder.refused ? OKL_OK : okl_refuse_graph(graph, verb);
 }
 
 #endif

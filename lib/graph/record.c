@@ -2,9 +2,7 @@
 #include "lib/base/error.h"
 #include "lib/core/launch.h"
 #include "lib/core/module.h"
-#include "lib/core/stream.h"
 #include "lib/graph/graph.h"
-#include "okl/foreign.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -139,8 +137,9 @@ static okl_status record_argument(okl_graph *graph, okl_graph_use *use, const ok
   return OKL_OK;
 }
 
-okl_status okl_record_launch(okl_graph *graph, const okl_launch_size *size, const okl_kernel *kernel,
-                             int count, const okl_argument *arguments) {
+static okl_status record_launch(okl_recorder *recorder, const okl_launch_size *size, const okl_kernel *kernel,
+                                int count, const okl_argument *arguments) {
+  okl_graph *graph = (okl_graph *)recorder;
   okl_graph_call *call = new_call(count);
   if (!call) return okl_fail_no_memory();
   call->kernel = okl_kernel_retain(kernel);
@@ -163,7 +162,8 @@ static okl_status record_range(okl_graph *graph, okl_graph_use *use, const okl_m
   return status;
 }
 
-okl_status okl_record_transfer(okl_graph *graph, const okl_transfer *transfer) {
+static okl_status record_transfer(okl_recorder *recorder, const okl_transfer *transfer) {
+  okl_graph *graph = (okl_graph *)recorder;
   okl_graph_call *call = new_call(2);
   if (!call) return okl_fail_no_memory();
   call->transfer = *transfer;
@@ -183,15 +183,16 @@ okl_status okl_record_transfer(okl_graph *graph, const okl_transfer *transfer) {
 okl_status okl_graph_begin(okl_stream *stream, okl_graph **out) {
   if (out) *out = NULL;
   if (!stream || !out) return okl_fail_null("stream or out");
-  if (stream->recording) return okl_refuse_recorded(stream->recording, "begin another graph");
+  if (stream->recorder) return okl_refuse_recorded(stream->recorder, "begin another graph");
   okl_graph *graph = malloc(sizeof *graph);
   if (!graph) return okl_fail_no_memory();
-  *graph = (okl_graph){.stream = okl_stream_retain(stream),
+  *graph = (okl_graph){.recorder = {record_launch, record_transfer},
+                       .stream = okl_stream_retain(stream),
                        .end = &graph->calls,
                        .is_recording = true,
                        .is_stale = true,
                        .tape.stream = stream};
-  okl_set_recording(stream, graph);
+  okl_set_recorder(stream, &graph->recorder);
   *out = graph;
   return OKL_OK;
 }
@@ -199,7 +200,7 @@ okl_status okl_graph_begin(okl_stream *stream, okl_graph **out) {
 static void keep_view(void *view) { (void)view; }
 
 static void stop_recording(okl_graph *graph) {
-  okl_set_recording(graph->stream, NULL);
+  okl_set_recorder(graph->stream, NULL);
   tdestroy(graph->view_tree, keep_view);
   graph->is_recording = false;
 }
@@ -211,23 +212,10 @@ okl_status okl_graph_end(okl_graph *graph) {
   return okl_check_graph(graph, "end");
 }
 
-okl_status okl_refuse_recorded(okl_graph *graph, const char *what) {
-  if (!graph->refused) graph->refused = what;
-  return okl_fail(OKL_ERROR_UNSUPPORTED,
-                  "cannot %s while the stream is being recorded: a graph holds only launches, and copies and "
-                  "fills that do not wait",
-                  what);
-}
-
-okl_status okl_stream_admit_foreign(okl_stream *stream, const char *what) {
-  if (!stream || !what) return okl_fail_null("stream or what");
-  return stream->recording ? okl_refuse_recorded(stream->recording, what) : OKL_OK;
-}
-
 okl_status okl_refuse_graph(const okl_graph *graph, const char *verb) {
-  if (graph && graph->refused)
+  if (graph && graph->recorder.refused)
     return okl_fail(OKL_ERROR_UNSUPPORTED, "cannot %s a graph during whose recording a call tried to %s",
-                    verb, graph->refused);
+                    verb, graph->recorder.refused);
   return okl_fail(OKL_ERROR_ARGUMENT, "cannot %s a graph %s", verb,
                   graph ? "before okl_graph_end" : "that is NULL");
 }

@@ -2,10 +2,9 @@
 #include "lib/base/error.h"
 #include "lib/core/launch.h"
 #include "lib/core/module.h"
-#include "lib/core/stream.h"
+#include "lib/core/spans.h"
 #include "lib/core/variants.h"
 #include "lib/graph/graph.h"
-#include "lib/profile/profile.h"
 
 #include <stdlib.h>
 
@@ -259,8 +258,8 @@ static okl_status play_profiled(const okl_graph *graph) {
 
 okl_status okl_graph_replay(okl_graph *graph) {
   okl_status status = okl_check_graph(graph, "replay");
-  if (status == OKL_OK && graph->stream->recording)
-    status = okl_refuse_recorded(graph->stream->recording, "replay a graph");
+  if (status == OKL_OK && graph->stream->recorder)
+    status = okl_refuse_recorded(graph->stream->recorder, "replay a graph");
   if (status == OKL_OK && graph->is_stale) status = refresh(graph);
   if (status != OKL_OK) return status;
   if (okl_is_profiling) return play_profiled(graph);

@@ -1,9 +1,12 @@
 /* The process's profile: the variable that asks for it, its rows, and its life across fork and exit. */
+#include "lib/base/clock.h"
 #include "lib/base/error.h"
 #include "lib/base/path.h"
 #include "lib/base/surroundings.h"
 #include "lib/profile/parts.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -16,7 +19,7 @@ static struct {
   bool is_active; /* This process has something to report. A forked child may never have. */
   int64_t start;
   int tracks;
-  okl_row *rows, *buckets[BUCKETS];
+  okl_profile_row *rows, *buckets[BUCKETS];
   char *path; /* NULL if no trace is wanted. */
   okl_trace *trace;
 } profile;
@@ -34,8 +37,7 @@ static okl_process this_process(void) {
 /* The lock is not taken before a fork, since that waits for builds, which take it. */
 static void in_child(void) {
   mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-  okl_abandon_timers();
-  for (okl_row *row = profile.rows; row; row = row->next) {
+  for (okl_profile_row *row = profile.rows; row; row = row->next) {
     row->calls = 0;
     row->bytes = 0;
     memset(row->time, 0, sizeof row->time);
@@ -88,22 +90,22 @@ okl_status okl_start_profile(void) {
 
 /* ---- Measuring ---- */
 
-static okl_row *new_row(okl_subject subject, okl_hash key) {
-  okl_row *row = malloc(sizeof *row + strlen(subject.name) + 1 + strlen(subject.file) + 1);
+static okl_profile_row *new_row(okl_subject subject, okl_hash key) {
+  okl_profile_row *row = malloc(sizeof *row + strlen(subject.name) + 1 + strlen(subject.file) + 1);
   if (!row) return NULL;
   char *name = (char *)(row + 1), *file = stpcpy(name, subject.name) + 1;
   stpcpy(file, subject.file);
-  okl_row **bucket = &profile.buckets[key.low64 % BUCKETS];
-  *row = (okl_row){{subject.kind, subject.mode, name, file}, profile.rows, *bucket, .key = key};
+  okl_profile_row **bucket = &profile.buckets[key.low64 % BUCKETS];
+  *row = (okl_profile_row){{subject.kind, subject.mode, name, file}, profile.rows, *bucket, .key = key};
   atomic_thread_fence(memory_order_release); /* For a child of another thread. */
   return profile.rows = *bucket = row;
 }
 
-okl_row *okl_find_row(okl_subject subject) {
+okl_profile_row *okl_find_row(okl_subject subject) {
   okl_hash key = XXH3_128bits_withSeed(subject.name, strlen(subject.name), (uintptr_t)subject.mode);
   key.high64 ^= XXH3_64bits(subject.file, strlen(subject.file));
   pthread_mutex_lock(&mutex);
-  okl_row *row = profile.buckets[key.low64 % BUCKETS];
+  okl_profile_row *row = profile.buckets[key.low64 % BUCKETS];
   while (row && !XXH128_isEqual(row->key, key)) row = row->next_alike;
   if (!row) row = new_row(subject, key);
   pthread_mutex_unlock(&mutex);
@@ -117,21 +119,21 @@ static okl_trace *activate(void) {
   return profile.trace && profile.trace->is_open ? profile.trace : NULL;
 }
 
-void okl_account(const okl_span *span, int64_t end, int track) {
+void okl_account(const okl_sample *sample, int64_t end, int track) {
   pthread_mutex_lock(&mutex);
-  span->row->calls += span->activity == OKL_RUNNING;
-  span->row->bytes += (double)span->bytes;
-  span->row->time[span->activity] += end - span->start;
+  sample->row->calls += sample->activity == OKL_RUNNING;
+  sample->row->bytes += (double)sample->bytes;
+  sample->row->time[sample->activity] += end - sample->start;
   okl_trace *trace = activate();
-  if (trace) okl_trace_span(trace, span, end, track);
+  if (trace) okl_trace_sample(trace, sample, end, track);
   pthread_mutex_unlock(&mutex);
 }
 
-int okl_new_track(const okl_device *device) {
+int okl_new_track(const char *mode, const char *hardware) {
   pthread_mutex_lock(&mutex);
   int number = profile.tracks++ % FIRST_TRACK;
   char name[2 * OKL_NAME_BYTES];
-  snprintf(name, sizeof name, "%s stream %d (%s)", device->info.mode, number, device->hardware.name);
+  snprintf(name, sizeof name, "%s stream %d (%s)", mode, number, hardware);
   okl_trace *trace = activate();
   if (trace) okl_trace_track(trace, FIRST_TRACK + number, name);
   pthread_mutex_unlock(&mutex);

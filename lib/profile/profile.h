@@ -1,36 +1,37 @@
-/* What OKL_PROFILE measures. Work lies between an okl_begin_ function and okl_end_span, on one thread, and
- * all of these do nothing unless the process is being profiled. */
+/* What OKL_PROFILE gathers: a table with a row for each kernel or kind of work, and perhaps a trace. Times
+ * are nanoseconds of the monotonic clock. Any thread may call these. */
 #ifndef OKL_PROFILE_PROFILE_H
 #define OKL_PROFILE_PROFILE_H
 
-#include "lib/core/copy.h"
+#include "okl.h"
 
 /* It is set before the first device is opened, and never changes after. */
 extern bool okl_is_profiling;
-
 /* Reads the variable, until that has once succeeded. */
 okl_status okl_start_profile(void);
 
-/* A stream whose work is done later than its calls needs a timer. Freeing one waits for that work. */
-okl_status okl_give_timer(okl_stream *stream);
-void okl_free_timer(struct okl_timer *timer);
+/* What a row of the table stands for. */
+typedef struct okl_subject {
+  enum { OKL_OF_KERNEL, OKL_OF_TRANSFER, OKL_OF_REPLAY } kind;
+  const char *mode, *name, *file;
+} okl_subject;
+
+/* It lasts as long as the process. Returns NULL if memory runs out. */
+struct okl_profile_row *okl_find_row(okl_subject subject);
 
 typedef enum okl_activity { OKL_RUNNING, OKL_TRANSLATING, OKL_COMPILING, OKL_ACTIVITIES } okl_activity;
 
-typedef struct okl_span {
-  struct okl_row *row; /* NULL if it is not measured. */
+/* One piece of work. */
+typedef struct okl_sample {
+  struct okl_profile_row *row; /* NULL if it is not measured. */
   okl_activity activity;
   size_t bytes;
-  int64_t start; /* In nanoseconds. */
-  struct okl_timer *timer;
-} okl_span;
+  int64_t start;
+} okl_sample;
 
-okl_span okl_begin_launch(const okl_stream *stream, const okl_kernel *kernel);
-okl_span okl_begin_transfer(const okl_stream *stream, const okl_transfer *transfer);
-/* Only this one may have others inside it. */
-okl_span okl_begin_replay(const okl_stream *stream);
-okl_span okl_begin_build(const okl_build *build, okl_activity activity);
-/* Work that failed does not count. Returns `status`. */
-okl_status okl_end_span(const okl_span *span, okl_status status);
+/* `track` is OKL_THIS_THREAD, or one that was made for a stream. */
+enum { OKL_THIS_THREAD };
+void okl_account(const okl_sample *sample, int64_t end, int track);
+int okl_new_track(const char *mode, const char *hardware);
 
 #endif

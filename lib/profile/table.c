@@ -1,4 +1,5 @@
 /* The table that a profiled process prints at exit. */
+#include "lib/base/file.h"
 #include "lib/profile/parts.h"
 
 #include <errno.h>
@@ -7,13 +8,14 @@
 
 /* By the time that they ran, and then by that of their builds. */
 static int compare_rows(const void *first, const void *second) {
-  const okl_row *a = *(const okl_row *const *)first, *b = *(const okl_row *const *)second;
+  const okl_profile_row *a = *(const okl_profile_row *const *)first,
+                        *b = *(const okl_profile_row *const *)second;
   for (int i = 0; i < OKL_ACTIVITIES; ++i)
     if (a->time[i] != b->time[i]) return a->time[i] < b->time[i] ? 1 : -1;
   return 0;
 }
 
-static bool is_used(const okl_row *row) {
+static bool is_used(const okl_profile_row *row) {
   return row->calls || row->time[OKL_TRANSLATING] || row->time[OKL_COMPILING];
 }
 
@@ -27,7 +29,7 @@ static void print_figure(FILE *out, int width, int decimals, double figure, bool
   else fprintf(out, " %*s", width, "-");
 }
 
-static void print_row(FILE *out, const okl_row *row, double total) {
+static void print_row(FILE *out, const okl_profile_row *row, double total) {
   const okl_subject *subject = &row->subject;
   double time = (double)row->time[OKL_RUNNING];
   fprintf(out, "%10" PRIu64, row->calls);
@@ -45,15 +47,15 @@ static void print_row(FILE *out, const okl_row *row, double total) {
   fputc('\n', out);
 }
 
-static void print_rows(FILE *out, const okl_row *rows) {
+static void print_rows(FILE *out, const okl_profile_row *rows) {
   size_t count = 0;
   double total = 0;
-  for (const okl_row *row = rows; row; row = row->next, ++count)
+  for (const okl_profile_row *row = rows; row; row = row->next, ++count)
     if (row->subject.kind != OKL_OF_REPLAY) total += (double)row->time[OKL_RUNNING];
-  const okl_row **sorted = calloc(count + 1, sizeof(okl_row *));
+  const okl_profile_row **sorted = calloc(count + 1, sizeof(okl_profile_row *));
   if (!sorted) return;
   for (size_t i = 0; i < count; ++i, rows = rows->next) sorted[i] = rows;
-  qsort(sorted, count, sizeof(okl_row *), compare_rows);
+  qsort(sorted, count, sizeof(okl_profile_row *), compare_rows);
   fprintf(out, "%10s %12s %11s %5s %12s %10s  %-6s  %s\n", "calls", "total ms", "mean us", "%",
           "translate ms", "compile ms", "mode", "kernel");
   for (size_t i = 0; i < count; ++i)
@@ -62,7 +64,7 @@ static void print_rows(FILE *out, const okl_row *rows) {
 }
 
 /* In one write, so that the tables of ranks do not mix; and not to the log's handler, which may be gone. */
-void okl_print_table(okl_process process, const okl_row *rows, int64_t elapsed, const char *trace) {
+void okl_print_table(okl_process process, const okl_profile_row *rows, int64_t elapsed, const char *trace) {
   okl_bytes text = {0};
   FILE *out = open_memstream(&text.bytes, &text.length);
   if (!out) return;

@@ -2,6 +2,7 @@
  * the closing bracket, and the file always ends with a whole event, so the trace of a program that crashes
  * opens too. */
 #include "lib/base/error.h"
+#include "lib/base/file.h"
 #include "lib/base/workers.h"
 #include "lib/profile/parts.h"
 
@@ -77,22 +78,22 @@ static int this_thread(const okl_trace *trace) {
 }
 
 /* Times are microseconds, spelt from integers since a locale may have another decimal point. */
-void okl_trace_span(okl_trace *trace, const okl_span *span, int64_t end, int track) {
+void okl_trace_sample(okl_trace *trace, const okl_sample *sample, int64_t end, int track) {
   static const char *const builds[] = {[OKL_TRANSLATING] = "translate", [OKL_COMPILING] = "compile"};
   static const char *const kinds[] = {
       [OKL_OF_KERNEL] = "kernel", [OKL_OF_TRANSFER] = "transfer", [OKL_OF_REPLAY] = "graph"};
-  const okl_subject *subject = &span->row->subject;
-  const char *build = builds[span->activity];
-  int64_t length = end - span->start;
+  const okl_subject *subject = &sample->row->subject;
+  const char *build = builds[sample->activity];
+  int64_t length = end - sample->start;
   put(trace,
       ",\n{\"ph\":\"X\",\"pid\":%d,\"tid\":%d,\"ts\":%" PRId64 ".%03d,\"dur\":%" PRId64
       ".%03d,\"cat\":\"%s\",\"name\":\"%s%s",
-      trace->process.id, track == OKL_THIS_THREAD ? this_thread(trace) : track, span->start / 1000,
-      (int)(span->start % 1000), length / 1000, (int)(length % 1000), build ? "build" : kinds[subject->kind],
-      build ? build : "", build ? " " : "");
+      trace->process.id, track == OKL_THIS_THREAD ? this_thread(trace) : track, sample->start / 1000,
+      (int)(sample->start % 1000), length / 1000, (int)(length % 1000),
+      build ? "build" : kinds[subject->kind], build ? build : "", build ? " " : "");
   put_string(trace, subject->name);
   put(trace, "\",\"args\":{\"mode\":\"%s\"", subject->mode);
-  if (subject->kind == OKL_OF_TRANSFER) put(trace, ",\"bytes\":%zu", span->bytes);
+  if (subject->kind == OKL_OF_TRANSFER) put(trace, ",\"bytes\":%zu", sample->bytes);
   if (subject->kind == OKL_OF_KERNEL) {
     put(trace, ",\"file\":\"");
     put_string(trace, subject->file);

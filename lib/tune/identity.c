@@ -2,11 +2,11 @@
  * not as it is translated, so that results outlive an upgrade. */
 #include "lib/tune/identity.h"
 
-#include "lib/backends/cpu/team.h"
 #include "lib/base/error.h"
 #include "lib/bundle/attach.h"
 #include "lib/core/includes.h"
 #include "lib/core/json.h"
+#include "okl/foreign.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -26,7 +26,7 @@ static okl_status name_device(const okl_device *device, okl_tune_identity *out) 
   /* An open CPU device has not taken the time to find its name. */
   okl_status status = okl_is_cpu_mode(device->mode->mode) ? okl_hardware_at(mode, 0, &hardware) : OKL_OK;
   if (device->mode->mode == OKL_MODE_OPENMP)
-    snprintf(hardware.arch, sizeof hardware.arch, "%d threads", okl_team_limit());
+    snprintf(hardware.arch, sizeof hardware.arch, "%d threads", okl_device_threads(device));
   if (strcmp(hardware.arch, hardware.name) == 0 || strcmp(hardware.arch, "CPU") == 0) *hardware.arch = '\0';
   snprintf(out->device, sizeof out->device, "%s, %s%s%s", mode, hardware.name, *hardware.arch ? ", " : "",
            hardware.arch);

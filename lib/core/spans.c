@@ -1,8 +1,9 @@
 /* Times work: by the clock where it is done when its call returns, and otherwise by events in its stream,
  * which are read much later so that nothing waits for them. */
+#include "lib/core/spans.h"
+#include "lib/base/clock.h"
 #include "lib/base/error.h"
 #include "lib/core/build.h"
-#include "lib/profile/parts.h"
 
 #include <stdlib.h>
 #include <sys/queue.h>
@@ -15,7 +16,7 @@ enum { MOST_MARKS = 4096, MOST_DEPTH = 2 };
 typedef struct mark {
   void *event; /* NULL if the driver refused one. */
   bool is_end;
-  okl_span span; /* Of an end: no row if it does not count. Of a beginning: when its call was made. */
+  okl_sample sample; /* Of an end: no row if it does not count. Of a beginning: when its call was made. */
 } mark;
 
 typedef struct okl_timer {
@@ -53,18 +54,18 @@ static void read_oldest(okl_timer *timer) {
   --timer->count;
   if (oldest->event) advance(timer, oldest->event);
   if (oldest->is_end) {
-    oldest->span.start = timer->starts[--timer->depth];
-    if (oldest->span.row) okl_account(&oldest->span, timer->time, timer->track);
+    oldest->sample.start = timer->starts[--timer->depth];
+    if (oldest->sample.row) okl_account(&oldest->sample, timer->time, timer->track);
     return;
   }
   /* No work begins before its call, which ties the device's clock to the host's. */
-  if (timer->depth == 0 && timer->time < oldest->span.start) timer->time = oldest->span.start;
+  if (timer->depth == 0 && timer->time < oldest->sample.start) timer->time = oldest->sample.start;
   timer->starts[timer->depth++] = timer->time;
 }
 
-static void add_mark(okl_timer *timer, okl_span span, bool is_end) {
+static void add_mark(okl_timer *timer, okl_sample sample, bool is_end) {
   mark *added = &timer->marks[(timer->first + timer->count++) % MOST_MARKS];
-  *added = (mark){.is_end = is_end, .span = span};
+  *added = (mark){.is_end = is_end, .sample = sample};
   if (timer->queue.device->backend->record_event(timer->queue, &added->event) != OKL_OK) added->event = NULL;
 }
 
@@ -83,9 +84,24 @@ static void drain_all(void) {
   pthread_mutex_unlock(&timers_mutex);
 }
 
-/* Once for each mode, and after its driver has started, so as to come before the driver's own handlers. */
-static void drain_at_exit(okl_mode mode) {
+/* For a forked child, which has its parent's timers but not their events. */
+static void abandon_all(void) {
+  timers_mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  okl_timer *timer;
+  LIST_FOREACH(timer, &timers, link) {
+    timer->mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    timer->event = NULL;
+    timer->count = 0;
+    timer->depth = 0;
+  }
+}
+
+/* The exit is watched once for each mode, and after its driver has started, so as to come before the driver's
+ * own handlers. */
+static void watch_process(okl_mode mode) {
   static unsigned modes;
+  static bool watches_forks;
+  if (!watches_forks) watches_forks = pthread_atfork(NULL, NULL, abandon_all) == 0;
   if (!(modes >> mode & 1) && atexit(drain_all) == 0) modes |= 1u << mode;
 }
 
@@ -96,10 +112,10 @@ okl_status okl_give_timer(okl_stream *stream) {
   if (!timer) return okl_fail_no_memory();
   timer->mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
   timer->queue = stream->queue;
-  timer->track = okl_new_track(device);
+  timer->track = okl_new_track(device->info.mode, device->hardware.name);
   pthread_mutex_lock(&timers_mutex);
   LIST_INSERT_HEAD(&timers, timer, link);
-  drain_at_exit(device->mode->mode);
+  watch_process(device->mode->mode);
   pthread_mutex_unlock(&timers_mutex);
   return OKL_OK;
 }
@@ -114,27 +130,16 @@ void okl_free_timer(okl_timer *timer) {
   free(timer);
 }
 
-void okl_abandon_timers(void) {
-  timers_mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-  okl_timer *timer;
-  LIST_FOREACH(timer, &timers, link) {
-    timer->mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-    timer->event = NULL;
-    timer->count = 0;
-    timer->depth = 0;
-  }
-}
-
 /* ---- Spans ---- */
 
 static okl_span begin(okl_timer *timer, okl_subject subject, okl_activity activity, size_t bytes) {
-  okl_span span = {okl_find_row(subject), activity, bytes, 0, timer};
-  if (!span.row) return span;
+  okl_span span = {{okl_find_row(subject), activity, bytes, 0}, timer};
+  if (!span.sample.row) return span;
   if (timer) pthread_mutex_lock(&timer->mutex);
   /* Room for the ends is made now, so that no wait falls inside the span. */
   while (timer && timer->count + 1 + MOST_DEPTH > MOST_MARKS) read_oldest(timer);
-  span.start = okl_nanoseconds();
-  if (timer) add_mark(timer, span, false);
+  span.sample.start = okl_nanoseconds();
+  if (timer) add_mark(timer, span.sample, false);
   return span;
 }
 
@@ -170,10 +175,10 @@ okl_span okl_begin_build(const okl_build *build, okl_activity activity) {
 }
 
 okl_status okl_end_span(const okl_span *span, okl_status status) {
-  if (!span->row) return status;
+  if (!span->sample.row) return status;
   if (span->timer) {
-    add_mark(span->timer, status == OKL_OK ? *span : (okl_span){0}, true);
+    add_mark(span->timer, status == OKL_OK ? span->sample : (okl_sample){0}, true);
     pthread_mutex_unlock(&span->timer->mutex);
-  } else if (status == OKL_OK) okl_account(span, okl_nanoseconds(), OKL_THIS_THREAD);
+  } else if (status == OKL_OK) okl_account(&span->sample, okl_nanoseconds(), OKL_THIS_THREAD);
   return status;
 }
