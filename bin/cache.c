@@ -78,3 +78,12 @@ bool run_cache_action(const char *action, const char *key) {
   if (strcmp(action, "clear") == 0) return clear(key);
   return fail("cache has no action '%s'; it has: " CACHE_ACTIONS, action);
 }
+
+bool confirm_clearing(void) {
+  char *folder, answer[16];
+  if (!check(okl_get_cache_folder(&folder))) return false;
+  fprintf(stderr, "Remove the cached kernels in %s? [y/n] ", folder);
+  free(folder);
+  return (fgets(answer, sizeof answer, stdin) && (*answer == 'y' || *answer == 'Y')) ||
+         fail("nothing was removed; --yes skips the question");
+}

@@ -14,4 +14,7 @@
 /* `key` is the start of a key, or NULL. Returns false after printing why. */
 bool run_cache_action(const char *action, const char *key);
 
+/* Asks the user. Returns false after printing why. */
+bool confirm_clearing(void);
+
 #endif

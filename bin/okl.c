@@ -1,8 +1,10 @@
-/* okl: the table of commands, and those that tell what this machine offers or fill and clear the cache. */
+/* okl: the table of commands, and the reading of their options. */
 #include "bin/bundle.h"
 #include "bin/cache.h"
 #include "bin/check.h"
+#include "bin/compile.h"
 #include "bin/layout.h"
+#include "bin/machine.h"
 #include "bin/options.h"
 #include "bin/run/run.h"
 #include "bin/translate.h"
@@ -30,138 +32,21 @@ typedef struct command {
   bool (*run)(const request *asked);
   const char *letters, *options_help;
   const struct option *options;
-  int (*main)(const char *name, int count, char **words); /* In place of `run`: it reads its own options. */
+  /* In place of `run`: for one that takes nothing, and for one that reads its own options. */
+  bool (*print)(void);
+  int (*main)(const char *name, int count, char **words);
 } command;
 
-/* ---- info, modes, env, version ---- */
-
-static bool print_hardware(const char *mode, int index) {
-  okl_hardware hardware;
-  if (!check(okl_hardware_at(mode, index, &hardware))) return false;
-  printf("  device    %s (%s, %.1f GiB): {mode: '%s'", hardware.name, hardware.arch,
-         (double)hardware.memory_bytes / (1 << 30), mode);
-  bool has_platforms = strcmp(mode, "OpenCL") == 0 || strcmp(mode, "dpcpp") == 0;
-  if (has_platforms) printf(", platform_id: %d", hardware.platform_id);
-  if (hardware.is_gpu || has_platforms) printf(", device_id: %d", hardware.device_id);
-  puts("}");
-  return true;
-}
-
-static bool print_mode(const char *mode) {
-  printf("\n%s\n", mode);
-  int count = okl_device_count(mode);
-  if (count == 0) printf("  missing   %s\n", okl_error_message());
-  bool printed = true;
-  for (int i = 0; i < count; ++i) printed &= print_hardware(mode, i);
-  char *compiler;
-  if (okl_describe_compiler(mode, &compiler) == OKL_OK) printf("  compiler  %s\n", compiler);
-  else printf("  compiler  none: %s\n", okl_error_message());
-  free(compiler);
-  return printed;
-}
-
-static bool info(const request *asked) {
-  (void)asked;
-  char *folder;
-  okl_device *device;
-  printf("libokl %s\n", okl_version());
-  okl_status status = okl_get_cache_folder(&folder);
-  printf("  cache     %s\n", status == OKL_OK ? folder : okl_error_message());
-  free(folder);
-  status = okl_device_open(NULL, &device);
-  printf("  default   %s\n", status == OKL_OK ? okl_device_describe(device).mode : okl_error_message());
-  okl_device_free(device);
-  bool printed = true;
-  for (int i = 0; okl_mode_at(i); ++i) printed &= print_mode(okl_mode_at(i));
-  return printed;
-}
-
-static bool modes(const request *asked) {
-  (void)asked;
-  for (int i = 0; okl_mode_at(i); ++i)
-    if (okl_device_count(okl_mode_at(i))) puts(okl_mode_at(i));
-  return true;
-}
-
-static const struct {
-  const char *topic, *names;
-} variables[] = {
-    {"Devices and settings", "OKL_MODE OCCA_CONFIG OCCA_MEM_BYTE_ALIGN"},
-    {"Files", "OCCA_CACHE_DIR OKL_CACHE_LAYERS OKL_CACHE_LIMIT OCCA_KERNEL_PATH OCCA_INCLUDE_PATH TMPDIR"},
-    {"Bundles", "OKL_BUNDLES OKL_RECORD"},
-    {"Tuning", "OKL_TUNE OKL_TUNE_FILE"},
-    {"Messages", "OCCA_VERBOSE OCCA_COLOR_ENABLED OKL_WARNINGS"},
-    {"Kernels", "OKL_COMPILER OKL_CPU OKL_VECTORIZE OKL_FAST_MATH OKL_BACKGROUND OCCA_CXXFLAGS CXXFLAGS"},
-    {"Checking and profiling", "OKL_CHECK OKL_DEBUG OKL_PROFILE"},
-    {"Native CPU kernels", "OCCA_COMPILER_LANGUAGE OCCA_CXX CXX OCCA_CC CC OCCA_CFLAGS CFLAGS "
-                           "OCCA_COMPILER_SHARED_FLAGS OCCA_LDFLAGS OCCA_LIBRARY_PATH"},
-    {"GPUs", "CUDA_HOME CUDA_PATH ROCM_PATH HIP_PATH OCCA_CUDA_COMPILER_FLAGS OCCA_HIP_COMPILER_FLAGS "
-             "OCCA_OPENCL_COMPILER_FLAGS OCCA_OPENCL_C_VERSION OCCA_DPCPP_COMPILER OCCA_DPCPP_COMPILER_FLAGS "
-             "OCCA_DPCPP_LINKER_FLAGS"},
-};
-
-static bool env(const request *asked) {
-  (void)asked;
-  for (size_t i = 0; i < COUNT_OF(variables); ++i) {
-    printf("%s%s\n", i ? "\n" : "", variables[i].topic);
-    char name[64];
-    int length;
-    for (const char *rest = variables[i].names; sscanf(rest, "%63s%n", name, &length) == 1; rest += length) {
-      const char *value = getenv(name);
-      printf("  %-28s%s\n", name, value && *value ? value : "(unset)");
-    }
-  }
-  return true;
-}
+/* ---- From a request to each command ---- */
 
 static bool version(const request *asked) {
   puts(asked->language ? "2.0.0" : okl_version());
   return true;
 }
 
-/* ---- compile, bundle, cache ---- */
-
-static bool compile_for_arch(const request *asked, okl_input input, const char *name) {
-  const char *usual = mode_of_gpu(asked->arch);
-  if (!usual) return fail("--arch takes a GPU such as sm_90 or gfx90a, not '%s'", asked->arch);
-  const char *mode = okl_json_text(okl_json_find(asked->device, "mode"), usual);
-  if (okl_mode_named(mode) != okl_mode_named(usual))
-    return fail("--arch %s is for the mode %s, not %s", asked->arch, usual, mode);
-
-  const okl_json *defaults = okl_json_find(asked->device, "kernel");
-  okl_json *properties;
-  char *path = NULL;
-  bool compiled = check(okl_json_new(OKL_JSON_OBJECT, &properties)) &&
-                  (!defaults || check(okl_json_merge(properties, defaults))) &&
-                  check(okl_json_merge(properties, asked->kernel.properties)) &&
-                  check(okl_json_set_string(properties, "arch", asked->arch)) &&
-                  check(okl_kernel_precompile(mode, input, name, properties, &path));
-  if (compiled) puts(path);
-  free(path);
-  okl_json_free(properties);
-  return compiled;
-}
-
-static bool compile_on_device(const request *asked, okl_device *device, okl_input input, const char *name) {
-  okl_kernel *kernel;
-  if (!check(okl_kernel_build(device, input, name, asked->kernel.properties, &kernel))) return false;
-  const char *path = okl_kernel_binary_path(kernel);
-  bool is_cached =
-      *path || fail("kernel '%s' compiles, but could not be kept in the cache folder (OCCA_CACHE_DIR)", name);
-  if (is_cached) puts(path);
-  okl_kernel_free(kernel);
-  return is_cached;
-}
-
 static bool compile(const request *asked) {
-  okl_input input = {.path = asked->operands[0]};
-  okl_device *device = NULL;
-  bool compiled = asked->arch || check(okl_device_open_json(asked->device, &device));
-  for (char **name = asked->operands + 1; compiled && *name; ++name)
-    compiled =
-        device ? compile_on_device(asked, device, input, *name) : compile_for_arch(asked, input, *name);
-  okl_device_free(device);
-  return compiled;
+  return compile_kernels(&(compile_order){asked->operands[0], asked->operands + 1, asked->device,
+                                          asked->kernel.properties, asked->arch});
 }
 
 static bool bundle(const request *asked) {
@@ -170,19 +55,10 @@ static bool bundle(const request *asked) {
 
 static bool cache(const request *asked) { return run_cache_action(asked->operands[0], asked->operands[1]); }
 
-static bool is_confirmed(void) {
-  char *folder, answer[16];
-  if (!check(okl_get_cache_folder(&folder))) return false;
-  fprintf(stderr, "Remove the cached kernels in %s? [y/n] ", folder);
-  free(folder);
-  return (fgets(answer, sizeof answer, stdin) && (*answer == 'y' || *answer == 'Y')) ||
-         fail("nothing was removed; --yes skips the question");
-}
-
 /* A lock ends with its process, so none is ever left to clear. */
 static bool clear(const request *asked) {
   if (!asked->kernels) return asked->locks || fail("clear needs --all, --kernels or --locks");
-  return (asked->yes || is_confirmed()) && check(okl_cache_clear());
+  return (asked->yes || confirm_clearing()) && check(okl_cache_clear());
 }
 
 /* ---- The table of commands, from which help and completion are made ---- */
@@ -220,11 +96,12 @@ static const char clear_help[] = "  -a, --all, --kernels       remove the cached
 static bool autocomplete(const request *asked);
 
 static const command commands[] = {
-    {"info", "", "Lists the devices and compilers, and why a back end is missing.", 0, 0, info, "h", "",
-     .options = no_options},
-    {"modes", "", "Lists the modes that have a device here.", 0, 0, modes, "h", "", .options = no_options},
-    {"env", "", "Lists the environment variables that are read, with their values.", 0, 0, env, "h", "",
-     .options = no_options},
+    {"info", "", "Lists the devices and compilers, and why a back end is missing.", 0, 0, NULL, "h", "",
+     .options = no_options, .print = print_info},
+    {"modes", "", "Lists the modes that have a device here.", 0, 0, NULL, "h", "", .options = no_options,
+     .print = print_present_modes},
+    {"env", "", "Lists the environment variables that are read, with their values.", 0, 0, NULL, "h", "",
+     .options = no_options, .print = print_variables},
     {"version", "", "Prints the version.", 0, 0, version, "h",
      "      --okl                  that of the language, not the library\n", .options = version_options},
     {"translate", .summary = "Prints the source that a file's kernels become.", .options = translate_options,
@@ -314,7 +191,7 @@ static bool run(const command *c, int count, char **words, request *asked) {
   if (count - optind < c->fewest_operands) return fail("%s needs%s", c->name, c->operands);
   if (count - optind > c->most_operands)
     return fail("%s does not take '%s'", c->name, asked->operands[c->most_operands]);
-  return settle_kernel_options(&asked->kernel) && c->run(asked);
+  return c->print ? c->print() : settle_kernel_options(&asked->kernel) && c->run(asked);
 }
 
 static int dispatch(int count, char **words, request *asked) {

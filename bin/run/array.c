@@ -51,7 +51,7 @@ long double most_of(okl_dtype scalar) {
                                : UINT64_MAX >> (64 - CHAR_BIT * okl_dtype_bytes(scalar) + is_signed(scalar));
 }
 
-long double least_of(okl_dtype scalar) { return is_signed(scalar) ? -1 - most_of(scalar) : 0; }
+static long double least_of(okl_dtype scalar) { return is_signed(scalar) ? -1 - most_of(scalar) : 0; }
 
 #define LOADED(type, at) (*(type *)memcpy(&(type){0}, at, sizeof(type)))
 #define STORE(type, at, value) memcpy(at, &(type){(type)(value)}, sizeof(type))

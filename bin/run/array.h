@@ -42,8 +42,7 @@ typedef struct number_cursor {
 bool next_number(number_cursor *cursor);
 
 bool is_real(okl_dtype scalar);
-/* The range of an integer type. */
-long double least_of(okl_dtype scalar);
+/* Of an integer type. */
 long double most_of(okl_dtype scalar);
 long double load_number(okl_dtype scalar, const char *at);
 /* Returns false, silently, for a value that an integer type cannot hold. */

@@ -45,7 +45,7 @@ static okl_status read_properties(const okl_record *kernel, const char *target, 
 
 static bool is_for_cpu(const okl_record *kernel) {
   const okl_mode_entry *mode;
-  return okl_find_mode(okl_get(kernel, OKL_KERNEL_MODE), &mode) == OKL_OK && okl_is_cpu_mode(mode->mode);
+  return okl_find_mode(okl_get(kernel, OKL_KERNEL_MODE), &mode) == OKL_OK && okl_is_for_host(mode);
 }
 
 /* As in the record of a run with both a host and a GPU device, where some kernels suit only one of the two.
@@ -65,8 +65,7 @@ static okl_status compile_set(okl_order order, const char *target, const okl_rec
   bool is_mixed = has_cpu_and_gpu(kernels);
   okl_each (kernel, &kernels) {
     if (status != OKL_OK || !okl_stands_for_mode(set, *kernel, order.mode->name)) continue;
-    if (is_mixed && is_for_cpu(*kernel) != okl_is_cpu_mode(order.mode->mode) &&
-        !okl_fits_mode(*kernel, order.mode))
+    if (is_mixed && is_for_cpu(*kernel) != okl_is_for_host(order.mode) && !okl_fits_mode(*kernel, order.mode))
       continue;
     okl_compile *compile = &compiles[count++];
     plan_compile(order, set, *kernel, compile);

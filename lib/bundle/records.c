@@ -34,7 +34,7 @@ static int compare(const okl_record *record, probe sought) {
   return order || !(is_shorter || sought.is_whole) ? order : compare_numbers(record->count, sought.count);
 }
 
-int okl_compare_records(const okl_record *a, const okl_record *b) {
+static int compare_records(const okl_record *a, const okl_record *b) {
   return a == b ? 0 : compare(a, probe_for(b));
 }
 
@@ -128,7 +128,7 @@ okl_status okl_merge_records(okl_records *set, const okl_records *other) {
   for (size_t ours = 0, theirs = 0; ours < set->count || theirs < other->count;) {
     int order = ours == set->count       ? 1
                 : theirs == other->count ? -1
-                                         : okl_compare_records(set->items[ours], other->items[theirs]);
+                                         : compare_records(set->items[ours], other->items[theirs]);
     both.items[both.count++] = order <= 0 ? set->items[ours++] : retain(other->items[theirs]);
     theirs += order >= 0;
   }

@@ -39,7 +39,6 @@ typedef struct okl_run {
   size_t count;
 } okl_run;
 
-int okl_compare_records(const okl_record *a, const okl_record *b);
 /* Copies the fields. Unless `out` is NULL it gets the set's record, which may have been there already. */
 okl_status okl_add_record(okl_records *set, uint32_t kind, uint32_t count, const okl_field *fields,
                           okl_record **out);

@@ -103,7 +103,7 @@ bool okl_cache_trusts(const char *root) {
 
 /* ---- Files ---- */
 
-void okl_name_cache_file(okl_hash key, const char *suffix, char name[OKL_CACHE_NAME_SIZE]) {
+static void name_file(okl_hash key, const char *suffix, char name[OKL_CACHE_NAME_SIZE]) {
   char digits[OKL_HASH_DIGITS + 1];
   okl_hash_spell(key, digits);
   snprintf(name, OKL_CACHE_NAME_SIZE, PREFIX "%s%s", digits, suffix);
@@ -126,7 +126,7 @@ bool okl_cache_path(const char *root, const char *name, char out[PATH_MAX]) {
 
 void okl_cache_locate(okl_hash key, const char *suffix, okl_cache_entry *out) {
   out->key = key;
-  okl_name_cache_file(key, suffix, out->name);
+  name_file(key, suffix, out->name);
   if (!find_root(out->root, &out->is_private)) *out->root = '\0';
   okl_anchor_path(out->root);
 }
@@ -134,7 +134,7 @@ void okl_cache_locate(okl_hash key, const char *suffix, okl_cache_entry *out) {
 int okl_create_cache_file(const okl_cache_entry *entry, okl_hash key, const char *suffix, int flags,
                           char path[PATH_MAX]) {
   char name[OKL_CACHE_NAME_SIZE];
-  okl_name_cache_file(key, suffix, name);
+  name_file(key, suffix, name);
   if (!*entry->name || !okl_cache_path(entry->root, name, path) || !okl_cache_trusts(entry->root)) return -1;
   flags |= O_CREAT | O_NOFOLLOW | O_CLOEXEC;
   mode_t mode = entry->is_private ? 0700 : 0775; /* The umask decides whether a group shares it. */

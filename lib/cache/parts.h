@@ -25,7 +25,6 @@ bool okl_next_layer(const char **layers, char root[PATH_MAX]);
 /* As okl_cache_trusts, but fails instead of warning. */
 okl_status okl_check_cache_root(const char *root);
 
-void okl_name_cache_file(okl_hash key, const char *suffix, char name[OKL_CACHE_NAME_SIZE]);
 /* Returns the suffix, or NULL for a name that is not ours. */
 const char *okl_parse_cache_name(const char *name, okl_hash *key);
 /* With the name "", the folder. Returns false if there is no root or the result does not fit. */

@@ -25,6 +25,11 @@ typedef struct okl_buffer {
   size_t offset;
 } okl_buffer;
 
+/* Unless its back end hides addresses. */
+static inline void *okl_buffer_address(okl_buffer buffer) {
+  return (void *)((uintptr_t)buffer.handle + buffer.offset);
+}
+
 static inline bool okl_overlap(okl_buffer a, okl_buffer b, size_t bytes) {
   return a.handle == b.handle && (a.offset - b.offset < bytes || b.offset - a.offset < bytes);
 }
@@ -88,7 +93,7 @@ typedef struct okl_backend {
   okl_status (*allocate)(okl_device *device, const okl_json *properties, okl_allocation *allocation);
   bool allocates_zeros;
   void (*release)(okl_device *device, okl_allocation allocation); /* Work that uses it still gets done. */
-  void *(*address)(okl_buffer buffer);                            /* In OpenCL, the cl_mem. */
+  bool hides_addresses; /* A buffer's handle is none, as a cl_mem is not. */
   /* Without `wait`, the host's bytes are in use until the stream has got that far. */
   okl_status (*write)(okl_queue queue, okl_buffer to, const void *from, size_t bytes, bool wait);
   okl_status (*read)(okl_queue queue, void *to, okl_buffer from, size_t bytes, bool wait);

@@ -116,6 +116,10 @@ static inline const char *okl_entry_symbol(const okl_build *build, int entry) {
   return build->is_native ? build->order.name : build->translation->kernels->entries[entry].symbol;
 }
 
+static inline void okl_add_words(okl_arena *arena, okl_words *words, okl_words more) {
+  okl_each (word, &more) okl_push(arena, words, *word);
+}
+
 static inline void okl_hash_add_words(okl_hash *hash, okl_words words) {
   okl_each (word, &words) okl_hash_add_string(hash, *word);
 }
@@ -127,13 +131,6 @@ void okl_read_flags(okl_build *build);
 bool okl_is_native_c(okl_build *build);
 /* Adds the words of `text`, which are split at blanks outside quotes. Nothing is expanded. */
 void okl_split_words(okl_arena *arena, const char *text, okl_words *words);
-
-/* Where a native kernel's headers are looked for, expanded and in the order of okl_find_header. The last
- * OKL_IMPLIED_FOLDERS are those that nobody named: the working folder, and the file's own. */
-enum { OKL_IMPLIED_FOLDERS = 2 };
-okl_words okl_header_folders(okl_build *build);
-/* Adds the folders of a colon-separated variable, expanded. */
-void okl_add_listed_folders(okl_arena *arena, const char *variable, okl_words *folders);
 
 /* For a value of the wrong kind these give the default, and set build->status. */
 bool okl_property_flag(okl_build *build, const char *path, bool otherwise);

@@ -85,8 +85,8 @@ static okl_status copy_through_host(end to, end from, size_t bytes) {
 /* Comes after the earlier work of both streams, and is done when it returns. */
 static okl_status copy_between_devices(end to, end from, size_t bytes) {
   const okl_device *target = to.queue.device, *source = from.queue.device;
-  if (!target->info.separate_memory) to.host = target->backend->address(to.buffer);
-  if (!source->info.separate_memory) from.host = source->backend->address(from.buffer);
+  if (!target->info.separate_memory) to.host = okl_buffer_address(to.buffer);
+  if (!source->info.separate_memory) from.host = okl_buffer_address(from.buffer);
   bool is_direct = okl_can_reach(target, source) ||
                    (target->backend == source->backend && target->backend->copies_between_devices);
   if (!to.host && !from.host && !is_direct) return copy_through_host(to, from, bytes);
@@ -123,19 +123,19 @@ static okl_status fill_end(end to, size_t bytes, const void *element, size_t ele
 }
 
 okl_status okl_perform_transfer(const okl_stream *stream, const okl_transfer *t, bool takes_turn) {
-  end side = end_in(t->kind == OKL_READ ? t->from : t->to, stream);
-  if (t->kind == OKL_COPY) return copy_ends(side, end_in(t->from, stream), t->bytes, takes_turn);
+  end side = end_in(t->kind == OKL_TRANSFER_READ ? t->from : t->to, stream);
+  if (t->kind == OKL_TRANSFER_COPY) return copy_ends(side, end_in(t->from, stream), t->bytes, takes_turn);
   okl_status status = take_turn(side, OKL_AFTER_OTHERS, takes_turn);
   if (status != OKL_OK) return status;
-  if (t->kind == OKL_WRITE) return write_end(side, t->host, t->bytes, takes_turn);
-  if (t->kind == OKL_READ) return read_end(t->host, side, t->bytes, takes_turn);
+  if (t->kind == OKL_TRANSFER_WRITE) return write_end(side, t->host, t->bytes, takes_turn);
+  if (t->kind == OKL_TRANSFER_READ) return read_end(t->host, side, t->bytes, takes_turn);
   status = fill_end(side, t->bytes, t->host, okl_dtype_bytes(t->to->dtype));
   return status == OKL_OK ? take_turn(side, OKL_BEFORE_OTHERS, takes_turn) : status;
 }
 
 bool okl_is_on_device(const okl_transfer *t) {
-  if (t->kind == OKL_FILL) return !is_pinned(t->to);
-  return t->kind == OKL_COPY && !is_pinned(t->to) && !is_pinned(t->from) &&
+  if (t->kind == OKL_TRANSFER_FILL) return !is_pinned(t->to);
+  return t->kind == OKL_TRANSFER_COPY && !is_pinned(t->to) && !is_pinned(t->from) &&
          !okl_overlap(t->to->buffer, t->from->buffer, t->bytes);
 }
 
@@ -143,11 +143,11 @@ bool okl_is_on_device(const okl_transfer *t) {
 
 /* The same calls are refused on every back end, although on a CPU none would have to wait. */
 static okl_status record(okl_recorder *recorder, const okl_transfer *t, bool takes_turn) {
-  if (takes_turn && t->kind == OKL_WRITE)
+  if (takes_turn && t->kind == OKL_TRANSFER_WRITE)
     return okl_refuse_recorded(recorder, "write and wait (okl_stream_write does not)");
-  if (takes_turn && t->kind == OKL_READ)
+  if (takes_turn && t->kind == OKL_TRANSFER_READ)
     return okl_refuse_recorded(recorder, "read and wait (okl_stream_read does not)");
-  if (t->kind != OKL_COPY) return recorder->take_transfer(recorder, t);
+  if (t->kind != OKL_TRANSFER_COPY) return recorder->take_transfer(recorder, t);
   if (t->to->device != t->from->device) return okl_refuse_recorded(recorder, "copy between devices");
   if (takes_turn && (t->to->storage->allocation.placement == OKL_PINNED ||
                      t->from->storage->allocation.placement == OKL_PINNED))
@@ -187,7 +187,7 @@ static okl_status with_host(okl_transfer_kind kind, const okl_stream *stream, co
   okl_status status = check_side(okl_transfer_verb(kind), stream, memory, offset, count, host, &range);
   if (status != OKL_OK) return status;
   okl_transfer t = {.kind = kind, .host = (void *)host, .bytes = okl_memory_bytes(&range)};
-  *(kind == OKL_READ ? &t.from : &t.to) = &range;
+  *(kind == OKL_TRANSFER_READ ? &t.from : &t.to) = &range;
   return submit(stream, &t, takes_turn);
 }
 
@@ -205,11 +205,11 @@ static okl_status copy_memory(const okl_stream *stream, okl_memory *to, size_t t
                     available, from_offset);
   source.dtype = OKL_BYTE;
   source.count = bytes;
-  return submit(stream, &(okl_transfer){OKL_COPY, &target, &source, NULL, bytes}, takes_turn);
+  return submit(stream, &(okl_transfer){OKL_TRANSFER_COPY, &target, &source, NULL, bytes}, takes_turn);
 }
 
 okl_status okl_write_new_memory(const okl_memory *memory, const void *initial) {
-  okl_transfer t = {OKL_WRITE, memory, NULL, (void *)initial, okl_memory_bytes(memory)};
+  okl_transfer t = {OKL_TRANSFER_WRITE, memory, NULL, (void *)initial, okl_memory_bytes(memory)};
   return perform_in_span(NULL, &t, true);
 }
 
@@ -226,17 +226,17 @@ okl_status okl_zero_new_memory(const okl_memory *memory) {
 
 okl_status okl_stream_fill(okl_stream *stream, okl_memory *memory, size_t offset, size_t count,
                            const void *element) {
-  return with_host(OKL_FILL, stream, memory, offset, count, element, false);
+  return with_host(OKL_TRANSFER_FILL, stream, memory, offset, count, element, false);
 }
 
 okl_status okl_stream_write(okl_stream *stream, okl_memory *to, size_t offset, size_t count,
                             const void *from) {
-  return with_host(OKL_WRITE, stream, to, offset, count, from, false);
+  return with_host(OKL_TRANSFER_WRITE, stream, to, offset, count, from, false);
 }
 
 okl_status okl_stream_read(okl_stream *stream, const okl_memory *from, size_t offset, size_t count,
                            void *to) {
-  return with_host(OKL_READ, stream, from, offset, count, to, false);
+  return with_host(OKL_TRANSFER_READ, stream, from, offset, count, to, false);
 }
 
 okl_status okl_stream_copy(okl_stream *stream, okl_memory *to, size_t to_offset, const okl_memory *from,
@@ -245,11 +245,11 @@ okl_status okl_stream_copy(okl_stream *stream, okl_memory *to, size_t to_offset,
 }
 
 okl_status okl_memory_write(okl_memory *to, size_t offset, size_t count, const void *from) {
-  return with_host(OKL_WRITE, NULL, to, offset, count, from, true);
+  return with_host(OKL_TRANSFER_WRITE, NULL, to, offset, count, from, true);
 }
 
 okl_status okl_memory_read(const okl_memory *from, size_t offset, size_t count, void *to) {
-  return with_host(OKL_READ, NULL, from, offset, count, to, true);
+  return with_host(OKL_TRANSFER_READ, NULL, from, offset, count, to, true);
 }
 
 okl_status okl_memory_copy(okl_memory *to, size_t to_offset, const okl_memory *from, size_t from_offset,
@@ -258,5 +258,5 @@ okl_status okl_memory_copy(okl_memory *to, size_t to_offset, const okl_memory *f
 }
 
 okl_status okl_memory_fill(okl_memory *memory, size_t offset, size_t count, const void *element) {
-  return with_host(OKL_FILL, NULL, memory, offset, count, element, true);
+  return with_host(OKL_TRANSFER_FILL, NULL, memory, offset, count, element, true);
 }

@@ -4,7 +4,12 @@
 
 #include "lib/core/objects.h"
 
-typedef enum okl_transfer_kind { OKL_WRITE, OKL_READ, OKL_COPY, OKL_FILL } okl_transfer_kind;
+typedef enum okl_transfer_kind {
+  OKL_TRANSFER_WRITE,
+  OKL_TRANSFER_READ,
+  OKL_TRANSFER_COPY,
+  OKL_TRANSFER_FILL
+} okl_transfer_kind;
 
 static inline const char *okl_transfer_verb(okl_transfer_kind kind) {
   static const char *const verbs[] = {"write", "read", "copy", "fill"};

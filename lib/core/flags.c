@@ -84,18 +84,14 @@ static void read_words(okl_build *build, const okl_words *words) {
 }
 
 bool okl_is_native_c(okl_build *build) {
-  if (!build->is_native || build->order.mode->mode == OKL_MODE_SYCL) return false;
+  if (!build->is_native || !okl_is_for_host(build->order.mode)) return false;
   const char *language = okl_variable("OCCA_COMPILER_LANGUAGE");
   return strcasecmp(language ? language : okl_property_string(build, "compiler_language", "cpp"), "c") == 0;
 }
 
 /* The variables that stand in for the property: OCCA's own, and the one that every build system reads. */
 static void read_variables(okl_build *build, const char **own, const char **ambient) {
-  static const char *const for_gpus[OKL_MODE_COUNT] = {[OKL_MODE_CUDA] = "OCCA_CUDA_COMPILER_FLAGS",
-                                                       [OKL_MODE_HIP] = "OCCA_HIP_COMPILER_FLAGS",
-                                                       [OKL_MODE_OPENCL] = "OCCA_OPENCL_COMPILER_FLAGS",
-                                                       [OKL_MODE_SYCL] = "OCCA_DPCPP_COMPILER_FLAGS"};
-  const char *for_gpu = for_gpus[build->order.mode->mode];
+  const char *for_gpu = build->order.mode->flags_variable;
   bool is_c = okl_is_native_c(build);
   *own = okl_variable(for_gpu ? for_gpu : is_c ? "OCCA_CFLAGS" : "OCCA_CXXFLAGS");
   *ambient = for_gpu ? NULL : okl_variable(is_c ? "CFLAGS" : "CXXFLAGS");
@@ -108,7 +104,8 @@ void okl_read_flags(okl_build *build) {
   read_variables(build, &own, &ambient);
   bool is_ambient = !texts.count && !own;
   if (!texts.count && (own || ambient)) okl_push(&build->arena, &texts, own ? own : ambient);
-  if (build->order.mode->mode == OKL_MODE_HIP) okl_property_strings(build, "hipcc_compiler_flags", &texts);
+  const char *further = build->order.mode->flags_property;
+  if (further) okl_property_strings(build, further, &texts);
   okl_each (text, &texts) okl_split_words(&build->arena, *text, &words);
   read_words(build, &words);
   /* Package managers export CXXFLAGS with the oldest CPU that their binaries must run on. */

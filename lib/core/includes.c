@@ -1,5 +1,7 @@
 /* Finds the headers that native source asks for. */
 #include "lib/core/includes.h"
+#include "lib/base/path.h"
+#include "lib/base/surroundings.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -73,4 +75,29 @@ const char *okl_header_text(okl_build *build, const char *path) {
 const char *okl_folder_of(okl_arena *arena, const char *path) {
   const char *slash = strrchr(path, '/');
   return slash ? okl_arena_copy(arena, path, (size_t)(slash - path) + 1) : ".";
+}
+
+/* ---- Where they are looked for ---- */
+
+static void add_folder(okl_arena *arena, const char *written, okl_words *folders) {
+  char folder[PATH_MAX];
+  if (okl_expand_path(written, folder))
+    okl_push(arena, folders, okl_arena_copy(arena, folder, strlen(folder)));
+}
+
+void okl_add_listed_folders(okl_arena *arena, const char *variable, okl_words *folders) {
+  char folder[PATH_MAX];
+  for (const char *list = okl_variable(variable); okl_next_folder(&list, folder);)
+    add_folder(arena, folder, folders);
+}
+
+okl_words okl_header_folders(okl_build *build) {
+  okl_arena *arena = &build->arena;
+  okl_words folders = {0};
+  okl_add_listed_folders(arena, "OCCA_INCLUDE_PATH", &folders);
+  okl_each (folder, &build->headers->folders) add_folder(arena, *folder, &folders);
+  const char *own = okl_folder_of(arena, build->request.path);
+  okl_push(arena, &folders, ".");
+  okl_push(arena, &folders, own);
+  return folders;
 }

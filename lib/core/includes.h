@@ -20,4 +20,11 @@ const char *okl_header_text(okl_build *build, const char *path);
 /* With its last slash, or ".". */
 const char *okl_folder_of(okl_arena *arena, const char *path);
 
+/* Where a native kernel's headers are looked for, expanded and in the order of okl_find_header. The last
+ * OKL_IMPLIED_FOLDERS are those that nobody named: the working folder, and the file's own. */
+enum { OKL_IMPLIED_FOLDERS = 2 };
+okl_words okl_header_folders(okl_build *build);
+/* Adds the folders of a colon-separated variable, expanded. */
+void okl_add_listed_folders(okl_arena *arena, const char *variable, okl_words *folders);
+
 #endif

@@ -1,5 +1,6 @@
 /* Kernels: making one of a build, and what they tell of themselves. */
 #include "lib/base/error.h"
+#include "lib/core/arguments.h"
 #include "lib/core/binary.h"
 #include "lib/core/dtype.h"
 #include "lib/core/module.h"

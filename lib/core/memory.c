@@ -243,7 +243,9 @@ void *okl_memory_host(const okl_memory *memory) {
 
 void *okl_memory_address(const okl_memory *memory) {
   void *host = okl_memory_host(memory);
-  return !host && memory && memory->buffer.handle ? memory->device->backend->address(memory->buffer) : host;
+  if (host || !memory || !memory->buffer.handle) return host;
+  return memory->device->backend->hides_addresses ? memory->buffer.handle
+                                                  : okl_buffer_address(memory->buffer);
 }
 
 void *okl_memory_unwrap(const okl_memory *memory, size_t *offset) {

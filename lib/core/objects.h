@@ -3,21 +3,10 @@
 #define OKL_CORE_OBJECTS_H
 
 #include "lib/base/hash.h"
-#include "lib/core/backend.h"
+#include "lib/core/modes.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-
-typedef struct okl_mode_entry {
-  const char *name;
-  okl_mode mode;
-  const okl_backend *backend;
-} okl_mode_entry;
-
-/* Finds a mode by its name in any case, or fails with the list of known ones. */
-okl_status okl_find_mode(const char *name, const okl_mode_entry **out);
-/* The same for a listing, whose mode need have no back end. */
-okl_status okl_find_language(const char *name, const okl_mode_entry **out);
 
 struct okl_device {
   const okl_mode_entry *mode;
@@ -87,7 +76,6 @@ typedef struct okl_usual_argument {
   int kind;
   uint64_t least, range; /* Of a number's bits, or of a memory's dtype. */
 } okl_usual_argument;
-okl_usual_argument okl_usual_argument_of(const okl_parameter *parameter);
 
 typedef struct okl_module okl_module;     /* See lib/core/module.h. */
 typedef struct okl_variants okl_variants; /* See lib/core/variants.h. */

@@ -3,7 +3,6 @@
 
 #include "lib/base/error.h"
 #include "lib/base/path.h"
-#include "lib/base/surroundings.h"
 #include "lib/core/checking.h"
 #include "lib/core/json.h"
 #include "okl/base/nearest.h"
@@ -65,31 +64,8 @@ void okl_property_strings(okl_build *build, const char *path, okl_words *words) 
 static okl_strings read_strings(okl_build *build, const char *path, okl_words last) {
   okl_words words = {0};
   okl_property_strings(build, path, &words);
-  okl_each (word, &last) okl_push(&build->arena, &words, *word);
+  okl_add_words(&build->arena, &words, last);
   return (okl_strings){words.items, words.count};
-}
-
-static void add_folder(okl_arena *arena, const char *written, okl_words *folders) {
-  char folder[PATH_MAX];
-  if (okl_expand_path(written, folder))
-    okl_push(arena, folders, okl_arena_copy(arena, folder, strlen(folder)));
-}
-
-void okl_add_listed_folders(okl_arena *arena, const char *variable, okl_words *folders) {
-  char folder[PATH_MAX];
-  for (const char *list = okl_variable(variable); okl_next_folder(&list, folder);)
-    add_folder(arena, folder, folders);
-}
-
-okl_words okl_header_folders(okl_build *build) {
-  okl_arena *arena = &build->arena;
-  okl_words folders = {0};
-  okl_add_listed_folders(arena, "OCCA_INCLUDE_PATH", &folders);
-  okl_each (folder, &build->headers->folders) add_folder(arena, *folder, &folders);
-  const char *path = build->request.path, *slash = strrchr(path, '/');
-  okl_push(arena, &folders, ".");
-  okl_push(arena, &folders, slash ? okl_arena_copy(arena, path, (size_t)(slash + 1 - path)) : ".");
-  return folders;
 }
 
 /* Another compiler looks for a native kernel's headers, and knows neither occa:// nor variables. */
@@ -155,7 +131,7 @@ static okl_status read_checking(okl_build *build) {
   okl_checking check;
   okl_status status = okl_read_checking(build->properties, &check);
   if (status != OKL_OK || !check.is_on || build->is_native || order->is_listing) return status;
-  if (okl_is_cpu_mode(order->mode->mode)) build->request.check = check;
+  if (okl_is_for_host(order->mode)) build->request.check = check;
   else if (order->device)
     return okl_fail(
         OKL_ERROR_UNSUPPORTED,

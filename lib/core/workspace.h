@@ -11,7 +11,7 @@ typedef struct okl_workspace {
   struct okl_workspace *next;
 } okl_workspace;
 
-/* Makes it at least that large. It starts as all zeros. */
+/* Makes it at least that large; its contents are lost. An okl_workspace of all zeros is an empty one. */
 okl_status okl_grow_workspace(okl_workspace *workspace, okl_device *device, size_t bytes);
 /* Frees its memory. Work that uses that still gets done. */
 void okl_empty_workspace(okl_workspace *workspace);

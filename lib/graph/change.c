@@ -1,6 +1,6 @@
 /* Changes a graph's arguments, by name or by swapping memories. */
 #include "lib/base/error.h"
-#include "lib/core/launch.h"
+#include "lib/core/arguments.h"
 #include "lib/core/memory.h"
 #include "lib/graph/graph.h"
 

@@ -1,6 +1,6 @@
 /* A graph's life: its recording, and its end. */
 #include "lib/base/error.h"
-#include "lib/core/launch.h"
+#include "lib/core/arguments.h"
 #include "lib/core/module.h"
 #include "lib/graph/graph.h"
 
@@ -169,7 +169,7 @@ static okl_status record_transfer(okl_recorder *recorder, const okl_transfer *tr
   call->transfer = *transfer;
   okl_status status = record_range(graph, &call->uses[0], &call->transfer.to);
   if (status == OKL_OK) status = record_range(graph, &call->uses[1], &call->transfer.from);
-  if (status == OKL_OK && transfer->kind == OKL_FILL) {
+  if (status == OKL_OK && transfer->kind == OKL_TRANSFER_FILL) {
     size_t bytes = okl_dtype_bytes(transfer->to->dtype);
     if ((call->uses->room = malloc(bytes)))
       call->transfer.host = memcpy(call->uses->room, transfer->host, bytes);

@@ -1,6 +1,6 @@
 /* Lowers a graph's calls to a tape, keeps that up to date, and hands it to the back end. */
 #include "lib/base/error.h"
-#include "lib/core/launch.h"
+#include "lib/core/arguments.h"
 #include "lib/core/module.h"
 #include "lib/core/spans.h"
 #include "lib/core/variants.h"

@@ -1,6 +1,6 @@
 libocca = shared_library('occa',
-  'base.c', 'builder.c', 'cli.c', 'common.c', 'device.c', 'dtype.c', 'hash.c', 'io.c', 'json.c', 'kernel.c',
-  'memory.c', 'output.c', 'pool.c', 'scope.c', 'stream.c', 'types.c', 'unwrap.c',
+  'base.c', 'builder.c', 'building.c', 'cli.c', 'device.c', 'dtype.c', 'hash.c', 'io.c', 'json.c', 'kernel.c',
+  'memory.c', 'opening.c', 'output.c', 'pool.c', 'scope.c', 'stream.c', 'types.c', 'unwrap.c',
   include_directories: root_include,
   dependencies: [exports, okl_dep, dependency('libxxhash'), threads],
   gnu_symbol_visibility: 'hidden',

@@ -24,7 +24,7 @@ static okl_status name_device(const okl_device *device, okl_tune_identity *out) 
   okl_hardware hardware = device->hardware;
   const char *mode = device->mode->name;
   /* An open CPU device has not taken the time to find its name. */
-  okl_status status = okl_is_cpu_mode(device->mode->mode) ? okl_hardware_at(mode, 0, &hardware) : OKL_OK;
+  okl_status status = okl_is_for_host(device->mode) ? okl_hardware_at(mode, 0, &hardware) : OKL_OK;
   if (device->mode->mode == OKL_MODE_OPENMP)
     snprintf(hardware.arch, sizeof hardware.arch, "%d threads", okl_device_threads(device));
   if (strcmp(hardware.arch, hardware.name) == 0 || strcmp(hardware.arch, "CPU") == 0) *hardware.arch = '\0';

@@ -1,7 +1,7 @@
 /* okl_tune: recalls a winner or searches for one, and reports. */
 #include "lib/base/error.h"
+#include "lib/core/arguments.h"
 #include "lib/core/checking.h"
-#include "lib/core/launch.h"
 #include "lib/tune/results.h"
 #include "lib/tune/search.h"
 

@@ -109,8 +109,8 @@ static okl_status launch_native(const okl_call *call, const okl_grid *grid, int 
   .close = close_cpu, .create_stream = create_stream, .release_stream = release_stream, .finish = finish,    \
   .record_event = record_event, .release_event = release_event, .wait_for_event = wait_for_event,            \
   .follow_event = follow_event, .time_between = time_between, .allocate = okl_cpu_allocate,                  \
-  .release = okl_cpu_release, .address = okl_cpu_address, .write = okl_cpu_write, .read = okl_cpu_read,      \
-  .copy = okl_cpu_copy, .fill = okl_cpu_fill, .choose_target = choose_target, .load = okl_cpu_load,          \
+  .release = okl_cpu_release, .write = okl_cpu_write, .read = okl_cpu_read, .copy = okl_cpu_copy,            \
+  .fill = okl_cpu_fill, .choose_target = choose_target, .load = okl_cpu_load,                                \
   .write_recipe = okl_cpu_write_recipe, .unload = okl_cpu_unload, .launch_native = launch_native,            \
   .replay = okl_cpu_replay, .release_tape = okl_cpu_release_tape, .allocates_zeros = true
 

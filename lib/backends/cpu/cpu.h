@@ -61,24 +61,37 @@ okl_status okl_cpu_choose_target(okl_build *build);
 bool okl_find_plugin(okl_cpu_compiler *out);
 okl_status okl_compile_in_process(okl_build *build, okl_words flags, okl_bytes *out);
 
+/* Unless `headers` is NULL, it gets the paths of the files that were included. */
+okl_status okl_compile_externally(okl_build *build, okl_words flags, okl_bytes *out, okl_words *headers);
+
+typedef struct okl_compiler_job {
+  const okl_cpu_compiler *compiler;
+  okl_words flags;
+  const char *source;
+  bool is_cpp;
+  char *const *environment; /* NULL for the build's own. */
+  okl_bytes *log;           /* Gets what the compiler printed, unless it is NULL. */
+  okl_bytes *rule;          /* Likewise, a Make rule that lists the headers. */
+} okl_compiler_job;
+
+/* Runs `PROGRAM -o OUTPUT INPUT FLAGS`, and reads the output. */
+okl_status okl_run_compiler(okl_arena *arena, okl_compiler_job work, okl_bytes *out);
+
+/* ---- compilers.c: finding one that runs as a program ---- */
+
 /* `name` is a program, or NULL for the best one on the PATH. */
 okl_status okl_find_external_compiler(okl_build *build, const char *name, okl_cpu_compiler *out);
 /* `command` is a program and any first arguments. `origin` tells the user where to name another. */
 okl_status okl_find_named_compiler(okl_build *build, okl_words command, const char *origin,
                                    okl_cpu_compiler *out);
-/* Unless `headers` is NULL, it gets the paths of the files that were included. */
-okl_status okl_compile_externally(okl_build *build, okl_words flags, okl_bytes *out, okl_words *headers);
-/* For C++ that is no shared object. *out is the file that the compiler writes. */
-okl_status okl_compile_cpp(okl_arena *arena, const okl_cpu_compiler *compiler, okl_words flags,
-                           const char *source, okl_bytes *out);
 
 /* Where a compiler looks for a "header", then for that or a <header>, and where it would if the folder were
  * there. */
-typedef struct okl_header_search {
+typedef struct okl_search_folders {
   okl_words quoted, bracketed, missing;
-} okl_header_search;
+} okl_search_folders;
 /* For a native kernel's command. */
-okl_status okl_ask_header_search(okl_build *build, okl_header_search *out);
+okl_status okl_ask_search_folders(okl_build *build, okl_search_folders *out);
 
 /* ---- native_files.c: what a C++ or C kernel depends on ---- */
 
@@ -150,9 +163,6 @@ void okl_cpu_release_tape(okl_tape *tape);
 
 /* ---- storage.c: the memory functions of okl_backend ---- */
 
-static inline void *okl_cpu_address(okl_buffer buffer) {
-  return (void *)((uintptr_t)buffer.handle + buffer.offset);
-}
 okl_status okl_cpu_allocate(okl_device *device, const okl_json *properties, okl_allocation *out);
 void okl_cpu_release(okl_device *device, okl_allocation allocation);
 okl_status okl_cpu_write(okl_queue queue, okl_buffer to, const void *from, size_t bytes, bool wait);

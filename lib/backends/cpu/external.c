@@ -19,22 +19,14 @@
 #include <unistd.h>
 
 #define WORKSPACE "okl-build-"
-enum { FIRST_CLANG_WITH_VECTORS = 22, DAY = 24 * 3600 };
-static const char *const usual_compilers[] = {"clang-22", "cc", "gcc", "clang"};
-
+#define WORDS(...)                                                                                           \
+  (okl_words) {                                                                                              \
+    .items = (const char *[]){__VA_ARGS__}, .count = sizeof(const char *[]){__VA_ARGS__} / sizeof(char *)    \
+  }
+enum { DAY = 24 * 3600 };
 typedef struct workspace {
   char folder[PATH_MAX], input[PATH_MAX], output[PATH_MAX], log[PATH_MAX], rule[PATH_MAX];
 } workspace;
-
-typedef struct job {
-  const okl_cpu_compiler *compiler;
-  okl_words flags;
-  const char *source;
-  bool is_cpp;
-  char *const *environment; /* NULL for the build's own. */
-  okl_bytes *log;           /* Gets what the compiler printed, unless it is NULL. */
-  okl_bytes *rule;          /* Likewise, a Make rule that lists the headers. */
-} job;
 
 /* With no signal blocked, though a worker blocks them. Returns 0 or an errno value. */
 static int spawn(const char *const *command, char *const *environment,
@@ -73,7 +65,7 @@ static int run_and_wait(const char *const *command, char *const *environment, co
   return 0;
 }
 
-static okl_status run_in(const workspace *space, const char *const *command, const job *work,
+static okl_status run_in(const workspace *space, const char *const *command, const okl_compiler_job *work,
                          okl_bytes *out) {
   int error = okl_write_file(space->input, work->source, strlen(work->source));
   if (error) return okl_fail(OKL_ERROR_FILE, "cannot write '%s': %s", space->input, strerror(error));
@@ -156,19 +148,14 @@ static void remove_abandoned(const char *temporary, workspace *space) {
   closedir(folder);
 }
 
-static void add_words(okl_arena *arena, okl_words *command, const char *const *words, int count) {
-  for (int i = 0; i < count; ++i) okl_push(arena, command, words[i]);
-}
-
-/* Runs `PROGRAM -o OUTPUT INPUT FLAGS`, and reads the output. */
-static okl_status run_compiler(okl_arena *arena, job work, okl_bytes *out) {
+okl_status okl_run_compiler(okl_arena *arena, okl_compiler_job work, okl_bytes *out) {
   workspace *space = okl_arena_new(arena, workspace);
   okl_words command = {0};
   okl_push(arena, &command, work.compiler->path);
-  add_words(arena, &command, work.compiler->words.items, work.compiler->words.count);
-  add_words(arena, &command, (const char *[]){"-o", space->output, space->input}, 3);
-  add_words(arena, &command, work.flags.items, work.flags.count);
-  if (work.rule) add_words(arena, &command, (const char *[]){"-MD", "-MT", "kernel", "-MF", space->rule}, 5);
+  okl_add_words(arena, &command, work.compiler->words);
+  okl_add_words(arena, &command, WORDS("-o", space->output, space->input));
+  okl_add_words(arena, &command, work.flags);
+  if (work.rule) okl_add_words(arena, &command, WORDS("-MD", "-MT", "kernel", "-MF", space->rule));
   okl_push(arena, &command, NULL);
 
   char temporary[PATH_MAX];
@@ -194,122 +181,10 @@ okl_status okl_compile_externally(okl_build *build, okl_words flags, okl_bytes *
   const okl_cpu_target *target = build->target;
   /* libm.so is a linker script, which adds libmvec if it is needed. */
   okl_split_words(&build->arena, "-Wl,-Bsymbolic,--as-needed -lm", &flags);
-  job work = {&target->compiler,        flags,
-              okl_target_source(build), build->is_native && !okl_is_native_c(build),
-              .log = &build->log,       .rule = headers ? &build->headers->text : NULL};
-  okl_status status = run_compiler(&build->arena, work, out);
+  okl_compiler_job work = {&target->compiler,        flags,
+                           okl_target_source(build), build->is_native && !okl_is_native_c(build),
+                           .log = &build->log,       .rule = headers ? &build->headers->text : NULL};
+  okl_status status = okl_run_compiler(&build->arena, work, out);
   if (status == OKL_OK && headers) list_headers(&build->arena, *work.rule, headers);
   return status;
-}
-
-okl_status okl_compile_cpp(okl_arena *arena, const okl_cpu_compiler *compiler, okl_words flags,
-                           const char *source, okl_bytes *out) {
-  return run_compiler(arena, (job){compiler, flags, source, .is_cpp = true}, out);
-}
-
-/* ---- Questions to a compiler ---- */
-
-/* The build's environment, but that messages are not translated. */
-static char *const *in_english(okl_arena *arena) {
-  OKL_LIST(char *) variables = {0};
-  for (char *const *variable = okl_environment(); variable && *variable; ++variable)
-    if (fnmatch("LC_ALL=*", *variable, 0) != 0) okl_push(arena, &variables, *variable);
-  okl_push(arena, &variables, "LC_ALL=C");
-  okl_push(arena, &variables, NULL);
-  return variables.items;
-}
-
-/* Reads what GCC and Clang print under -v. */
-static okl_header_search read_search(okl_arena *arena, char *report) {
-  static const char missing[] = "ignoring nonexistent directory \"";
-  okl_header_search search = {0};
-  okl_words *list = NULL;
-  for (char *line; (line = strsep(&report, "\n"));) {
-    if (list && *line == ' ') {
-      okl_push(arena, list, line + 1);
-      continue;
-    }
-    list = strcmp(line, "#include \"...\" search starts here:") == 0 ? &search.quoted
-           : strcmp(line, "#include <...> search starts here:") == 0 ? &search.bracketed
-                                                                     : NULL;
-    if (strncmp(line, missing, strlen(missing)) != 0) continue;
-    *strrchr(line, '"') = '\0';
-    okl_push(arena, &search.missing, line + strlen(missing));
-  }
-  return search;
-}
-
-okl_status okl_ask_header_search(okl_build *build, okl_header_search *out) {
-  const okl_cpu_target *target = build->target;
-  okl_arena *arena = &build->arena;
-  job work = {&target->compiler, .source = "", .is_cpp = !okl_is_native_c(build),
-              .environment = in_english(arena), .log = &build->headers->text};
-  add_words(arena, &work.flags, target->flags.items, target->flags.count);
-  okl_split_words(arena, "-E -v -w", &work.flags);
-  okl_bytes nothing = {0};
-  okl_status status = run_compiler(arena, work, &nothing);
-  free(nothing.bytes);
-  if (status != OKL_OK) return status;
-  *out = read_search(arena, okl_arena_copy(arena, work.log->bytes, work.log->length));
-  /* Of a compiler that tells nothing, we know only the folders that we gave it. */
-  if (!out->bracketed.count) out->quoted = out->bracketed = target->folders;
-  return OKL_OK;
-}
-
-static bool is_program(const char *path, struct stat *status) {
-  return stat(path, status) == 0 && S_ISREG(status->st_mode) && (status->st_mode & 0111);
-}
-
-static bool find_program(const char *name, char path[PATH_MAX], struct stat *status) {
-  if (strchr(name, '/')) return okl_expand_path(name, path) && is_program(path, status);
-  char folder[PATH_MAX];
-  for (const char *list = okl_variable("PATH") ? okl_variable("PATH") : "/usr/bin";
-       okl_next_folder(&list, folder);)
-    if (okl_join_path(folder, name, path) && is_program(path, status)) return true;
-  return false;
-}
-
-static okl_status ask_version(okl_cache_job *cached, okl_bytes *answer) {
-  job work = {.compiler = cached->context, .source = "__clang_major__ __VERSION__\n"};
-  okl_split_words(cached->arena, "-E -P", &work.flags);
-  return run_compiler(cached->arena, work, answer);
-}
-
-/* Asks the compiler what it is. The answer is cached, so that a warm build starts no process. */
-static okl_status identify(okl_arena *arena, okl_cpu_compiler *compiler) {
-  okl_cache_job cached = {
-      .work = compiler->identity, .arena = arena, .context = compiler, .make = ask_version};
-  okl_cache_locate(compiler->identity, ".compiler", &cached.entry);
-  okl_bytes answer;
-  okl_status status = okl_cache_obtain(&cached, &answer);
-  if (status != OKL_OK) return status;
-  long clang_version = strtol(answer.bytes, NULL, 10);
-  free(answer.bytes);
-  compiler->toolchain = clang_version ? OKL_CLANG : OKL_GCC;
-  compiler->takes_vectors = clang_version >= FIRST_CLANG_WITH_VECTORS;
-  return OKL_OK;
-}
-
-okl_status okl_find_named_compiler(okl_build *build, okl_words command, const char *origin,
-                                   okl_cpu_compiler *out) {
-  char *path = okl_arena_alloc(&build->arena, PATH_MAX);
-  struct stat status;
-  if (!find_program(command.items[0], path, &status))
-    return okl_fail(OKL_ERROR_COMPILER, "cannot find the compiler '%s' (%s)", command.items[0], origin);
-  *out = (okl_cpu_compiler){.path = path};
-  add_words(&build->arena, &out->words, command.items + 1, command.count - 1);
-  okl_hash_add_string(&out->identity, path);
-  okl_each (word, &out->words) okl_hash_add_string(&out->identity, *word);
-  okl_hash_add(&out->identity, &status.st_size, sizeof status.st_size);
-  okl_hash_add(&out->identity, &status.st_mtim, sizeof status.st_mtim);
-  return identify(&build->arena, out);
-}
-
-okl_status okl_find_external_compiler(okl_build *build, const char *name, okl_cpu_compiler *out) {
-  char path[PATH_MAX];
-  for (size_t i = 0; !name && i < sizeof usual_compilers / sizeof *usual_compilers; ++i)
-    if (find_program(usual_compilers[i], path, &(struct stat){0})) name = usual_compilers[i];
-  if (name) return okl_find_named_compiler(build, (okl_words){&name, 1, 1}, "okl/compiler", out);
-  return okl_fail(OKL_ERROR_COMPILER,
-                  "there is no Clang plug-in, and no C compiler on the PATH; name one in OKL_COMPILER");
 }

@@ -15,7 +15,7 @@ static extent extent_of(const okl_call *call, const okl_parameter *parameter, ok
   if (source < 0) return (extent){0};
   const okl_argument *argument = &call->arguments[source];
   if (argument->kind != OKL_ARGUMENT_MEMORY) return (extent){0, UINTPTR_MAX};
-  uintptr_t start = (uintptr_t)okl_cpu_address(call->buffers[source]);
+  uintptr_t start = (uintptr_t)okl_buffer_address(call->buffers[source]);
   return (extent){start, start + okl_memory_bytes(argument->as.memory)};
 }
 

@@ -1,6 +1,7 @@
 /* Native kernels on a CPU: C++ or C functions, which the application's own compiler builds. */
 #include "lib/backends/cpu/cpu.h"
 #include "lib/base/surroundings.h"
+#include "lib/core/includes.h"
 
 /* ---- The command ---- */
 
@@ -52,7 +53,7 @@ okl_status okl_complete_native_target(okl_build *build, okl_cpu_target *target, 
   if (status != OKL_OK) return status;
   okl_words *flags = &target->flags;
   if (!build->flags.others.count) okl_push(arena, flags, "-O3");
-  okl_each (flag, &build->flags.others) okl_push(arena, flags, *flag);
+  okl_add_words(arena, flags, build->flags.others);
   if (target->isa) okl_push(arena, flags, okl_format(arena, "-march=%s", target->isa->arch));
   if (build->debug) okl_split_words(arena, "-O0 -g", flags);
   if (build->order.mode->mode == OKL_MODE_OPENMP) okl_push(arena, flags, "-fopenmp");
@@ -96,7 +97,7 @@ okl_status okl_cpu_launch_native(const okl_call *call, const okl_grid *grid, int
   for (int i = 0; i < (count <= FEW_ARGUMENTS ? FEW_ARGUMENTS : OKL_MAX_PARAMETERS); ++i)
     pointers[i] = i >= count           ? NULL
                   : arguments[i].value ? arguments[i].value
-                                       : okl_cpu_address(arguments[i].buffer);
+                                       : okl_buffer_address(arguments[i].buffer);
   if (count <= FEW_ARGUMENTS) CALL(call->program->functions[0], TIMES_16);
   else CALL(call->program->functions[0], TIMES_256);
   return OKL_OK;

@@ -17,7 +17,7 @@
 
 typedef struct survey {
   okl_arena *arena;
-  okl_header_search search;
+  okl_search_folders search;
   okl_words read, paths;
   bool is_incomplete;
 } survey;
@@ -73,7 +73,7 @@ static int compare_words(const void *a, const void *b) {
 }
 
 static okl_bytes list_paths(okl_build *build, survey *s) {
-  okl_each (folder, &s->search.missing) okl_push(s->arena, &s->paths, *folder);
+  okl_add_words(s->arena, &s->paths, s->search.missing);
   follow_inclusions(s, build->native_source, NULL);
   okl_each (path, &s->read) {
     okl_push(s->arena, &s->paths, *path);
@@ -142,7 +142,7 @@ okl_status okl_compile_native(okl_build *build, okl_hash *key, okl_bytes *out) {
   clock_gettime(CLOCK_REALTIME, &start);
   okl_status status = okl_compile_externally(build, target->flags, out, &s.read);
   if (status != OKL_OK) return status;
-  s.is_incomplete = okl_ask_header_search(build, &s.search) != OKL_OK;
+  s.is_incomplete = okl_ask_search_folders(build, &s.search) != OKL_OK;
 
   okl_bytes list = list_paths(build, &s);
   okl_cache_entry entry;

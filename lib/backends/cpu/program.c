@@ -64,8 +64,8 @@ okl_status okl_cpu_write_recipe(okl_build *build) {
                          .compiler = target->compiler.path,
                          .compile = compile,
                          .add_files = build->is_native ? okl_add_native_files : NULL};
-  okl_each (word, &target->compiler.words) okl_push(&build->arena, &recipe->options, *word);
-  okl_each (flag, &target->flags) okl_push(&build->arena, &recipe->options, *flag);
+  okl_add_words(&build->arena, &recipe->options, target->compiler.words);
+  okl_add_words(&build->arena, &recipe->options, target->flags);
   okl_hash_add(&recipe->key, &recipe->code, sizeof recipe->code);
   okl_hash_add_words(&recipe->key, target->flags);
   if (target->passes) okl_hash_add_string(&recipe->key, target->passes);

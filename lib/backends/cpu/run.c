@@ -66,7 +66,7 @@ static inline job prepare(const okl_call *call, int index, const okl_grid *grid,
     okl_value value = planned[i];
     int source = parameters[i].passing == OKL_PASS_MEMORY ? okl_pointer_argument(value) : -1;
     if (source >= 0)
-      value.u = (uintptr_t)okl_cpu_address(buffers[source]) + (uint64_t)okl_pointer_offset(value);
+      value.u = (uintptr_t)okl_buffer_address(buffers[source]) + (uint64_t)okl_pointer_offset(value);
     arguments[i] = value;
   }
   size_t bytes = entry->scratch_bytes + okl_run_time_shared_bytes(entry, arguments), lane_bytes;

@@ -104,7 +104,7 @@ okl_status okl_cpu_allocate(okl_device *device, const okl_json *properties, okl_
   out->buffer = bytes < WORTH_STAGGERING ? small_zeros(bytes, alignment) : large_zeros(bytes, alignment);
   if (!out->buffer.handle)
     return okl_fail(OKL_ERROR_NO_MEMORY, "cannot allocate %zu bytes of host memory", bytes);
-  out->host = okl_cpu_address(out->buffer);
+  out->host = okl_buffer_address(out->buffer);
   run_transfer(device, touch_share, (transfer){out->host, NULL, bytes, 1});
   return OKL_OK;
 }
@@ -123,20 +123,20 @@ static okl_status move(const okl_device *device, void *to, const void *from, siz
 
 okl_status okl_cpu_write(okl_queue queue, okl_buffer to, const void *from, size_t bytes, bool wait) {
   (void)wait;
-  return move(queue.device, okl_cpu_address(to), from, bytes);
+  return move(queue.device, okl_buffer_address(to), from, bytes);
 }
 
 okl_status okl_cpu_read(okl_queue queue, void *to, okl_buffer from, size_t bytes, bool wait) {
   (void)wait;
-  return move(queue.device, to, okl_cpu_address(from), bytes);
+  return move(queue.device, to, okl_buffer_address(from), bytes);
 }
 
 okl_status okl_cpu_copy(okl_queue queue, okl_buffer to, okl_buffer from, size_t bytes) {
-  return move(queue.device, okl_cpu_address(to), okl_cpu_address(from), bytes);
+  return move(queue.device, okl_buffer_address(to), okl_buffer_address(from), bytes);
 }
 
 okl_status okl_cpu_fill(okl_queue queue, okl_buffer to, size_t bytes, const void *element,
                         size_t element_bytes) {
-  run_transfer(queue.device, fill_share, (transfer){okl_cpu_address(to), element, bytes, element_bytes});
+  run_transfer(queue.device, fill_share, (transfer){okl_buffer_address(to), element, bytes, element_bytes});
   return OKL_OK;
 }

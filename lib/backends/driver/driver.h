@@ -136,7 +136,7 @@ okl_status okl_rtc_describe(const okl_rtc *rtc, char out[PATH_MAX]);
 /* clang-format off */
 #define OKL_DRIVER_ENTRIES(X)                                                                                \
   X(close) X(create_stream) X(release_stream) X(finish) X(record_event) X(release_event) X(wait_for_event)   \
-  X(follow_event) X(time_between) X(allocate) X(release) X(address) X(write) X(read) X(copy) X(fill) X(load) \
+  X(follow_event) X(time_between) X(allocate) X(release) X(write) X(read) X(copy) X(fill) X(load) \
   X(write_recipe) X(unload) X(launch) X(launch_native) X(replay) X(release_tape)
 #define OKL_DECLARE_DRIVER_ENTRY(name) OKL_ENTRY_TYPE(name) okl_driver_##name;
 #define OKL_DRIVER_ENTRY(name) .name = okl_driver_##name,
@@ -162,8 +162,6 @@ OKL_DRIVER_ENTRIES(OKL_DECLARE_DRIVER_ENTRY)
       OKL_DRIVER_ENTRIES(OKL_DRIVER_ENTRY)}
 /* clang-format on */
 
-static inline okl_address okl_address_of(okl_buffer buffer) {
-  return (uintptr_t)buffer.handle + buffer.offset;
-}
+static inline okl_address okl_address_of(okl_buffer buffer) { return (uintptr_t)okl_buffer_address(buffer); }
 
 #endif

@@ -63,7 +63,7 @@ int okl_capture_work(okl_capture *capture, const okl_work *work) {
 /* Returns false for a fill that the vendor's own cannot do. */
 static bool describe_transfer(const okl_transfer *transfer, okl_work *out) {
   okl_address to = okl_address_of(transfer->to->buffer);
-  if (transfer->kind == OKL_FILL)
+  if (transfer->kind == OKL_TRANSFER_FILL)
     return okl_describe_fill(to, transfer->bytes, transfer->host, okl_dtype_bytes(transfer->to->dtype), out);
   *out = (okl_work){OKL_WORK_COPY, .to = to, .from = okl_address_of(transfer->from->buffer),
                     .count = transfer->bytes};

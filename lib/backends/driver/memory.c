@@ -42,8 +42,6 @@ void okl_driver_release(okl_device *device, okl_allocation allocation) {
   okl_within(gpu, release(gpu->api, allocation));
 }
 
-void *okl_driver_address(okl_buffer buffer) { return (void *)(uintptr_t)okl_address_of(buffer); }
-
 static okl_status transfer(okl_queue queue, okl_address to, okl_address from, size_t bytes, bool wait) {
   const okl_gpu *gpu = queue.device->state;
   int error = okl_within(gpu, gpu->vendor->copy(to, from, bytes, queue.handle));

@@ -25,7 +25,7 @@ static int find_function(const okl_build *build, okl_program *program, int entry
   if (!error)
     error = gpu->api->get_function_attribute(&found->most_lanes, OKL_DRIVER_FUNCTION_LANES, found->handle);
   if (error) return error;
-  if (build->native_source) {
+  if (build->is_native) {
     program->parameter_count =
         vendor->list_parameters ? vendor->list_parameters(found->handle, program->parameter_bytes) : -1;
     return 0;
@@ -56,7 +56,7 @@ okl_status okl_driver_load(const okl_build *build, okl_bytes binary, const char 
     return OKL_OK;
   }
   free(program);
-  if (error == OKL_DRIVER_NOT_FOUND && build->native_source)
+  if (error == OKL_DRIVER_NOT_FOUND && build->is_native)
     return okl_fail(OKL_ERROR_SOURCE, "%s has no extern \"C\" __global__ function named '%s'",
                     build->request.path, build->order.name);
   return okl_driver_fail(gpu->vendor, error, "load kernel '%s'", build->order.name);
@@ -95,10 +95,9 @@ int okl_driver_launch(void *context, int entry, const okl_grid *grid, okl_value 
   const okl_call *call = context;
   const okl_program *program = call->program;
   const okl_entry *signature = &call->entries[entry];
-  okl_status status = okl_check_block(&program->common, grid, program->functions[entry].most_lanes);
   size_t sized_bytes = okl_run_time_shared_bytes(signature, arguments);
-  if (status == OKL_OK && sized_bytes)
-    status = okl_check_run_time_shared(&program->common, signature, sized_bytes);
+  okl_status status =
+      okl_check_entry(&program->common, signature, grid, program->functions[entry].most_lanes, sized_bytes);
   if (status != OKL_OK) return status;
 
   void *addresses[OKL_MAX_PARAMETERS + 4];
@@ -110,7 +109,7 @@ int okl_driver_launch(void *context, int entry, const okl_grid *grid, okl_value 
     arguments[i].u = okl_address_of(okl_buffer_at(call, arguments[i]));
     if (!okl_is_aligned(parameter, arguments[i].u)) return okl_refuse_misaligned(&program->common, parameter);
   }
-  okl_piece piece;
+  okl_grid_piece piece;
   for (int axis = 0; axis < 3; ++axis) addresses[count++] = &piece.first[axis];
   addresses[count] = (void *)&program->gpu->lock; /* The driver reads only as many as the entry takes. */
 

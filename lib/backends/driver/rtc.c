@@ -81,7 +81,7 @@ static okl_status compile_source(const okl_build *build, const char *source, okl
 
   const char **options = build->recipe.options.items;
   int count = build->recipe.options.count;
-  if (rtc->add_shortcuts) count += rtc->add_shortcuts(build->native_source, options + count);
+  if (rtc->add_shortcuts) count += rtc->add_shortcuts(build->is_native, options + count);
   void *program;
   int error = api->create(&program, source, rtc->source_name, 0, NULL, NULL);
   if (error == OKL_RTC_NO_MEMORY) return okl_fail_no_memory();
@@ -144,7 +144,7 @@ okl_status okl_driver_write_recipe(okl_build *build) {
   okl_hash_add_words(&recipe->code, *options);
   if (build->order.binary || (status = prepare(rtc, false)) != OKL_OK) return status;
 
-  if (build->native_source) add_include_folders(build, rtc, options);
+  if (build->is_native) add_include_folders(build, rtc, options);
   /* Room for the shortcuts. */
   for (int i = 0; i < OKL_RTC_SHORTCUTS; ++i) okl_push(&build->arena, options, NULL);
   options->count -= OKL_RTC_SHORTCUTS;

@@ -79,11 +79,11 @@ typedef struct okl_gpu_program {
 okl_status okl_check_shared_storage(const okl_build *build, const okl_gpu_limits *limits);
 void okl_start_gpu_program(const okl_build *build, const okl_gpu_limits *limits, okl_gpu_program *out);
 
-/* `most_lanes` is what the compiled entry allows in a block. */
-okl_status okl_check_block(const okl_gpu_program *program, const okl_grid *grid, int64_t most_lanes);
-/* `bytes` are those of the entry's @shared arrays of run-time size. */
-okl_status okl_check_run_time_shared(const okl_gpu_program *program, const okl_entry *entry, size_t bytes);
-/* As okl_check_block, for a native kernel, whose grid must also be one piece. */
+/* `most_lanes` is what the compiled entry allows in a block, and `sized_bytes` are those of its @shared
+ * arrays of run-time size. */
+okl_status okl_check_entry(const okl_gpu_program *program, const okl_entry *entry, const okl_grid *grid,
+                           int64_t most_lanes, size_t sized_bytes);
+/* The same for a native kernel, whose grid must also be one piece. */
 okl_status okl_check_native_grid(const okl_gpu_program *program, const okl_grid *grid, int64_t most_lanes);
 okl_status okl_check_native_count(const okl_gpu_program *program, int wanted, int given);
 
@@ -95,12 +95,12 @@ static inline bool okl_is_aligned(const okl_parameter *memory, uint64_t address)
 }
 
 /* A part of a grid that the device takes as one launch. */
-typedef struct okl_piece {
+typedef struct okl_grid_piece {
   int64_t first[3], blocks[3], most[3];
-} okl_piece;
-void okl_first_piece(const okl_gpu_limits *limits, const okl_grid *grid, okl_piece *out);
+} okl_grid_piece;
+void okl_first_piece(const okl_gpu_limits *limits, const okl_grid *grid, okl_grid_piece *out);
 /* Returns false after the last. */
-bool okl_next_piece(const okl_grid *grid, okl_piece *piece);
+bool okl_next_piece(const okl_grid *grid, okl_grid_piece *piece);
 
 /* A kernel's fault shows only when something waits for it. So a launch leaves its name with the thread, and
  * okl_blame_last_launch adds that to the message of a failed wait. It returns `status`. */

@@ -18,7 +18,7 @@ void okl_start_gpu_program(const okl_build *build, const okl_gpu_limits *limits,
 }
 
 okl_status okl_check_shared_storage(const okl_build *build, const okl_gpu_limits *limits) {
-  for (int i = 0; !build->native_source && i < okl_entry_count(build); ++i) {
+  for (int i = 0; !build->is_native && i < okl_entry_count(build); ++i) {
     size_t bytes = build->translation->kernels->entries[i].shared_bytes;
     if (bytes > limits->shared_bytes)
       return okl_fail(OKL_ERROR_DEVICE,
@@ -29,15 +29,7 @@ okl_status okl_check_shared_storage(const okl_build *build, const okl_gpu_limits
   return OKL_OK;
 }
 
-okl_status okl_check_run_time_shared(const okl_gpu_program *program, const okl_entry *entry, size_t bytes) {
-  if (entry->shared_bytes + bytes <= program->limits->shared_bytes) return OKL_OK;
-  return okl_fail(
-      OKL_ERROR_LAUNCH,
-      "with these arguments kernel '%s' needs %zu bytes of @shared storage, but the device allows %zu",
-      program->name, entry->shared_bytes + bytes, program->limits->shared_bytes);
-}
-
-okl_status okl_check_block(const okl_gpu_program *program, const okl_grid *grid, int64_t most_lanes) {
+static okl_status check_block(const okl_gpu_program *program, const okl_grid *grid, int64_t most_lanes) {
   const okl_gpu_limits *limits = program->limits;
   int64_t lanes = grid->lanes[0] * grid->lanes[1] * grid->lanes[2];
   bool is_too_large = lanes > limits->block_lanes;
@@ -54,10 +46,21 @@ okl_status okl_check_block(const okl_gpu_program *program, const okl_grid *grid,
   return OKL_OK;
 }
 
+okl_status okl_check_entry(const okl_gpu_program *program, const okl_entry *entry, const okl_grid *grid,
+                           int64_t most_lanes, size_t sized_bytes) {
+  okl_status status = check_block(program, grid, most_lanes);
+  size_t bytes = entry->shared_bytes + sized_bytes;
+  if (status != OKL_OK || bytes <= program->limits->shared_bytes) return status;
+  return okl_fail(
+      OKL_ERROR_LAUNCH,
+      "with these arguments kernel '%s' needs %zu bytes of @shared storage, but the device allows %zu",
+      program->name, bytes, program->limits->shared_bytes);
+}
+
 okl_status okl_check_native_grid(const okl_gpu_program *program, const okl_grid *grid, int64_t most_lanes) {
-  okl_status status = okl_check_block(program, grid, most_lanes);
+  okl_status status = check_block(program, grid, most_lanes);
   if (status != OKL_OK) return status;
-  okl_piece piece;
+  okl_grid_piece piece;
   okl_first_piece(program->limits, grid, &piece);
   for (int axis = 0; axis < 3; ++axis)
     if (piece.blocks[axis] < grid->blocks[axis])
@@ -81,7 +84,7 @@ okl_status okl_refuse_misaligned(const okl_gpu_program *program, const okl_param
 
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
-void okl_first_piece(const okl_gpu_limits *limits, const okl_grid *grid, okl_piece *out) {
+void okl_first_piece(const okl_gpu_limits *limits, const okl_grid *grid, okl_grid_piece *out) {
   for (int axis = 0; axis < 3; ++axis) {
     int64_t blocks = least(grid->blocks[axis], limits->blocks[axis]);
     if (blocks * grid->lanes[axis] > limits->span) blocks = limits->span / grid->lanes[axis];
@@ -90,7 +93,7 @@ void okl_first_piece(const okl_gpu_limits *limits, const okl_grid *grid, okl_pie
   }
 }
 
-bool okl_next_piece(const okl_grid *grid, okl_piece *piece) {
+bool okl_next_piece(const okl_grid *grid, okl_grid_piece *piece) {
   for (int axis = 0; axis < 3; ++axis) {
     piece->first[axis] += piece->blocks[axis];
     bool has_more = piece->first[axis] < grid->blocks[axis];

@@ -33,7 +33,7 @@ static void add_understood(okl_build *build, const okl_option *understood, okl_w
     for (const okl_option *option = understood; option->name; ++option) {
       const char *word = spell(&build->arena, words, &i, option);
       if (!word) continue;
-      if (build->native_source || !option->only_native) put(&build->arena, options, option, word);
+      if (build->is_native || !option->only_native) put(&build->arena, options, option, word);
       break;
     }
 }
@@ -41,9 +41,9 @@ static void add_understood(okl_build *build, const okl_option *understood, okl_w
 okl_words okl_choose_options(okl_build *build, const okl_option_table *table) {
   okl_arena *arena = &build->arena;
   okl_words options = {0};
-  okl_split_words(arena, build->native_source ? table->native : table->generated, &options);
+  okl_split_words(arena, build->is_native ? table->native : table->generated, &options);
   if (build->request.fast_math) okl_split_words(arena, table->fast_math, &options);
-  else if (!build->native_source) okl_split_words(arena, table->exact_math, &options);
+  else if (!build->is_native) okl_split_words(arena, table->exact_math, &options);
   if (build->debug) okl_split_words(arena, table->debug, &options);
   else if (build->flags.line_tables) okl_split_words(arena, table->line_tables, &options);
   add_understood(build, table->understood, &options);

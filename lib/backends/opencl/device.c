@@ -19,7 +19,8 @@ static bool may_have_gpu(void) {
          dlsym(RTLD_DEFAULT, "clGetPlatformIDs") || okl_has_gpu_file();
 }
 
-const okl_backend okl_opencl_backend = {.may_have_gpu = may_have_gpu, OKL_CL_ENTRIES(ENTRY)};
+const okl_backend okl_opencl_backend = {
+    .may_have_gpu = may_have_gpu, .hides_addresses = true, OKL_CL_ENTRIES(ENTRY)};
 
 okl_status okl_cl_fail(int error, const char *what, ...) {
   char task[2 * OKL_NAME_BYTES];

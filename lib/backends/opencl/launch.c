@@ -54,7 +54,7 @@ static int start_pieces(const okl_call *call, okl_cl_function *function, const o
   set_parameters(&s, call, entry, arguments);
   uint32_t first_after = s.index;
   size_t sized_bytes = okl_run_time_shared_bytes(entry, arguments);
-  okl_piece piece;
+  okl_grid_piece piece;
   okl_first_piece(call->program->common.limits, grid, &piece);
   do {
     s.index = first_after;
@@ -101,14 +101,13 @@ static okl_status conclude(const okl_program *program, int error) {
 int okl_cl_launch(void *context, int entry, const okl_grid *grid, okl_value *arguments) {
   const okl_call *call = context;
   okl_cl_function *function = &call->program->functions[entry];
-  okl_status status = okl_check_block(&call->program->common, grid, (int64_t)function->most_lanes);
-  size_t sized_bytes = okl_run_time_shared_bytes(&call->entries[entry], arguments);
-  if (status == OKL_OK && sized_bytes)
-    status = okl_check_run_time_shared(&call->program->common, &call->entries[entry], sized_bytes);
-  if (status == OKL_OK) status = check_memories(call, &call->entries[entry], arguments);
+  const okl_entry *signature = &call->entries[entry];
+  okl_status status = okl_check_entry(&call->program->common, signature, grid, (int64_t)function->most_lanes,
+                                      okl_run_time_shared_bytes(signature, arguments));
+  if (status == OKL_OK) status = check_memories(call, signature, arguments);
   if (status != OKL_OK) return status;
   pthread_mutex_lock(&function->mutex);
-  int error = start_pieces(call, function, &call->entries[entry], grid, arguments);
+  int error = start_pieces(call, function, signature, grid, arguments);
   pthread_mutex_unlock(&function->mutex);
   return conclude(call->program, error);
 }

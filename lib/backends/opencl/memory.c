@@ -42,8 +42,6 @@ void okl_cl_release(okl_device *device, okl_allocation allocation) {
   okl_cl.clReleaseMemObject(allocation.buffer.handle);
 }
 
-void *okl_cl_address(okl_buffer buffer) { return buffer.handle; }
-
 static okl_status check(int error, const char *verb, size_t bytes) {
   return error ? okl_blame_last_launch(okl_cl_fail(error, "%s %zu bytes", verb, bytes)) : OKL_OK;
 }

@@ -35,10 +35,10 @@ static int choose_language(const okl_build *build, const okl_cl_device *device) 
   const char *asked = okl_variable("OCCA_OPENCL_C_VERSION");
   okl_each (word, &build->flags.others)
     if (strncmp(*word, "-cl-std=", strlen("-cl-std=")) == 0) asked = *word;
-  int version = asked                                                  ? okl_cl_read_version(asked)
-                : build->native_source || device->has_generic_pointers ? 20
-                                                                       : 0;
-  if (version < 12 && !build->native_source) return 0;
+  int version = asked                                              ? okl_cl_read_version(asked)
+                : build->is_native || device->has_generic_pointers ? 20
+                                                                   : 0;
+  if (version < 12 && !build->is_native) return 0;
   /* A device of OpenCL 3.0 need not have OpenCL C 2.0. It offers what it can do of that as 3.0. */
   if (version >= 20 && device->version >= 30) return 30;
   return version < device->c_version ? version : device->c_version;
@@ -156,7 +156,7 @@ okl_status okl_cl_write_recipe(okl_build *build) {
   okl_hash_add_string(&recipe->code, options);
   okl_push(&build->arena, &recipe->options, options);
   okl_words folders = build->is_native ? okl_native_folders(build) : (okl_words){0};
-  okl_each (folder, &folders) okl_push(&build->arena, &recipe->options, *folder);
+  okl_add_words(&build->arena, &recipe->options, folders);
   if (!build->order.binary) okl_key_gpu_recipe(build, device->identity);
   return okl_check_shared_storage(build, &device->limits);
 }
@@ -213,7 +213,7 @@ okl_status okl_cl_load(const okl_build *build, okl_bytes binary, const char *pat
     return OKL_OK;
   }
   okl_cl_unload(program);
-  if (error == OKL_CL_INVALID_KERNEL_NAME && build->native_source)
+  if (error == OKL_CL_INVALID_KERNEL_NAME && build->is_native)
     return okl_fail(OKL_ERROR_SOURCE, "%s has no __kernel function named '%s'", build->request.path,
                     build->order.name);
   return okl_cl_fail(error, "load kernel '%s'", build->order.name);

@@ -11,7 +11,7 @@ static okl_status take_parameters(const okl_call *call, const okl_entry *entry, 
       break;
     case OKL_PASS_BYTES: out[i] = (okl_sycl_argument){values[i].pointer, parameter->bytes}; break;
     case OKL_PASS_MEMORY:
-      out[i] = (okl_sycl_argument){.address = okl_sycl_address(okl_buffer_at(call, values[i]))};
+      out[i] = (okl_sycl_argument){.address = okl_buffer_address(okl_buffer_at(call, values[i]))};
       if (!okl_is_aligned(parameter, (uintptr_t)out[i].address))
         return okl_refuse_misaligned(&okl_sycl_program_of(call)->common, parameter);
     }
@@ -26,13 +26,11 @@ int okl_sycl_launch(void *context, int index, const okl_grid *grid, okl_value *v
   const okl_entry *entry = &call->entries[index];
   size_t sized_bytes = okl_run_time_shared_bytes(entry, values);
   okl_sycl_argument arguments[OKL_MAX_PARAMETERS + 4];
-  okl_status status = okl_check_block(&program->common, grid, kernel->most_lanes);
-  if (status == OKL_OK && sized_bytes)
-    status = okl_check_run_time_shared(&program->common, entry, sized_bytes);
+  okl_status status = okl_check_entry(&program->common, entry, grid, kernel->most_lanes, sized_bytes);
   if (status == OKL_OK) status = take_parameters(call, entry, values, arguments);
   if (status != OKL_OK) return status;
 
-  okl_piece piece;
+  okl_grid_piece piece;
   okl_sycl_work work = {piece.blocks, grid->lanes, arguments, entry->parameter_count,
                         entry->shared_size_parameter && !sized_bytes ? 1 : sized_bytes};
   for (int axis = 0; axis < 3; ++axis)

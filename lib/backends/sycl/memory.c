@@ -25,8 +25,6 @@ void okl_sycl_release(okl_device *device, okl_allocation allocation) {
   okl_sycl->release(device->handles, allocation.buffer.handle);
 }
 
-void *okl_sycl_address(okl_buffer buffer) { return (void *)((uintptr_t)buffer.handle + buffer.offset); }
-
 static okl_status transfer(okl_queue queue, void *to, const void *from, size_t bytes, bool wait) {
   okl_sycl_failure failure = okl_sycl->copy(queue.handle, to, from, bytes);
   if (!failure && wait) failure = okl_sycl->finish(queue.handle);
@@ -34,20 +32,20 @@ static okl_status transfer(okl_queue queue, void *to, const void *from, size_t b
 }
 
 okl_status okl_sycl_write(okl_queue queue, okl_buffer to, const void *from, size_t bytes, bool wait) {
-  return transfer(queue, okl_sycl_address(to), from, bytes, wait);
+  return transfer(queue, okl_buffer_address(to), from, bytes, wait);
 }
 
 okl_status okl_sycl_read(okl_queue queue, void *to, okl_buffer from, size_t bytes, bool wait) {
-  return transfer(queue, to, okl_sycl_address(from), bytes, wait);
+  return transfer(queue, to, okl_buffer_address(from), bytes, wait);
 }
 
 okl_status okl_sycl_copy(okl_queue queue, okl_buffer to, okl_buffer from, size_t bytes) {
-  return transfer(queue, okl_sycl_address(to), okl_sycl_address(from), bytes, false);
+  return transfer(queue, okl_buffer_address(to), okl_buffer_address(from), bytes, false);
 }
 
 okl_status okl_sycl_fill(okl_queue queue, okl_buffer to, size_t bytes, const void *element,
                          size_t element_bytes) {
-  void *address = okl_sycl_address(to);
+  void *address = okl_buffer_address(to);
   size_t period = okl_fill_period(element, element_bytes);
   if (sizeof(uint64_t) % period || (uintptr_t)address % period)
     return okl_fill_by_copying(queue, to, bytes, element, element_bytes);

@@ -85,7 +85,8 @@ static okl_status run_compiler(okl_arena *arena, const okl_build *build, const c
   if (setjmp(*arena->escape)) return okl_fail_no_memory();
   const sycl_target *target = build->target;
   const char *whole = okl_format(arena, "%s#line 1 \"<generated>\"\n%s", OKL_SYCL_STAND_IN, source);
-  return okl_compile_cpp(arena, &target->compiler, build->recipe.options, whole, out);
+  return okl_run_compiler(
+      arena, (okl_compiler_job){&target->compiler, build->recipe.options, whole, .is_cpp = true}, out);
 }
 
 static okl_status make_spirv(const okl_build *build, const char *source, okl_bytes *out) {

@@ -44,7 +44,7 @@ static void open_port(void) {
 static okl_object describe_argument(const okl_call *call, int index) {
   const okl_argument *argument = &call->arguments[index];
   const okl_check_object *about = &run->checks->parameters[index];
-  uintptr_t address = (uintptr_t)okl_cpu_address(call->buffers[index]);
+  uintptr_t address = (uintptr_t)okl_buffer_address(call->buffers[index]);
   bool is_bare = argument->kind != OKL_ARGUMENT_MEMORY;
   return (okl_object){about, .start = is_bare ? 0 : address,
                       .bytes = is_bare ? all_addresses : okl_memory_bytes(argument->as.memory),
