@@ -68,6 +68,7 @@ topics = [
   'json',
   'kernel_layouts',
   'launch',
+  'layers',
   'layout_laws',
   'layouts',
   'limits',

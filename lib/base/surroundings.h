@@ -21,4 +21,5 @@ bool okl_read_flag_word(const char *text, bool *out);
 
 /* NULL for that of the process. */
 const char *okl_adopted_folder(void);
+
 #endif

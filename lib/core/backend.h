@@ -119,7 +119,4 @@ typedef struct okl_backend {
   void (*release_tape)(okl_tape *tape); /* Its replays still get done. */
 } okl_backend;
 
-extern const okl_backend okl_serial_backend, okl_openmp_backend;
-extern const okl_backend okl_cuda_backend, okl_hip_backend, okl_opencl_backend, okl_sycl_backend;
-
 #endif

@@ -1,6 +1,5 @@
 /* A launch: checks and converts the arguments, then runs the plan. It allocates nothing, takes no lock and
  * writes nothing in the kernel, unless it has to wait for the compile. */
-
 #include "lib/base/error.h"
 #include "lib/core/arguments.h"
 #include "lib/core/module.h"

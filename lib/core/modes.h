@@ -4,6 +4,9 @@
 
 #include "lib/core/backend.h"
 
+extern const okl_backend okl_serial_backend, okl_openmp_backend;
+extern const okl_backend okl_cuda_backend, okl_hip_backend, okl_opencl_backend, okl_sycl_backend;
+
 typedef struct okl_mode_entry {
   const char *name;
   okl_mode mode;

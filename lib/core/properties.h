@@ -16,4 +16,5 @@ okl_status okl_read_config(okl_json **out);
 
 /* `object` is "device", "kernel", "memory" or "stream". `own` may be NULL. */
 okl_status okl_layer_properties(okl_layers layers, const char *object, const okl_json *own, okl_json **out);
+
 #endif

@@ -3,7 +3,6 @@
 #define OKL_GPU_GPU_H
 
 #include "lib/base/error.h"
-#include "lib/cache/cache.h"
 #include "lib/core/build.h"
 
 /* The type of the function that an entry of the table points at. */
