@@ -31,7 +31,9 @@ static bool compile_on_device(const compile_order *asked, okl_device *device, ok
   if (!check(okl_kernel_build(device, input, name, asked->properties, &kernel))) return false;
   const char *path = okl_kernel_binary_path(kernel);
   bool is_cached =
-      *path || fail("kernel '%s' compiles, but could not be kept in the cache folder (OCCA_CACHE_DIR)", name);
+      check(okl_kernel_wait(kernel)) &&
+      (*path ||
+       fail("kernel '%s' compiles, but could not be kept in the cache folder (OCCA_CACHE_DIR)", name));
   if (is_cached) puts(path);
   okl_kernel_free(kernel);
   return is_cached;

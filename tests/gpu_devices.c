@@ -1,4 +1,5 @@
 /* What only CUDA, HIP, OpenCL and SYCL devices have: numbers, limits and a vendor's compiler. */
+#include "lib/backends/opencl/api.h"
 #include "tests/support/support.h"
 
 #include <dlfcn.h>
@@ -145,6 +146,30 @@ Test(gpu_devices, a_vector_at_a_misaligned_offset_is_refused) {
     okl_memory_free(whole);
     okl_kernel_free(kernel);
   }
+}
+
+Test(gpu_devices, opencl_refuses_to_wrap_a_queue_that_would_not_keep_order) {
+  if (!is_tested("OpenCL")) cr_skip_test("no OpenCL device is being tested");
+  okl_device *device, *other;
+  okl_stream *stream;
+  assert_ok(okl_device_open("OpenCL", &device));
+  assert_ok(okl_device_open("OpenCL", &other));
+  expect_error(okl_stream_wrap(device, NULL, &stream), OKL_ERROR_ARGUMENT, "it is NULL");
+  expect_error(okl_stream_wrap(device, okl_stream_unwrap(okl_device_stream(other)), &stream),
+               OKL_ERROR_ARGUMENT, "of another device or context");
+
+  void *loader = dlopen("libOpenCL.so.1", RTLD_LAZY);
+  okl_cl_api cl = {.clCreateCommandQueue = dlsym(loader, "clCreateCommandQueue"),
+                   .clReleaseCommandQueue = dlsym(loader, "clReleaseCommandQueue")};
+  okl_handles handles = okl_device_unwrap(device);
+  void *queue = cl.clCreateCommandQueue(handles.context, handles.device,
+                                        OKL_CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+  if (queue) { /* Not every device has such queues. */
+    expect_error(okl_stream_wrap(device, queue, &stream), OKL_ERROR_ARGUMENT, "out of order");
+    cl.clReleaseCommandQueue(queue);
+  }
+  okl_device_free(other);
+  okl_device_free(device);
 }
 
 Test(gpu_devices, opencl_refuses_pinned_memory_to_a_kernel_that_would_see_a_copy) {

@@ -133,6 +133,19 @@ VendorTest(elements_of_any_size_are_filled_at_any_offset) {
   expect_fills(devices[1]);
 }
 
+VendorTest(a_fill_with_doubles_does_not_wait) {
+  open_devices(v);
+  okl_memory *memory;
+  assert_ok(okl_memory_new_typed(devices[1], OKL_DOUBLE, 3, NULL, NULL, &memory));
+  mock->waits = 0;
+  assert_ok(okl_stream_fill(NULL, memory, 0, OKL_ALL, &(double){0.1}));
+  cr_expect_eq(mock->waits, 0);
+  double found[3];
+  assert_ok(okl_memory_read(memory, 0, OKL_ALL, found));
+  cr_expect_arr_eq(found, LIST(double, 0.1, 0.1, 0.1), sizeof found);
+  okl_memory_free(memory);
+}
+
 VendorTest(streams_and_events_belong_to_their_device) {
   open_devices(v);
   okl_json *nonblocking;

@@ -63,6 +63,16 @@ Test(okl_command, compile_leaves_the_binary_that_a_program_then_loads) {
   }
 }
 
+/* The second kernel's compile goes on in the background. */
+Test(okl_command, compile_shows_why_a_later_kernel_fails) {
+  write_test_file("compiler",
+                  "#!/bin/sh\nif grep -q clear \"$3\"; then echo out of ink; exit 1; fi\nexec cc \"$@\"\n");
+  shell(0, "chmod +x compiler");
+  setenv("OKL_COMPILER", test_path("compiler"), 1);
+  const char *said = okl(1, "compile -m Serial -D WEIGHT=1" FILE_NAME "scale clear");
+  expect_contains(said, "out of ink");
+}
+
 Test(okl_command, precompiling_needs_no_device) {
   char *path;
   okl_json *properties;

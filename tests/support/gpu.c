@@ -39,7 +39,7 @@ const char *shared_kernel(int bytes) {
 }
 
 static void expect_fill(okl_device *device, const char *element, size_t offset) {
-  enum { COUNT = 5, BYTES = 80 };
+  enum { COUNT = 5, BYTES = 400 };
   size_t size = strlen(element);
   char expected[BYTES] = {0}, found[BYTES];
   okl_memory *whole, *part, *elements;
@@ -56,7 +56,9 @@ static void expect_fill(okl_device *device, const char *element, size_t offset) 
 }
 
 void expect_fills(okl_device *device) {
-  const char *elements[] = {"a", "ab", "abc", "abcd", "aaaaaaaa", "abcdabcd", "abcdefgh", "abcdefghijkl"};
+  const char *elements[] = {
+      "a",        "ab",       "abc",      "abcd",         "abcdef",
+      "aaaaaaaa", "abcdabcd", "abcdefgh", "abcdefghijkl", format_text("%-72s", "a long one")};
   for (size_t i = 0; i < COUNT_OF(elements); ++i)
     for (size_t offset = 0; offset <= 8; ++offset) expect_fill(device, elements[i], offset);
 }

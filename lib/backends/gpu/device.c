@@ -56,10 +56,23 @@ size_t okl_fill_period(const void *element, size_t bytes) {
   return bytes;
 }
 
+/* A write would have to wait, since the caller's element is gone when this returns. So an element of any
+ * usual size is put there by fills, of words where those are aligned. */
+static okl_status put_element(okl_queue queue, okl_buffer to, const char *element, size_t bytes) {
+  enum { WORD = 4, MOST_FILLS = 32 };
+  const okl_backend *backend = queue.device->backend;
+  size_t step = ((uintptr_t)to.handle | to.offset | bytes) % WORD ? 1 : WORD;
+  if (bytes / step > MOST_FILLS) return backend->write(queue, to, element, bytes, true);
+  okl_status status = OKL_OK;
+  for (size_t at = 0; at < bytes && status == OKL_OK; at += step)
+    status = backend->fill(queue, (okl_buffer){to.handle, to.offset + at}, step, element + at, step);
+  return status;
+}
+
 okl_status okl_fill_by_copying(okl_queue queue, okl_buffer to, size_t bytes, const void *element,
                                size_t element_bytes) {
   const okl_backend *backend = queue.device->backend;
-  okl_status status = backend->write(queue, to, element, element_bytes, true);
+  okl_status status = put_element(queue, to, element, element_bytes);
   for (size_t done = element_bytes; status == OKL_OK && done < bytes; done *= 2) {
     okl_buffer rest = {to.handle, to.offset + done};
     status = backend->copy(queue, rest, to, done < bytes - done ? done : bytes - done);

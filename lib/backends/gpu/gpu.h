@@ -20,7 +20,7 @@ bool okl_has_gpu_file(void);
 
 /* The shortest length, `bytes` halved some times, at which an element repeats itself. */
 size_t okl_fill_period(const void *element, size_t bytes);
-/* For elements that the vendor's own fill does not take. */
+/* For elements that the vendor's own fill does not take, which must take bytes and aligned 32-bit words. */
 okl_status okl_fill_by_copying(okl_queue queue, okl_buffer to, size_t bytes, const void *element,
                                size_t element_bytes);
 

@@ -22,6 +22,8 @@
   X(int, clRetainContext, (void *context)) \
   X(int, clReleaseContext, (void *context)) \
   X(void *, clCreateCommandQueue, (void *context, void *device, uint64_t properties, int *error)) \
+  X(int, clGetCommandQueueInfo, (void *queue, OKL_CL_QUERY)) \
+  X(int, clRetainCommandQueue, (void *queue)) \
   X(int, clReleaseCommandQueue, (void *queue)) \
   X(int, clFlush, (void *queue)) \
   X(int, clFinish, (void *queue)) \
@@ -76,6 +78,8 @@
   X(CL_DEVICE_HOST_UNIFIED_MEMORY, 0x1035) X(CL_DEVICE_OPENCL_C_VERSION, 0x103d) \
   X(CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, 0x1069) \
   X(CL_CONTEXT_PLATFORM, 0x1084) X(CL_QUEUE_PROFILING_ENABLE, 2) X(CL_PROFILING_COMMAND_END, 0x1283) \
+  X(CL_QUEUE_CONTEXT, 0x1090) X(CL_QUEUE_DEVICE, 0x1091) X(CL_QUEUE_PROPERTIES, 0x1093) \
+  X(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 1) \
   X(CL_MEM_READ_WRITE, 1) X(CL_MEM_ALLOC_HOST_PTR, 0x10) X(CL_MEM_COPY_HOST_PTR, 0x20) X(CL_MEM_SIZE, 0x1102) \
   X(CL_MEM_MAP_COUNT, 0x1104) \
   X(CL_MAP_READ, 1) X(CL_MAP_WRITE, 2) X(CL_BUFFER_CREATE_TYPE_REGION, 0x1220) \

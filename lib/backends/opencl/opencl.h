@@ -52,9 +52,9 @@ struct okl_program {
 /* The entries of okl_backend. */
 /* clang-format off */
 #define OKL_CL_ENTRIES(X) \
-  X(count_devices) X(describe_device) X(describe_compiler) X(open) X(close) X(create_stream) X(release_stream) \
-  X(finish) X(record_event) X(release_event) X(wait_for_event) X(follow_event) X(time_between) X(allocate) \
-  X(release) X(write) X(read) X(copy) X(fill) X(choose_target) X(write_recipe) X(load) \
+  X(count_devices) X(describe_device) X(describe_compiler) X(open) X(close) X(create_stream) X(adopt_stream) \
+  X(release_stream) X(finish) X(record_event) X(release_event) X(wait_for_event) X(follow_event) X(time_between) \
+  X(allocate) X(release) X(write) X(read) X(copy) X(fill) X(choose_target) X(write_recipe) X(load) \
   X(unload) X(launch) X(launch_native)
 #define OKL_DECLARE_CL_ENTRY(name) OKL_ENTRY_TYPE(name) okl_cl_##name;
 OKL_CL_ENTRIES(OKL_DECLARE_CL_ENTRY)

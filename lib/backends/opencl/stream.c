@@ -60,6 +60,33 @@ okl_status okl_cl_create_stream(okl_device *device, bool nonblocking, void **han
   return check(error, "create a stream");
 }
 
+static bool is_of_device(void *queue, const okl_cl_device *state) {
+  void *id = NULL, *context = NULL;
+  okl_cl.clGetCommandQueueInfo(queue, OKL_CL_QUEUE_DEVICE, sizeof id, (void *)&id, NULL);
+  okl_cl.clGetCommandQueueInfo(queue, OKL_CL_QUEUE_CONTEXT, sizeof context, (void *)&context, NULL);
+  return id == state->id && context == state->context;
+}
+
+static bool keeps_order(void *queue) {
+  uint64_t properties = 0;
+  okl_cl.clGetCommandQueueInfo(queue, OKL_CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+  return !(properties & OKL_CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+}
+
+/* Our own handle is the same one, with a reference of its own. */
+okl_status okl_cl_adopt_stream(okl_device *device, void **handle) {
+  const char *fault = !*handle                                ? "it is NULL"
+                      : !is_of_device(*handle, device->state) ? "it is of another device or context"
+                      : !keeps_order(*handle)                 ? "it runs its work out of order"
+                                                              : NULL;
+  if (fault) return okl_fail(OKL_ERROR_ARGUMENT, "cannot wrap a cl_command_queue: %s", fault);
+  open_queue *link = malloc(sizeof *link);
+  if (!link) return okl_fail_no_memory();
+  okl_cl.clRetainCommandQueue(*handle);
+  remember(link, *handle);
+  return OKL_OK;
+}
+
 void okl_cl_release_stream(okl_queue queue) {
   forget(queue.handle);
   okl_cl.clReleaseCommandQueue(queue.handle);
