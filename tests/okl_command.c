@@ -30,7 +30,7 @@ Test(okl_command, info_and_modes_agree_with_the_library) {
       present = format_text("%s%s\n", present, mode);
     } else {
       /* The reason can differ from this program's, whose C++ library may not suit a vendor's run time. */
-      okl(0, format_text("info | grep -A1 -x %s | grep '^  missing   .*%s'", mode, mode));
+      okl(0, format_text("info | grep -A1 -x %s | grep -E '^  missing   .*(%s|SYCL)'", mode, mode));
     }
   }
   cr_expect_str_eq(okl(0, "modes"), present);
