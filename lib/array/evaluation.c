@@ -1,7 +1,7 @@
 /* Runs an expression: first its phases, from the inside out, and then all the rest in one launch. */
 #include "lib/array/evaluation.h"
 
-#include "lib/array/replay.h"
+#include "lib/array/fusion/replay.h"
 
 #include <search.h>
 #include <stdlib.h>

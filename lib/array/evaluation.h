@@ -2,7 +2,7 @@
 #ifndef OKL_ARRAY_EVALUATION_H
 #define OKL_ARRAY_EVALUATION_H
 
-#include "lib/array/fusion.h"
+#include "lib/array/fusion/fusion.h"
 
 /* The launches of one call. Any member may be NULL. */
 typedef struct okl_evaluation {

@@ -1,6 +1,6 @@
 /* Tells whether two strided sets of elements meet. Halves, columns and alternate elements of one array do
  * not, although their ranges do. */
-#include "lib/array/fusion.h"
+#include "lib/array/fusion/fusion.h"
 #include "lib/array/handle.h"
 
 #include <stdlib.h>

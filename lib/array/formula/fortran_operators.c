@@ -1,5 +1,5 @@
 /* Fortran's rules for the types, shapes and values of element-wise operations. */
-#include "lib/array/fortran_formula.h"
+#include "lib/array/formula/fortran.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 /* Prints the parts of OKL that all fused kernels share. It reads only what is in a kernel's structure. */
-#include "lib/array/fusion.h"
+#include "lib/array/fusion/fusion.h"
 #include "lib/array/operations.h"
 
 /* ---- Helpers ---- */

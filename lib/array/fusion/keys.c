@@ -1,6 +1,6 @@
 /* Describes statements, of text or of nodes, by all that decides their launches. */
+#include "lib/array/fusion/replay.h"
 #include "lib/array/handle.h"
-#include "lib/array/replay.h"
 
 #include <xxhash.h>
 

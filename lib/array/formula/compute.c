@@ -1,8 +1,8 @@
 /* Runs a statement, "TARGET = EXPRESSION": from the thread's memory of it, or else from its text. */
 #include "lib/array/evaluation.h"
-#include "lib/array/formula.h"
+#include "lib/array/formula/formula.h"
+#include "lib/array/fusion/replay.h"
 #include "lib/array/handle.h"
-#include "lib/array/replay.h"
 #include "okl/fortran.h"
 
 static const okl_formula_syntax *syntax_of(const okl_formula_reader *reader) {

@@ -1,6 +1,6 @@
 /* Flattens an expression to steps. Views sink to the leaves, where they become strides, and a node that is
  * seen twice through one window is computed once. */
-#include "lib/array/fusion.h"
+#include "lib/array/fusion/fusion.h"
 
 enum { STOPPED = -1 }; /* In place of a step: by a cut, or else by a limit. */
 

@@ -1,9 +1,9 @@
 /* Each thread's memory of the statements that it has run. One that comes again, with arrays of the same
  * layout, skips all the way to its launches. */
-#ifndef OKL_ARRAY_REPLAY_H
-#define OKL_ARRAY_REPLAY_H
+#ifndef OKL_ARRAY_FUSION_REPLAY_H
+#define OKL_ARRAY_FUSION_REPLAY_H
 
-#include "lib/array/fusion.h"
+#include "lib/array/fusion/fusion.h"
 
 enum { OKL_KEY_WORDS = 512, OKL_MOST_TEMPORARIES = 8 };
 

@@ -1,5 +1,5 @@
 /* Reads what a parallel loop says of its captures: their names and types, and the list of reductions. */
-#include "lib/array/loop.h"
+#include "lib/array/loop/loop.h"
 
 #include <stdlib.h>
 

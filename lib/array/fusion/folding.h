@@ -5,8 +5,8 @@
  * its own. Where that gives too few tasks the marked loops are *split* into parts, each of which stores a
  * partial total for a second nest. The grouping depends only on the shape and the strides, so
  * every device gives the same bits. */
-#ifndef OKL_ARRAY_FOLDING_H
-#define OKL_ARRAY_FOLDING_H
+#ifndef OKL_ARRAY_FUSION_FOLDING_H
+#define OKL_ARRAY_FUSION_FOLDING_H
 
 #include "lib/array/evaluation.h"
 

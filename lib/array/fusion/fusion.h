@@ -1,8 +1,8 @@
 /* One launch in the making. An expression is flattened to steps over strided accesses (fuse.c); its axes
  * become loops, and all that may change between launches becomes arguments (structure.c); what is left is the
  * structure by which its kernel is found, or else printed (source.c). */
-#ifndef OKL_ARRAY_FUSION_H
-#define OKL_ARRAY_FUSION_H
+#ifndef OKL_ARRAY_FUSION_FUSION_H
+#define OKL_ARRAY_FUSION_FUSION_H
 
 #include "lib/array/expr.h"
 #include "lib/array/kernels.h"

@@ -1,5 +1,5 @@
 /* The functions that formulas call. */
-#include "lib/array/formula.h"
+#include "lib/array/formula/formula.h"
 
 #include <limits.h>
 

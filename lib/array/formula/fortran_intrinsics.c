@@ -1,5 +1,5 @@
 /* The intrinsic functions that formulas in Fortran's syntax call. */
-#include "lib/array/fortran_formula.h"
+#include "lib/array/formula/fortran.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Makes loops of a fusion's axes, and divides what it knows into a kernel's structure and its arguments. */
-#include "lib/array/fusion.h"
+#include "lib/array/fusion/fusion.h"
 
 #include <stdlib.h>
 

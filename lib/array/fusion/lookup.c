@@ -1,6 +1,6 @@
 /* Turns a gather into loads at computed offsets, once its indices are known to be in range. */
 #include "lib/array/evaluation.h"
-#include "lib/array/replay.h"
+#include "lib/array/fusion/replay.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 /* Launches a scan, fused with the expression that it scans. */
-#include "lib/array/folding.h"
+#include "lib/array/fusion/folding.h"
 
 static void write_strip(FILE *source, const okl_fusion *fusion) {
   bool across = okl_folds_across(&fusion->form);

@@ -1,7 +1,7 @@
 /* Prints and builds the kernel of a parallel loop. Its own names are the user's with a suffix: x_offset_. The
  * parameters come in the order of the arguments: ranges, captures, tiles, and results on the host. */
-#include "lib/array/folding.h"
-#include "lib/array/loop.h"
+#include "lib/array/fusion/folding.h"
+#include "lib/array/loop/loop.h"
 #include "lib/array/operations.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Turns a parallel loop's ranges into a nest: their counts, and their tiles. */
-#include "lib/array/loop.h"
+#include "lib/array/loop/loop.h"
 
 #include "lib/base/cores.h"
 

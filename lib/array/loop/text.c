@@ -1,5 +1,5 @@
 /* The little that is done to a loop's body before the compiler reads it. */
-#include "lib/array/loop.h"
+#include "lib/array/loop/loop.h"
 
 #include "lib/base/file.h"
 

@@ -1,5 +1,5 @@
 /* Cuts a reduction or scan into tasks, and prints the loops over them. */
-#include "lib/array/folding.h"
+#include "lib/array/fusion/folding.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* Runs a parallel loop: makes arguments of its captures, finds its kernel, and fetches its results. */
-#include "lib/array/loop.h"
+#include "lib/array/loop/loop.h"
 
 #include "lib/array/evaluation.h"
 #include "lib/array/handle.h"

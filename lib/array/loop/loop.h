@@ -1,10 +1,10 @@
-/* One parallel loop in the making. Its ranges become a nest (loop_nest.c) and its captures arguments
+/* One parallel loop in the making. Its ranges become a nest (nest.c) and its captures arguments
  * (loop.c); what is left is the form by which its kernel is found. Only if there is none are its texts read
- * (loop_clauses.c, loop_text.c) and its source printed (loop_source.c). */
-#ifndef OKL_ARRAY_LOOP_H
-#define OKL_ARRAY_LOOP_H
+ * (clauses.c, text.c) and its source printed (source.c). */
+#ifndef OKL_ARRAY_LOOP_LOOP_H
+#define OKL_ARRAY_LOOP_LOOP_H
 
-#include "lib/array/fusion.h"
+#include "lib/array/fusion/fusion.h"
 
 /* ---- The form: with the texts, all that decides the source. It has no padding. ---- */
 
@@ -70,14 +70,14 @@ static inline int8_t okl_pass_stride(okl_loop_launch *launch, int64_t stride) {
 /* Lends the stored values of an array until the launch is over. NULL with okl_expr_failure if it cannot. */
 const okl_expr *okl_values_for_loop(okl_loop_launch *launch, const okl_array *array);
 
-/* ---- loop_nest.c ---- */
+/* ---- nest.c ---- */
 
 /* Checks the ranges, and gives them their forms and arguments. */
 okl_status okl_take_ranges(okl_loop_launch *launch);
 /* Does the same for the tiles, once the device is known. */
 okl_status okl_choose_tiles(okl_loop_launch *launch);
 
-/* ---- loop_clauses.c ---- */
+/* ---- clauses.c ---- */
 
 /* How a result's values are combined. */
 typedef struct okl_loop_operator {
@@ -100,7 +100,7 @@ static inline bool okl_is_reduced(const okl_loop_variable *variable) { return va
 /* Also checks them against the captures and the indices. */
 okl_status okl_read_clauses(const okl_loop_launch *launch, okl_loop_variable variables[OKL_MAX_CAPTURES]);
 
-/* ---- loop_text.c ---- */
+/* ---- text.c ---- */
 
 /* The end of the token, comment or blank at `text`, for any token that matters here. */
 const char *okl_skip_token(const char *text);
@@ -114,7 +114,7 @@ char *okl_subscripts_to_calls(const char *text, int count, const okl_word *array
 /* The body's text, broken into the lines that it has in its file; NULL if it is not found there. */
 char *okl_lines_as_in_file(okl_parallel_body body);
 
-/* ---- loop_source.c ---- */
+/* ---- source.c ---- */
 
 okl_status okl_build_loop(const okl_loop_launch *launch, okl_key key, const okl_kernel **out);
 

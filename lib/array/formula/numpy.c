@@ -1,7 +1,7 @@
 /* Reads formulas, with Python's syntax and precedence. */
-#include "lib/array/formula.h"
+#include "lib/array/formula/formula.h"
 
-#include "lib/array/formula_text.h"
+#include "lib/array/formula/text.h"
 #include "lib/array/handle.h"
 
 #include <errno.h>

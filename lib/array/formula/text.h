@@ -2,7 +2,7 @@
 #ifndef OKL_ARRAY_FORMULA_TEXT_H
 #define OKL_ARRAY_FORMULA_TEXT_H
 
-#include "lib/array/formula.h"
+#include "lib/array/formula/formula.h"
 
 enum { OKL_MOST_NESTING = 100 };
 

@@ -1,7 +1,7 @@
 /* Reads statements with Fortran's syntax and precedence. */
-#include "lib/array/fortran_formula.h"
+#include "lib/array/formula/fortran.h"
 
-#include "lib/array/formula_text.h"
+#include "lib/array/formula/text.h"
 
 #include <errno.h>
 #include <inttypes.h>

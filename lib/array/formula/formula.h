@@ -1,6 +1,6 @@
 /* Reads formulas. There is no tree of syntax: each construct builds its expression as it is read. */
-#ifndef OKL_ARRAY_FORMULA_H
-#define OKL_ARRAY_FORMULA_H
+#ifndef OKL_ARRAY_FORMULA_FORMULA_H
+#define OKL_ARRAY_FORMULA_FORMULA_H
 
 #include "lib/array/expr.h"
 
@@ -29,7 +29,7 @@ typedef struct okl_formula_syntax {
 
 extern const okl_formula_syntax okl_numpy_syntax, okl_fortran_syntax;
 
-/* ---- formula.c. What returns an expression is a builder. ---- */
+/* ---- numpy.c. What returns an expression is a builder. ---- */
 
 okl_status okl_open_formula(okl_formula_reader *reader, const char *text, okl_captures captures);
 /* Frees what it holds, and completes `inspected`. Returns `status`; if that is a failure of the text, it adds
@@ -41,7 +41,7 @@ bool okl_fold_operation(okl_op op, int64_t a, int64_t b, int64_t *out);
 /* The value of an expression of integers. Returns false, as a builder fails, if it is none. */
 bool okl_fold_integer(okl_formula_reader *reader, const okl_expr *expr, int64_t *out);
 
-/* ---- functions.c ---- */
+/* ---- numpy_functions.c ---- */
 
 enum { OKL_MOST_PARAMETERS = 4, OKL_MOST_ITEMS = 32 };
 

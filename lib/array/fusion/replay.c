@@ -1,5 +1,5 @@
 /* Records the launches of statements, and replays them with other memory and numbers. */
-#include "lib/array/replay.h"
+#include "lib/array/fusion/replay.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* Formulas in Fortran's syntax. What returns an expression is a builder. */
-#ifndef OKL_ARRAY_FORTRAN_FORMULA_H
-#define OKL_ARRAY_FORTRAN_FORMULA_H
+#ifndef OKL_ARRAY_FORMULA_FORTRAN_H
+#define OKL_ARRAY_FORMULA_FORTRAN_H
 
-#include "lib/array/formula.h"
+#include "lib/array/formula/formula.h"
 
 #include <strings.h>
 

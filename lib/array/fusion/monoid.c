@@ -1,6 +1,6 @@
 /* Prints how a reduction or scan combines its elements. Each merge is associative and commutative, but for
  * rounding. */
-#include "lib/array/folding.h"
+#include "lib/array/fusion/folding.h"
 #include "lib/array/operations.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Launches a reduction, fused with the expression that it reduces. */
-#include "lib/array/folding.h"
+#include "lib/array/fusion/folding.h"
 
 static const char *write_kernel(FILE *source, const void *context) {
   const okl_fusion *fusion = context;
