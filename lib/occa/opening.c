@@ -2,6 +2,7 @@
 #include "lib/occa/status.h"
 
 #include <pthread.h>
+#include <string.h>
 
 /* ---- Opening ---- */
 
