@@ -85,12 +85,12 @@ static okl_argument number_argument(const okl_term *number) {
   return okl_py_is_unsigned(number->dtype) ? okl_arg_unsigned(number->as.u) : okl_arg_signed(number->as.i);
 }
 
-/* Whether it is stored in C order. If so, it has its `memory`. */
+/* Whether it is stored in C order, once it is evaluated. If so, it has its `memory`. */
 static bool is_packed(okl_py_array *array) {
   if (array->memory) return true;
   okl_array_info info = okl_array_describe(array->handle);
-  return !info.is_lazy && info.is_c_contiguous &&
-         okl_array_memory(array->handle, OKL_ARRAY_READ, &array->memory) == OKL_OK;
+  if (info.is_lazy) return okl_py_unlocked(okl_array_evaluate(array->handle)) == OKL_OK && is_packed(array);
+  return info.is_c_contiguous && okl_array_memory(array->handle, OKL_ARRAY_READ, &array->memory) == OKL_OK;
 }
 
 bool okl_py_to_argument(PyObject *object, okl_term *room, okl_argument *out) {

@@ -44,6 +44,25 @@ def test_functions_agree_with_numpy(function: Callable[[Any, Any], Any]) -> None
     assert_allclose(np.asarray(actual), function(np, GRID), rtol=1e-14, strict=True)
 
 
+@pytest.mark.parametrize("shape", [(1,), (3, 0), (5000,), (41, 67)])
+def test_sorts_and_masks_agree_with_numpy(shape: tuple[int, ...], device: okl.Device) -> None:
+    values = np.random.default_rng(7).choice([*range(-20, 20), np.nan, np.inf, -0.0], shape)
+    x = okl.asarray(values, device=device, copy=True)
+    for axis in range(len(shape)):
+        order = np.argsort(values, axis=axis, stable=True)
+        assert okl.argsort(x, axis=axis).tolist() == order.tolist()
+        assert (
+            np.asarray(okl.sort(x, axis=axis)).tobytes() == np.take_along_axis(values, order, axis).tobytes()
+        )
+    ranks = np.where(np.isnan(values), 1e9, np.minimum(values, 99))
+    assert okl.argsort(x, descending=True).tolist() == np.argsort(-ranks, stable=True).tolist()
+    for limit in (-99, 0, 18):
+        assert [each.tolist() for each in okl.nonzero(x > limit)] == [
+            each.tolist() for each in np.nonzero(values > limit)
+        ]
+        assert x[x > limit].tolist() == values[values > limit].tolist()
+
+
 def test_assignment_casts_and_takes_masks_and_indices() -> None:
     expected = np.arange(12).reshape(3, 4)
     actual = okl.asarray(expected, copy=True)

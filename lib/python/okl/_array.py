@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 import sys
 from collections.abc import Iterator, Sequence
@@ -144,7 +145,7 @@ class Array(_okl.ArrayBase):
         items: list[Any] = memoryview(self._read(dtype)).cast(FORMATS[dtype.code]).tolist()  # type: ignore[call-overload]
         if dtype.kind == _dtypes.COMPLEX:
             items = list(map(complex, items[::2], items[1::2]))
-        return _nest(iter(items), self.shape)
+        return _nest(items, self.shape)
 
     # ---- Copies ----
 
@@ -220,8 +221,11 @@ def _read_only(copy: Array) -> Array:
     return _okl.broadcast(copy, copy.shape)
 
 
-def _nest(items: Iterator[Any], shape: tuple[int, ...]) -> Any:
-    return [_nest(items, shape[1:]) for _ in range(shape[0])] if shape else next(items)
+def _nest(items: list[Any], shape: tuple[int, ...]) -> Any:
+    for axis in range(len(shape) - 1, 0, -1):
+        size = shape[axis]
+        items = [items[k * size : (k + 1) * size] for k in range(math.prod(shape[:axis]))]
+    return items if shape else items[0]
 
 
 def from_values(values: object, dtype: DType, shape: Shape, device: Device) -> Array:

@@ -49,7 +49,7 @@ def borrow(obj: object, wanted: Device | None, copy: bool | None = None) -> Arra
 def _flatten(obj: object) -> tuple[list[Any], tuple[int, ...]]:
     items = [obj]
     shape: list[int] = []
-    while items and any(isinstance(item, list | tuple | range) for item in items):
+    while any(issubclass(kind, list | tuple | range) for kind in set(map(type, items))):
         rows: list[Any] = items
         lengths = {len(row) if hasattr(row, "__len__") else None for row in rows}
         if len(lengths) > 1 or len(shape) == _MOST_AXES:
@@ -69,12 +69,13 @@ def _pack(numbers: list[Any], dtype: DType) -> object:
 
 def _from_nested(obj: object, dtype: DType | None, device: Device) -> Array:
     items, shape = _flatten(obj)
-    if not set(map(type, items)) <= set(_dtypes.PYTHON_TYPES):
+    kinds = set(map(type, items))
+    if not kinds <= set(_dtypes.PYTHON_TYPES):
         parts = [_from_item(item, dtype, device) for item in items]
         return _okl.clone(
             _okl.reshape(_okl.join(tuple(parts), 0, True), shape + parts[0].shape, False), device._address
         )
-    kind = max(map(_dtypes.PYTHON_TYPES.index, set(map(type, items))), default=_dtypes.REAL)
+    kind = max(map(_dtypes.PYTHON_TYPES.index, kinds), default=_dtypes.REAL)
     dtype = dtype or _dtypes.DEFAULTS[kind]
     packed = dtype if dtype.code in FORMATS else float64
     result = _okl.allocate(device._address, dtype.code, shape, False)

@@ -93,7 +93,16 @@ def _spread(view: Array, picks: dict[int, Array], items: tuple[Any, ...]) -> tup
     )
 
 
+def _only_index(x: Array, key: object) -> Array | None:
+    """The usual case, in which one array picks from a vector."""
+    if not isinstance(key, Array) or x.ndim != 1 or not key.ndim or key._device != x._device:
+        return None
+    return _find_mask(key, x.shape)[0] if _is_mask(key) else check_indices(key)
+
+
 def get_item(x: Array, key: object) -> Array:
+    if (index := _only_index(x, key)) is not None:
+        return _okl.gather(x, (index,))
     items = _read_key(x, key)
     if not any(isinstance(item, Array) for item in items):
         return x[items]
@@ -125,7 +134,8 @@ def set_item(x: Array, key: object, value: object) -> None:
     for axis, (size, index) in enumerate(zip(view.shape, _spread(view, picks, items), strict=True)):
         if axis in picks and _math.any((index < -size) | (index >= size)):
             raise IndexingError(f"an index is out of range for an axis of size {size}")
-        numbers = numbers * size + astype(index, _dtypes.int64) % size
+        wide = astype(index, _dtypes.int64, copy=False)
+        numbers = numbers * size + (_math.where(wide < 0, wide + size, wide) if axis in picks else wide)
     view._open(True)
     packed = view if view._layout.is_contiguous else _okl.clone(view, x._device)
     _scatter(reshape(packed, view.size), _flat(numbers, numbers.shape), _flat(values, numbers.shape))

@@ -16,6 +16,11 @@ from okl._statistics import cumulative_sum, only_axis
 __all__ = ["nonzero", "repeat", "searchsorted", "take", "take_along_axis"]
 
 
+def lane_span(x: Array) -> int:
+    """How many neighbouring elements one lane goes through: a power of two that leaves enough lanes."""
+    return 1 << min(max(x.size.bit_length() - 7, 4), 10) if x.device.is_host else 16
+
+
 def check_indices(indices: Array) -> Array:
     if indices.dtype.kind != _dtypes.INTEGER:
         raise IndexingError(f"indices must be integers, not {indices.dtype}")
@@ -36,7 +41,7 @@ def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:
 
 def precedes(a: Any, b: Any) -> Any:
     """NaNs come last."""
-    return a < b or (math.isnan(b) and not math.isnan(a))
+    return (a < b) | (math.isnan(b) & (not math.isnan(a)))
 
 
 @kernel
@@ -71,10 +76,40 @@ def expand_counts(counts: Array) -> Array:
     return searchsorted(ends[1:], _okl.iota(counts._device, int(ends[-1])), side="right")
 
 
+@kernel
+def _count_set(flags: Array, counts: Array, span: int) -> None:
+    for part in _language.parallel(len(counts), tile=32):
+        count = 0
+        for i in range(part * span, min(part * span + span, len(flags))):
+            count += int(flags[i])
+        counts[part] = count
+
+
+@kernel
+def _list_set(flags: Array, starts: Array, places: Array, span: int) -> None:
+    """Each index is stored, and overwritten if its flag is clear, which needs no branch."""
+    for part in _language.parallel(len(starts) - 1, tile=32):
+        at, end, i = starts[part], starts[part + 1], part * span
+        while at < end:
+            places[at] = i
+            at += flags[i]
+            i += 1
+
+
+def _find_set(flags: Array) -> Array:
+    span = lane_span(flags)
+    counts = empty(-(-flags.size // span), dtype=_dtypes.int64, device=flags.device)
+    _count_set(flags, counts, span)
+    starts = cumulative_sum(counts, include_initial=True)
+    places = empty(int(starts[-1]), dtype=_dtypes.int64, device=flags.device)
+    _list_set(flags, starts, places, span)
+    return places
+
+
 def nonzero(x: Array, /) -> tuple[Array, ...]:
     if not x.ndim:
         raise ArgumentError("nonzero takes an array with axes")
-    rest, found = expand_counts(reshape(astype(x, _dtypes.bool, copy=False), x.size)), []
+    rest, found = _find_set(reshape(astype(x, _dtypes.bool, copy=False), x.size)), []
     for size in x.shape[:0:-1]:
         found.append(rest % size)
         rest = rest // size

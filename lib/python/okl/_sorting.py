@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from okl import _dtypes, _language, _math, _okl
 from okl._array import Array, Operand
@@ -11,54 +10,72 @@ from okl._creation import asarray, astype, empty_like, positions
 from okl._errors import ArgumentError
 from okl._function import kernel
 from okl._manipulation import concat, flip, moveaxis, reshape
-from okl._searching import nonzero, precedes, searchsorted, take_along_axis
+from okl._searching import lane_span, nonzero, precedes, searchsorted, take_along_axis
 from okl._statistics import cumulative_sum, diff
 
 __all__ = ["argsort", "isin", "sort", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
 
 
+def _left_share(keys: Any, left: int, right: int, end: int, count: int) -> Any:
+    """How many of the first `count` merged elements come from the left of two neighbouring runs."""
+    low, high = max(0, count - (end - right)), min(count, right - left)
+    while low < high:
+        middle = (low + high) >> 1
+        if precedes(keys[right + count - middle - 1], keys[left + middle]):
+            high = middle
+        else:
+            low = middle + 1
+    return low
+
+
 @kernel
-def _merge(keys: Array, order: Array, merged_keys: Array, merged_order: Array, width: int) -> None:
-    """Merges pairs of sorted runs in each row. An element finds its place by a search of the other run."""
-    rows, length = keys.shape
-    for row, i in _language.grid(rows, length):
-        key, own = keys[row, i], i & -width
-        other = own ^ width
-        low, high = other, min(other + width, length)
-        while low < high:
-            middle = (low + high) >> 1
-            entry = keys[row, middle]
-            if precedes(entry, key) if own < other else not precedes(key, entry):
-                low = middle + 1
-            else:
-                high = middle
-        place = min(own, other) + (i - own) + (low - other)
-        merged_keys[row, place], merged_order[row, place] = key, order[row, i]
+def _merge(
+    keys: Array, order: Array, merged_keys: Array, merged_order: Array, length: int, width: int, span: int
+) -> None:
+    """Merges pairs of sorted runs in each row of `length`. The orders are empty if they are not wanted."""
+    spans = (length + span - 1) // span
+    for task in _language.parallel(len(keys) // length * spans, tile=32):
+        row = task // spans
+        start, offset = row * length, (task - row * spans) * span
+        left = start + (offset & -2 * width)
+        end = min(left + 2 * width, start + length)
+        middle, first = min(left + width, end), start + offset
+        share = _left_share(keys, left, middle, end, first - left)
+        i, j = left + share, middle + first - left - share
+        for place in range(first, min(first + span, end)):
+            a, b = keys[min(i, end - 1)], keys[min(j, end - 1)]
+            is_right = (i == middle) | ((j < end) & precedes(b, a))
+            merged_keys[place] = b if is_right else a
+            if len(order):
+                merged_order[place] = order[j if is_right else i]
+            i, j = i + (not is_right), j + is_right
 
 
-def _sort(x: Array, axis: int, descending: bool) -> tuple[Array, Array]:
-    """The sorted elements, and where each was. Equal ones keep their order."""
+def _sort(x: Array, axis: int, descending: bool, gives_order: bool) -> Array:
+    """The sorted elements, or where each was. Equal ones keep their order."""
     if x.dtype.kind == _dtypes.COMPLEX:
         raise ArgumentError(f"cannot sort {x.dtype}")
     lines = moveaxis(x, axis, -1)
-    length = lines.shape[-1]
-    shape = (math.prod(lines.shape[:-1]), length)
-    ends = (reshape(lines, shape), _okl.broadcast(positions(shape, 1, x.device), shape))
-    now = [_okl.clone(flip(each, axis=1) if descending else each, x._device) for each in ends]
+    places = _okl.broadcast(positions(lines.shape, -1, x.device), lines.shape)
+    now = [
+        reshape(flip(each, axis=-1) if descending else each, each.size, copy=True)
+        for each in (lines, places if gives_order else places[..., :0])
+    ]
     spare = [empty_like(each) for each in now]
-    for level in range(max(length - 1, 0).bit_length()):
-        _merge(*now, *spare, 1 << level)
+    length, longest = lines.shape[-1], lane_span(x)
+    for level in range((length - 1).bit_length() if x.size else 0):
+        _merge(*now, *spare, length, 1 << level, min(2 << level, longest))
         now, spare = spare, now
-    keys, order = (reshape(flip(each, axis=1) if descending else each, lines.shape) for each in now)
-    return moveaxis(keys, -1, axis), moveaxis(order, -1, axis)
+    result = reshape(now[gives_order], lines.shape)
+    return moveaxis(flip(result, axis=-1) if descending else result, -1, axis)
 
 
 def sort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
-    return _sort(x, axis, descending)[0]
+    return _sort(x, axis, descending, False)
 
 
 def argsort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
-    return _sort(x, axis, descending)[1]
+    return _sort(x, axis, descending, True)
 
 
 def _order(x: Array) -> Array:
