@@ -137,7 +137,7 @@ static okl_status run_steps(okl_build *build, okl_build_finisher *finish, void *
   const okl_backend *backend = build->order.mode->backend;
   if (status == OKL_OK && backend) status = backend->choose_target(build);
   if (status == OKL_OK && !build->is_native) status = okl_translate_source(build);
-  if (status == OKL_OK && !build->order.is_listing) status = backend->write_recipe(build);
+  if (status == OKL_OK && backend && !build->order.is_listing) status = backend->write_recipe(build);
   return status == OKL_OK ? finish(build, out) : status;
 }
 
