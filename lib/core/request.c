@@ -141,18 +141,10 @@ static okl_status read_checking(okl_build *build) {
   return OKL_OK;
 }
 
-okl_status okl_read_request(okl_build *build) {
-  build->is_native = !okl_property_flag(build, "okl/enabled", true);
-  warn_of_ignored_keys(build);
-  okl_read_flags(build);
-  build->debug = okl_property_flag(build, "okl/debug", false);
-  build->verbose = okl_property_flag(build, "verbose", false);
-  build->in_background = okl_property_flag(build, "okl/background", true);
-  build->load_only = okl_property_flag(build, "build/load_only", false);
-  build->headers->folders = read_strings(build, "okl/include_paths", build->flags.folders);
-
+/* All of the request but its text, its defines, its checks and its target. */
+static okl_request start_request(okl_build *build) {
   bool for_people = build->order.is_listing;
-  build->request = (okl_request){
+  return (okl_request){
       .kernel = build->order.name,
       .includes = read_includes(build),
       .headers = read_strings(build, "headers", (okl_words){0}),
@@ -171,6 +163,19 @@ okl_status okl_read_request(okl_build *build) {
       .explain = for_people || build->verbose,
       .color = okl_property_flag(build, "okl/color", false),
   };
+}
+
+okl_status okl_read_request(okl_build *build) {
+  build->is_native = !okl_property_flag(build, "okl/enabled", true);
+  warn_of_ignored_keys(build);
+  okl_read_flags(build);
+  build->debug = okl_property_flag(build, "okl/debug", false);
+  build->verbose = okl_property_flag(build, "verbose", false);
+  build->in_background = okl_property_flag(build, "okl/background", true);
+  build->load_only = okl_property_flag(build, "build/load_only", false);
+  build->headers->folders = read_strings(build, "okl/include_paths", build->flags.folders);
+
+  build->request = start_request(build);
   if (build->request.launcher && okl_is_cpu_mode(build->request.mode))
     return okl_fail(OKL_ERROR_PROPERTY, "--launcher is for GPU modes: %s has no separate launcher",
                     build->order.mode->name);

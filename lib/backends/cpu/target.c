@@ -121,6 +121,19 @@ static okl_status choose_compiler(okl_build *build, okl_cpu_compiler *out) {
   return OKL_OK;
 }
 
+/* `shape` is NULL for that of the instruction set which the code runs on. */
+static void choose_vector_unit(okl_build *build, const okl_cpu_target *target, const okl_isa *shape) {
+  const okl_isa *running = target->isa ? target->isa : okl_describe_host()->isa;
+  if (!shape) shape = running;
+  bool vectorizes = okl_property_flag(build, "okl/vectorize", !build->debug) && !build->request.check.is_on;
+  if (vectorizes && target->compiler.takes_vectors && shape)
+    build->request.vector = describe_unit(shape, running);
+  okl_vector_unit *unit = &build->request.vector;
+  unit->always = okl_property_flag(build, "okl/vectorize_always", false);
+  unit->fast_gather |= unit->always && unit->mask_registers;
+  if (build->order.binary && vectorizes) *unit = build->order.binary->vector;
+}
+
 okl_status okl_cpu_choose_target(okl_build *build) {
   okl_cpu_target *target = okl_arena_new(&build->arena, okl_cpu_target);
   const okl_isa *isa, *shape;
@@ -139,15 +152,7 @@ okl_status okl_cpu_choose_target(okl_build *build) {
   target->isa = isa;
   build->target = target;
 
-  const okl_isa *running = isa ? isa : okl_describe_host()->isa;
-  if (!shape) shape = running;
-  bool vectorizes = okl_property_flag(build, "okl/vectorize", !build->debug) && !build->request.check.is_on;
-  if (vectorizes && target->compiler.takes_vectors && shape)
-    build->request.vector = describe_unit(shape, running);
-  okl_vector_unit *unit = &build->request.vector;
-  unit->always = okl_property_flag(build, "okl/vectorize_always", false);
-  unit->fast_gather |= unit->always && unit->mask_registers;
-  if (build->order.binary && vectorizes) *unit = build->order.binary->vector;
+  choose_vector_unit(build, target, shape);
   choose_flags(build, target, isa);
   return build->status;
 }

@@ -79,8 +79,9 @@ static okl_status compile_source(const okl_build *build, const char *source, okl
   okl_status status = prepare(rtc, true);
   if (status != OKL_OK) return status;
 
-  const char **options = build->recipe.options.items;
   int count = build->recipe.options.count;
+  const char *options[count + OKL_RTC_SHORTCUTS];
+  memcpy(options, build->recipe.options.items, (size_t)count * sizeof *options);
   if (rtc->add_shortcuts) count += rtc->add_shortcuts(build->is_native, options + count);
   void *program;
   int error = api->create(&program, source, rtc->source_name, 0, NULL, NULL);
@@ -145,9 +146,6 @@ okl_status okl_driver_write_recipe(okl_build *build) {
   if (build->order.binary || (status = prepare(rtc, false)) != OKL_OK) return status;
 
   if (build->is_native) add_include_folders(build, rtc, options);
-  /* Room for the shortcuts. */
-  for (int i = 0; i < OKL_RTC_SHORTCUTS; ++i) okl_push(&build->arena, options, NULL);
-  options->count -= OKL_RTC_SHORTCUTS;
   okl_key_gpu_recipe(build, rtc->state->identity);
   return OKL_OK;
 }
