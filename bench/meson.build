@@ -31,3 +31,4 @@ if openblas.found() and fftw.found() and links_openmp
     dependencies: [okl_dep, openblas, fftw, cc.find_library('fftw3_omp'), openmp, math],
   )
 endif
+subdir('interfaces')
