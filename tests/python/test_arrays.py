@@ -71,6 +71,7 @@ def test_assignment_casts_and_takes_masks_and_indices() -> None:
         x[x > 9] = -1.5
         x[::2, [3, 0]] = np.array([50, 60])
         x[1, 0], x[1, 1] = x[1, 1], x[1, 0]
+        x[:, 2][x[1, :3] * 0 + np.array([2, -3, 1])] = x[:, 2]
     assert actual.tolist() == expected.tolist()
 
 

@@ -120,7 +120,19 @@ def _flat(x: Array, shape: tuple[int, ...]) -> Array:
     return reshape(_okl.broadcast(x, shape), math.prod(shape), copy=True)
 
 
+def _check_range(index: Array, size: int) -> None:
+    if _math.any((index < -size) | (index >= size)):
+        raise IndexingError(f"an index is out of range for an axis of size {size}")
+
+
 def set_item(x: Array, key: object, value: object) -> None:
+    if not _is_mask(key) and (only := _only_index(x, key)) is not None:
+        x._open(True)
+        _check_range(only, x.size)
+        _scatter(
+            x, _flat(only, only.shape), _flat(asarray(value, dtype=x.dtype, device=x.device), only.shape)
+        )
+        return
     items = _read_key(x, key)
     if not any(isinstance(item, Array) for item in items):
         x[items] = value
@@ -132,8 +144,8 @@ def set_item(x: Array, key: object, value: object) -> None:
     view, picks = _split(x, items)
     numbers = _okl.iota(x._device, 1)[0]
     for axis, (size, index) in enumerate(zip(view.shape, _spread(view, picks, items), strict=True)):
-        if axis in picks and _math.any((index < -size) | (index >= size)):
-            raise IndexingError(f"an index is out of range for an axis of size {size}")
+        if axis in picks:
+            _check_range(index, size)
         wide = astype(index, _dtypes.int64, copy=False)
         numbers = numbers * size + (_math.where(wide < 0, wide + size, wide) if axis in picks else wide)
     view._open(True)

@@ -68,6 +68,8 @@ def _plan(device: Device, dtype: DType, shape: tuple[int, ...], axes: tuple[int,
 
 def _resized(x: Array, shape: tuple[int, ...]) -> Array:
     """Cut short, or filled up with zeros."""
+    if x.shape == shape:
+        return x
     common = tuple(slice(min(sizes)) for sizes in zip(x.shape, shape, strict=True))
     x = x[common]
     if x.shape == shape:
