@@ -2,6 +2,7 @@
 #include "lib/backends/driver/driver.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 
 static okl_driver_state driver;
@@ -35,21 +36,31 @@ typedef struct metadata {
   uint64_t handle;
 } metadata; /* amd_comgr_metadata_node_t */
 
-/* hiprtc crashes on an architecture that its code object manager lacks, so we ask the one that it loaded. */
-static bool lacks_arch(const char *arch) {
-  void *manager = dlopen("libamd_comgr.so.3", RTLD_LAZY | RTLD_NOLOAD)
+/* Of the code object manager that hiprtc loaded for its first program. */
+static struct {
+  int (*describe)(const char *isa, metadata *out);
+  int (*destroy)(metadata found);
+} manager;
+
+static void find_manager(void) {
+  void *library = dlopen("libamd_comgr.so.3", RTLD_LAZY | RTLD_NOLOAD)
                       ?: dlopen("libamd_comgr.so.2", RTLD_LAZY | RTLD_NOLOAD);
-  if (!manager) return false;
-  int (*describe)(const char *, metadata *) =
-      (__typeof__(describe))dlsym(manager, "amd_comgr_get_isa_metadata");
-  int (*destroy)(metadata) = (__typeof__(destroy))dlsym(manager, "amd_comgr_destroy_metadata");
+  if (!library) return;
+  manager.describe = (__typeof__(manager.describe))dlsym(library, "amd_comgr_get_isa_metadata");
+  manager.destroy = (__typeof__(manager.destroy))dlsym(library, "amd_comgr_destroy_metadata");
+}
+
+/* hiprtc crashes on an architecture that its manager lacks. */
+static bool lacks_arch(const char *arch) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, find_manager);
+  if (!manager.describe || !manager.destroy) return false;
   char isa[OKL_NAME_BYTES];
   snprintf(isa, sizeof isa, "amdgcn-amd-amdhsa--%s", arch);
   metadata found;
-  bool is_known = describe(isa, &found) == 0;
-  if (is_known) destroy(found);
-  dlclose(manager);
-  return !is_known;
+  if (manager.describe(isa, &found) != 0) return true;
+  manager.destroy(found);
+  return false;
 }
 
 static const okl_rtc rtc = {
