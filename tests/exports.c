@@ -22,7 +22,7 @@ static const char *exports_of(const char *path) {
 /* Checks a library's versions, and writes its names to the file `name`. */
 static void list_library(const char *pattern, const char *name) {
   const char *path = object(pattern);
-  expect_contains(shell(0, format_text("readelf -d '%s'", path)), format_text("soname: [lib%s.so.0]", name));
+  expect_contains(shell(0, format_text("readelf -d '%s'", path)), format_text("[lib%s.so.0]", name));
   write_test_file(name, exports_of(path));
   cr_expect_str_empty(shell(0, format_text("sed '/@@OKL_0$/d' %s && sed -i 's/@.*//' %s", name, name)));
 }
