@@ -115,7 +115,7 @@ bool okl_operate(okl_operator op, okl_scalar scalar, okl_value left, okl_value r
     *out = operate_on_reals(op, scalar, real_of(left, scalar), real_of(right, scalar));
     return true;
   }
-  if ((op == OKL_DIVIDE || op == OKL_REMAINDER) && right.u == 0) return false;
+  if (okl_is_division(op) && right.u == 0) return false;
   *out = wrap(operate_on_integers(op, scalar, left, right), scalar);
   return true;
 }

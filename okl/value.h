@@ -62,6 +62,11 @@ static inline bool okl_is_signed(okl_scalar scalar) { return scalar < OKL_F32 &&
 static inline int okl_scalar_bytes(okl_scalar scalar) {
   return scalar == OKL_BOOL ? 1 : scalar == OKL_F32 ? 4 : scalar == OKL_F64 ? 8 : 1 << ((scalar - 1) / 2);
 }
+/* The unsigned twin of an int or a long, in which sums may wrap. Any other type is its own. */
+static inline okl_scalar okl_wrapping(okl_scalar scalar) {
+  return scalar == OKL_I32 ? OKL_U32 : scalar == OKL_I64 ? OKL_U64 : scalar;
+}
+static inline bool okl_is_division(okl_operator op) { return op == OKL_DIVIDE || op == OKL_REMAINDER; }
 static inline bool okl_is_comparison(okl_operator op) { return op >= OKL_EQUAL && op <= OKL_GREATER_EQUAL; }
 
 /* The C spelling: "unsigned int", "<<". */

@@ -74,8 +74,7 @@ static okl_amount multiply(okl_algebra *algebra, okl_amount a, okl_amount b) {
 okl_amount okl_calculate(okl_algebra *algebra, okl_amount a, okl_operator op, okl_amount b) {
   okl_amount result = {0};
   if (op == OKL_MULTIPLY) return multiply(algebra, a, b);
-  if ((op == OKL_DIVIDE || op == OKL_REMAINDER) && cancel(a, b, &result))
-    return op == OKL_DIVIDE ? result : okl_known(0);
+  if (okl_is_division(op) && cancel(a, b, &result)) return op == OKL_DIVIDE ? result : okl_known(0);
   if (op == OKL_ADD && (!a.factor || !b.factor)) return a.factor ? a : b;
   if (!okl_both_known(a, b)) return postpone(algebra, a, op, b);
   if (op == OKL_ADD && __builtin_add_overflow(a.factor, b.factor, &result.factor))

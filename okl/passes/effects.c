@@ -39,8 +39,7 @@ okl_node *okl_only_value_of(okl_effects *effects, const okl_symbol *variable) {
 }
 
 static bool is_tracked(const okl_symbol *symbol) {
-  return symbol->storage == OKL_STORAGE_LOCAL || symbol->storage == OKL_STORAGE_PARAMETER ||
-         symbol->storage == OKL_STORAGE_EXCLUSIVE;
+  return okl_is_local_or_parameter(symbol) || symbol->storage == OKL_STORAGE_EXCLUSIVE;
 }
 
 static bool may_hold_pointer(const okl_type *type) {

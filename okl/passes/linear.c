@@ -5,8 +5,8 @@
 
 bool okl_may_divide_by_zero(const okl_node *node) {
   int64_t divisor;
-  return node->kind == OKL_NODE_BINARY && (node->op == OKL_DIVIDE || node->op == OKL_REMAINDER) &&
-         okl_is_integer_type(node->type) && !okl_integer_value(node->first_child->next, &divisor);
+  return node->kind == OKL_NODE_BINARY && okl_is_division(node->op) && okl_is_integer_type(node->type) &&
+         !okl_integer_value(node->first_child->next, &divisor);
 }
 
 static bool is_integer_cast(const okl_node *node) {

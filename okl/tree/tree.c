@@ -86,6 +86,12 @@ okl_symbol *okl_variable_of(const okl_node *lvalue) {
   }
 }
 
+const okl_node *okl_base_of(const okl_node *lvalue) {
+  while (lvalue->kind == OKL_NODE_INDEX || lvalue->kind == OKL_NODE_MEMBER || okl_is_array_decay(lvalue))
+    lvalue = lvalue->first_child;
+  return lvalue;
+}
+
 static bool same_details(const okl_node *a, const okl_node *b) {
   switch (a->kind) {
   case OKL_NODE_CONSTANT: return memcmp(&a->value, &b->value, (size_t)okl_size_of(a->type)) == 0;

@@ -44,6 +44,10 @@ typedef struct okl_symbol {
   const struct okl_helper_spans *spans;     /* Likewise, by okl/passes/reduce. */
 } okl_symbol;
 
+static inline bool okl_is_local_or_parameter(const okl_symbol *symbol) {
+  return symbol->storage == OKL_STORAGE_LOCAL || symbol->storage == OKL_STORAGE_PARAMETER;
+}
+
 /* Children are listed in brackets. A condition has any scalar or pointer type. */
 typedef enum okl_node_kind {
   OKL_NODE_CONSTANT, /* `value`, of a scalar type, or a null pointer. Enumerators and sizeof too. */
@@ -236,6 +240,10 @@ static inline okl_node *okl_reduced_target(const okl_node *reduce) {
 static inline bool okl_is_plain_loop(const okl_node *node) {
   return node->kind == OKL_NODE_FOR || node->kind == OKL_NODE_DO;
 }
+/* Whether it is a constant, a variable, a cast, or an operator that neither stores nor follows a pointer. */
+static inline bool okl_is_plain_term(const okl_node *node) {
+  return node->kind <= OKL_NODE_CONDITIONAL || node->kind == OKL_NODE_CAST;
+}
 static inline bool okl_is_store(const okl_node *node) {
   return node->kind == OKL_NODE_ASSIGN || node->kind == OKL_NODE_UPDATE;
 }
@@ -294,6 +302,8 @@ bool okl_ends_with_label(const okl_node *block);
 bool okl_same_expression(const okl_node *a, const okl_node *b);
 /* The variable that an lvalue is a part of (`s` in `s.a[i]`), or NULL if it is reached by a pointer. */
 okl_symbol *okl_variable_of(const okl_node *lvalue);
+/* `lvalue` without its subscripts and members: `p` in `p[i].a[k]`, be that a pointer or an array. */
+const okl_node *okl_base_of(const okl_node *lvalue);
 /* `expression` without the implicit casts around it. */
 okl_node *okl_as_written(okl_node *expression);
 

@@ -242,8 +242,8 @@ static void guard_divisor(okl_instrumenter *state, okl_node *operation) {
   okl_unit *unit = state->unit;
   okl_node *divisor = operation->first_child->next;
   int64_t known;
-  if ((operation->op != OKL_DIVIDE && operation->op != OKL_REMAINDER) ||
-      !okl_is_integer_type(divisor->type) || (okl_integer_value(divisor, &known) && known))
+  if (!okl_is_division(operation->op) || !okl_is_integer_type(divisor->type) ||
+      (okl_integer_value(divisor, &known) && known))
     return;
   if (operation->kind == OKL_NODE_UPDATE && !okl_is_integer_type(operation->operation_type)) return;
   okl_location at = operation->location;

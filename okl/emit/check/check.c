@@ -109,7 +109,7 @@ static void instrument_children(okl_instrumenter *state, okl_node *node, const s
 static void add_copies(okl_instrumenter *state, okl_node *body) {
   if (!state->copying.first) return;
   okl_append(&state->copying, okl_detach(state->unit, body));
-  state->copying.last->next = state->returning.first;
+  okl_append_all(&state->copying, state->returning.first);
   body->first_child = state->copying.first;
   state->copying = state->returning = (okl_sequence){0};
   state->copies = (okl_map){0};
@@ -272,10 +272,10 @@ static void instrument_nest(okl_instrumenter *state, okl_nest *nest) {
   if (has_excuses) okl_show_gpu_barriers(unit, nest);
   okl_walk(nest->block, survey, state);
   begin_function(state, NULL, nest->root->location);
-  scope grid[3];
+  scope grid[OKL_AXES];
   const scope *block = grid;
   grid[0] = add_loop(state, nest->written_grid[0] ? nest->written_grid[0] : nest->root->loop, NULL, NULL);
-  for (int level = 1; level < 3 && nest->written_grid[level]; ++level, ++block)
+  for (int level = 1; level < OKL_AXES && nest->written_grid[level]; ++level, ++block)
     grid[level] = add_loop(state, nest->written_grid[level], NULL, block);
   instrument(state, nest->block, block);
   okl_end_phase(state);

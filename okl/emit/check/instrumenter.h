@@ -10,8 +10,8 @@
 typedef struct okl_shared_use {
   struct okl_shared_facts *variable;
   okl_node *how;
-  okl_node *row; /* Its first subscript, if that is the same throughout its phase; or NULL. */
-  int places[3]; /* For each @inner level, which subscript is its counter. */
+  okl_node *row;        /* Its first subscript, if that is the same throughout its phase; or NULL. */
+  int places[OKL_AXES]; /* For each @inner level, which subscript is its counter. */
   bool is_unraced;
 } okl_shared_use;
 
@@ -34,7 +34,7 @@ typedef struct okl_instrumenter {
   okl_sequence copying, returning;
   /* Of the nest in hand; see unraced.c. */
   int first_use;
-  const okl_symbol *counters[3]; /* Of the @inner loops around the code in hand; then NULL. */
+  const okl_symbol *counters[OKL_AXES]; /* Of the @inner loops around the code in hand; then NULL. */
   okl_map shared;
   okl_map of_lanes;   /* The counters of @inner loops, and the variables that they declare. */
   okl_map pointed_at; /* The variables whose address is taken. */
@@ -92,8 +92,7 @@ void okl_mark_unraced(okl_instrumenter *state);
 static inline okl_node *okl_name_support(okl_unit *unit, const char *name, okl_node *call) {
   okl_builtin *function = okl_arena_new(&unit->arena, okl_builtin);
   *function = (okl_builtin){name, OKL_BUILTIN_VENDOR, ""};
-  call->builtin = function;
-  return call;
+  return okl_with_builtin(call, function);
 }
 
 #endif

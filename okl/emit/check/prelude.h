@@ -54,8 +54,7 @@ OKL_AT_EACH_SITE void *okl_reach(okl_port *port, unsigned long base, OKL_ACCESS)
   return okl_put(port->reach(site, base, (long)offset, value), value, bytes);
 }
 
-/* A "held" variable is a shared one, or a lane's exclusive. Its bytes are followed by their "written" flags.
- */
+/* A "held" variable is a shared one, or a lane's exclusive. Its "written" flags follow its bytes. */
 OKL_INLINE unsigned long okl_point_at_held(okl_port *port, int tag, unsigned long total, unsigned long start,
                                            long lane) {
   (void)port;

@@ -41,11 +41,8 @@ static const okl_node *row_of(const okl_node *lvalue) {
 
 static bool may_vary(const okl_node *node, const void *context) {
   const okl_instrumenter *state = context;
-  if (node->kind != OKL_NODE_VARIABLE)
-    return node->kind > OKL_NODE_CONDITIONAL && node->kind != OKL_NODE_CAST;
-  okl_storage storage = node->symbol->storage;
-  return (storage != OKL_STORAGE_LOCAL && storage != OKL_STORAGE_PARAMETER) ||
-         okl_map_get(&state->of_lanes, node->symbol);
+  if (node->kind != OKL_NODE_VARIABLE) return !okl_is_plain_term(node);
+  return !okl_is_local_or_parameter(node->symbol) || okl_map_get(&state->of_lanes, node->symbol);
 }
 
 void okl_note_use(okl_instrumenter *state, const okl_node *lvalue, okl_node *how) {
@@ -56,7 +53,7 @@ void okl_note_use(okl_instrumenter *state, const okl_node *lvalue, okl_node *how
   okl_shared_use use = {.variable = facts_of(state, variable), .how = how};
   const okl_node *row = state->counters[0] ? row_of(lvalue) : NULL;
   if (row && !okl_search(row, may_vary, state)) use.row = okl_clone(state->unit, row);
-  for (int level = 0; level < 3; ++level)
+  for (int level = 0; level < OKL_AXES; ++level)
     use.places[level] = state->counters[level] ? place_of(lvalue, state->counters[level]) : -1;
   okl_push(&state->unit->arena, &state->uses, use);
 }
@@ -65,17 +62,9 @@ void okl_note_escape(okl_instrumenter *state, const okl_symbol *variable) {
   if (okl_space_of(variable) == OKL_CHECK_SHARED) facts_of(state, variable)->escapes = true;
 }
 
-static bool note_declared(okl_node *node, void *context) {
-  okl_instrumenter *state = context;
-  if (node->kind == OKL_NODE_DECLARE) okl_map_put(&state->unit->arena, &state->of_lanes, node->symbol, node);
-  if (node->kind == OKL_NODE_INNER)
-    okl_map_put(&state->unit->arena, &state->of_lanes, node->loop->counter, node);
-  return !node->type;
-}
-
 void okl_begin_phase(okl_instrumenter *state, okl_node *lanes) {
   okl_end_phase(state);
-  okl_walk(lanes, note_declared, state);
+  okl_map_declarations(state->unit, lanes, &state->of_lanes);
 }
 
 /* Adds something that is odd just if `node` is. */
@@ -117,7 +106,7 @@ void okl_end_phase(okl_instrumenter *state) {
   for (int i = first; i < end; ++i)
     if (uses[i].how->value.i & OKL_WRITING) note_write(&uses[i]);
   for (int i = first; i < end; ++i)
-    for (int level = 0; level < 3 && may_meet_writes(&uses[i]); ++level)
+    for (int level = 0; level < OKL_AXES && may_meet_writes(&uses[i]); ++level)
       uses[i].variable->keeps_to_lanes &=
           uses[i].places[level] && uses[i].places[level] == uses[i].variable->write->places[level];
   for (int i = first; i < end; ++i)

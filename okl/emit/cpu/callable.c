@@ -76,9 +76,9 @@ static const char *extent_text(okl_printer *printer, okl_node *extent) {
   return okl_format(&printer->unit->arena, "(long)%s", okl_operand_text(printer, extent));
 }
 
-static const char *extents_text(okl_printer *printer, okl_node *const extents[3]) {
-  const char *texts[3];
-  for (int axis = 0; axis < 3; ++axis) texts[axis] = extent_text(printer, extents[axis]);
+static const char *extents_text(okl_printer *printer, okl_node *const extents[OKL_AXES]) {
+  const char *texts[OKL_AXES];
+  for (int axis = 0; axis < OKL_AXES; ++axis) texts[axis] = extent_text(printer, extents[axis]);
   return okl_format(&printer->unit->arena, "{%s, %s, %s}", texts[0], texts[1], texts[2]);
 }
 
@@ -106,7 +106,7 @@ void okl_print_launch(okl_printer *printer, const okl_nest *nest) {
   OKL_LIST(const char *) arguments = {0};
   okl_each (capture, &nest->captures)
     okl_push(&printer->unit->arena, &arguments, argument_text(printer, *capture));
-  okl_node *counts[3] = {0};
+  okl_node *counts[OKL_AXES] = {0};
   for (int level = 0; level < nest->outer_count; ++level)
     counts[nest->outer[level]->loop->axis] = nest->outer[level]->first_child;
 

@@ -44,8 +44,7 @@ static void note_atomic(survey *found, okl_node *atomic) {
 /* Whether a node may reach memory that is no argument, or see the progress of another block. */
 static bool may_observe(const okl_node *node) {
   if (node->kind == OKL_NODE_BUILTIN) return !okl_is_pure_builtin(node->builtin);
-  if (node->kind == OKL_NODE_CALL)
-    return node->first_child->kind != OKL_NODE_VARIABLE || !node->first_child->symbol->is_pure;
+  if (node->kind == OKL_NODE_CALL) return !okl_callee_of(node) || !okl_callee_of(node)->is_pure;
   if (!node->type) return false;
   /* A pure helper may follow the pointers that it finds in its arguments. */
   if (node->type->kind != OKL_TYPE_POINTER)
@@ -157,22 +156,17 @@ static const char table_code[] =
     "  }\n"
     "}\n";
 
-/* Integers are summed as unsigned ones, which wrap as the updates would. */
-static okl_scalar summed_as(okl_scalar scalar) {
-  return scalar == OKL_I32 ? OKL_U32 : scalar == OKL_I64 ? OKL_U64 : scalar;
-}
-
 const char *okl_sums_suffix(okl_printer *printer, okl_scalar scalar) {
   okl_arena *arena = &printer->unit->arena;
   const char *suffix = okl_scalar_suffix(scalar);
   if (!okl_first_use(printer, okl_format(arena, "okl_sums_%s", suffix))) return suffix;
   if (okl_first_use(printer, "okl_word")) okl_text_put(&printer->prelude, word_code);
-  const char *add = okl_atomic_adder(printer, summed_as(scalar));
+  const char *add = okl_atomic_adder(printer, okl_wrapping(scalar));
   for (const char *letter =
            okl_format(arena, table_code, PAGE_BYTES, PAGES, QUEUE_LENGTH, MISSES_FOR_COPY, add);
        *letter; ++letter) {
     if (*letter == '$') okl_text_put(&printer->prelude, suffix);
-    else if (*letter == '@') okl_text_put(&printer->prelude, okl_scalar_text(summed_as(scalar)));
+    else if (*letter == '@') okl_text_put(&printer->prelude, okl_scalar_text(okl_wrapping(scalar)));
     else okl_text_add(&printer->prelude, letter, 1);
   }
   return suffix;
@@ -181,7 +175,7 @@ const char *okl_sums_suffix(okl_printer *printer, okl_scalar scalar) {
 const char *okl_deferred_update_text(okl_printer *printer, const okl_node *update, const char *address,
                                      const char *operand) {
   okl_scalar scalar = update->operation_type->scalar;
-  const char *suffix = okl_sums_suffix(printer, scalar), *type = okl_scalar_text(summed_as(scalar));
+  const char *suffix = okl_sums_suffix(printer, scalar), *type = okl_scalar_text(okl_wrapping(scalar));
   return okl_format(&printer->unit->arena, "okl_defer_%s(okl_pending_%s, (%s *)%s, %s(%s)(%s))", suffix,
                     suffix, type, address, update->op == OKL_SUBTRACT ? "-" : "", type, operand);
 }

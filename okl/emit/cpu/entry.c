@@ -1,6 +1,5 @@
 /* Prints a nest as two functions. One runs a block: all that it needs comes as parameters, the only place
- * where compilers heed `restrict`. The other is the okl_cpu_function, which calls it for a range of blocks.
- */
+ * where compilers heed `restrict`. The other, the okl_cpu_function, calls it for a range of blocks. */
 #include "okl/emit/cpu/target.h"
 
 /* As in okl/value.h and okl/compiler.h. */
@@ -87,7 +86,7 @@ static void pass_storage(block_call *call, const okl_entry *entry, const okl_blo
   okl_arena *arena = &printer->unit->arena;
   const char *lanes = okl_format(arena, "(okl_shape->lanes[0] + %d) / %d * %d", OKL_ROW_PADDING - 1,
                                  OKL_ROW_PADDING, OKL_ROW_PADDING);
-  for (int axis = 0; axis < 3 && storage->strides[axis]; ++axis) {
+  for (int axis = 0; axis < OKL_AXES && storage->strides[axis]; ++axis) {
     if (axis) lanes = okl_format(arena, "%s * okl_shape->lanes[%d]", lanes, axis);
     pass_value(call, storage->strides[axis], storage->strides[axis]->type, lanes);
     lanes = okl_symbol_text(printer, storage->strides[axis]);
@@ -128,8 +127,8 @@ static void pass_liberties(block_call *call, const okl_entry *entry, const okl_b
     pass_own(call, "char *__restrict ", "okl_tracks");
     prepare(call, okl_format(arena, "char *okl_tracks = (char *)okl_scratch + %zu;", storage->tracks));
   }
-  if (call->printer->unit->request->vector
-          .always) /* These change no result, and a test's arrays are small. */
+  /* These change no result, and a test's arrays are small. */
+  if (call->printer->unit->request->vector.always)
     prepare(call, okl_format(arena, "okl_liberties |= %d;", OKL_MAY_STREAM | OKL_MAY_PREFETCH));
   /* Other threads are not otherwise sure to see streamed stores. */
   okl_push(

@@ -4,9 +4,7 @@
 #include "okl/emit/cpu/target.h"
 #include "okl/passes/reduce/fold.h"
 
-enum {
-  LAST_VALUES = 8 /* So few are folded in scalar registers. */
-};
+enum { LAST_VALUES = 8 }; /* So few are folded in scalar registers. */
 
 typedef struct folder {
   okl_unit *unit;
@@ -150,7 +148,7 @@ static void copy_for_loops(folder *state, okl_node *node, bool in_lane) {
     if (!loop.before.first) return;
     okl_rename(node, &loop.copies);
     okl_append(&loop.before, okl_detach(state->unit, node));
-    loop.before.last->next = loop.after.first;
+    okl_append_all(&loop.before, loop.after.first);
     okl_replace(node, okl_make_block(state->unit, loop.before, node->location));
     return;
   }

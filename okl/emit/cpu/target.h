@@ -3,6 +3,7 @@
 #define OKL_EMIT_CPU_TARGET_H
 
 #include "okl/emit/cpu/cpu.h"
+#include "okl/emit/cpu/scalar.h"
 #include "okl/emit/vector/vector.h"
 
 enum { OKL_CACHE_LINE = 64 };
@@ -33,7 +34,7 @@ typedef struct okl_sums {
 typedef struct okl_block_storage {
   /* For lane arrays of run-time size, else NULL: parameters that hold the distance between neighbours
    * along y, along z, and along the user's own subscripts. */
-  okl_symbol *strides[3];
+  okl_symbol *strides[OKL_AXES];
   okl_map per_lane_bytes; /* Of each such array, by its symbol. */
   OKL_LIST(okl_scratch_slot *) slots;
   okl_map slot_of; /* By symbol. */
@@ -75,7 +76,8 @@ const char *okl_atomic_adder(okl_printer *printer, okl_scalar scalar);
 
 /* Marks the updates of a lock-free nest that may be held back, and makes room for them in the scratch. */
 void okl_defer_atomics(okl_unit *unit, okl_nest *nest, okl_block_storage *storage);
-/* What ends the names of the type okl_sums_, of its function okl_settle_ and of the block's okl_pending_. */
+/* Defines the table okl_sums_SUFFIX and okl_settle_SUFFIX on first use, and returns the suffix. A block gets
+ * its table as okl_pending_SUFFIX. */
 const char *okl_sums_suffix(okl_printer *printer, okl_scalar scalar);
 const char *okl_deferred_update_text(okl_printer *printer, const okl_node *update, const char *address,
                                      const char *operand);
@@ -84,13 +86,20 @@ const char *okl_deferred_update_text(okl_printer *printer, const okl_node *updat
 const char *okl_vector_scan_name(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar);
 const char *okl_cpu_builtin_name(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar);
 
+/* Whether the source is for a debugger or a profiler, and not for people. */
+static inline bool okl_marks_lines_for_tools(const okl_unit *unit) {
+  return unit->request->line_markers && !unit->request->standalone;
+}
+/* Adds `code`, with each line under a #line counting as that very line. */
+void okl_add_pinned(okl_text *source, const char *code);
+
 /* Adds okl_value and okl_grid to the prelude. */
 void okl_require_interface(okl_printer *printer);
 /* Prints a nest's okl_cpu_function. */
 void okl_print_entry(okl_printer *printer, okl_nest *nest, okl_text *explanation);
 /* Prints a function with the kernel's name and parameters, which runs its host code and its entries. */
 void okl_print_callable(okl_printer *printer, okl_lowered_kernel *kernel);
-/* Prints what runs a nest there. */
+/* Prints what runs a nest in that function. */
 void okl_print_launch(okl_printer *printer, const okl_nest *nest);
 /* The member of okl_value that holds an argument of this type. */
 const char *okl_value_member(const okl_type *type);

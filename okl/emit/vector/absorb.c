@@ -12,17 +12,15 @@ typedef struct candidate {
   okl_node *levels[2]; /* The lanes, and the rows or NULL. */
   okl_node *loop;
   okl_map values;  /* From a variable declared before `loop`, which never changes, to its initialiser. */
-  okl_map tainted; /* The counters, and the variables declared before `loop` that are not the same in all
-                      lanes. */
+  okl_map varying; /* The counters, and those declared before `loop` that differ from lane to lane. */
   int budget;
 } candidate;
 
 static bool is_beyond_arithmetic(const okl_node *node, const void *survey) {
   if (okl_is_fixed_element((okl_survey *)survey, node)) return false;
   if (node->kind == OKL_NODE_VARIABLE)
-    return node->symbol->storage != OKL_STORAGE_LOCAL && node->symbol->storage != OKL_STORAGE_PARAMETER &&
-           !node->symbol->known_value;
-  return (node->kind > OKL_NODE_CONDITIONAL && node->kind != OKL_NODE_CAST) || okl_may_divide_by_zero(node);
+    return !okl_is_local_or_parameter(node->symbol) && !node->symbol->known_value;
+  return !okl_is_plain_term(node) || okl_may_divide_by_zero(node);
 }
 
 static bool is_arithmetic(candidate *at, const okl_node *expression) {
@@ -31,22 +29,22 @@ static bool is_arithmetic(candidate *at, const okl_node *expression) {
 
 /* Whether code outside the lanes can compute it. */
 static bool is_known_to_block(candidate *at, okl_node *expression) {
-  return is_arithmetic(at, expression) && !okl_find_mention(expression, &at->tainted) &&
+  return is_arithmetic(at, expression) && !okl_find_mention(expression, &at->varying) &&
          !okl_find_mention(expression, &at->values);
 }
 
 static void note_declarations(candidate *at) {
   okl_arena *arena = &at->survey->unit->arena;
   for (int i = 0; i < 2 && at->levels[i]; ++i)
-    okl_map_put(arena, &at->tainted, at->levels[i]->loop->counter, at);
+    okl_map_put(arena, &at->varying, at->levels[i]->loop->counter, at);
   okl_each_child (statement, okl_loop_body(at->levels[0])) {
     if (statement->kind != OKL_NODE_DECLARE) continue;
     const okl_symbol_facts *facts = okl_facts_of(at->survey, statement->symbol);
     okl_node *value = statement->first_child;
     bool is_fixed = value && !facts->writes && !facts->address_taken && is_arithmetic(at, value);
     if (is_fixed) okl_map_put(arena, &at->values, statement->symbol, value);
-    if (!is_fixed || okl_find_mention(value, &at->tainted))
-      okl_map_put(arena, &at->tainted, statement->symbol, at);
+    if (!is_fixed || okl_find_mention(value, &at->varying))
+      okl_map_put(arena, &at->varying, statement->symbol, at);
   }
 }
 
@@ -115,12 +113,6 @@ typedef struct body_uses {
   bool is_refused;
 } body_uses;
 
-static const okl_node *array_of(const okl_node *element) {
-  while (element->kind == OKL_NODE_INDEX || element->kind == OKL_NODE_MEMBER || okl_is_array_decay(element))
-    element = element->first_child;
-  return element;
-}
-
 static void note_array(body_uses *uses, const okl_symbol *array, const okl_node *element, bool is_written) {
   array_use *use = uses->arrays;
   while (use < uses->arrays + uses->count && use->array != array) ++use;
@@ -136,7 +128,7 @@ static void note_array(body_uses *uses, const okl_symbol *array, const okl_node 
 static void note_code(body_uses *uses, const okl_node *node, bool is_written);
 
 static void note_element(body_uses *uses, const okl_node *element, bool is_written) {
-  const okl_node *base = array_of(element);
+  const okl_node *base = okl_base_of(element);
   uses->is_refused |= base->kind != OKL_NODE_VARIABLE;
   if (uses->is_refused) return;
   bool is_pointer = base->type->kind == OKL_TYPE_POINTER;
@@ -204,7 +196,7 @@ static okl_node *make_range_loop(candidate *at, okl_symbol *index, okl_node *fir
   okl_node *body = okl_loop_body(at->loop), *count = end;
   okl_sequence opening = {0};
   okl_each_child (statement, okl_loop_body(at->levels[0]))
-    if (statement->kind == OKL_NODE_DECLARE && !okl_map_get(&at->tainted, statement->symbol))
+    if (statement->kind == OKL_NODE_DECLARE && !okl_map_get(&at->varying, statement->symbol))
       okl_append(&opening, okl_clone(unit, statement));
   okl_symbol *counter = index;
   if (!okl_is_integer(first, 0)) {
@@ -239,15 +231,15 @@ static okl_node *find_range_loop(candidate *at) {
       stride < 2)
     return NULL;
   note_declarations(at);
-  okl_map_put(&at->survey->unit->arena, &at->tainted, index, at);
+  okl_map_put(&at->survey->unit->arena, &at->varying, index, at);
   okl_node *first = first_of_range(at, start->first_child, stride),
            *end = spelt_out(at, test->first_child->next);
   okl_node *body = okl_loop_body(at->loop);
   int64_t from, to;
   bool may_meet;
   if (!first || !is_known_to_block(at, end)) return NULL;
-  okl_map_put(&at->survey->unit->arena, &at->tainted, index, NULL);
-  if (okl_find_mention(body, &at->tainted) ||
+  okl_map_put(&at->survey->unit->arena, &at->varying, index, NULL);
+  if (okl_find_mention(body, &at->varying) ||
       (okl_integer_value(first, &from) && okl_integer_value(end, &to) && from >= to) ||
       !are_trips_independent(at->survey, body, &may_meet))
     return NULL;

@@ -56,6 +56,11 @@ static inline int ir_lanes_in(const ir_emitter *emitter, int column) {
   return column == emitter->columns - 1 ? emitter->last_lanes : emitter->width;
 }
 
+/* In one row of the gang. */
+static inline int ir_gang_lanes(const ir_emitter *emitter) {
+  return (emitter->columns - 1) * emitter->width + emitter->last_lanes;
+}
+
 /* Runs its body for each place at which `value` has a C variable of its own. */
 #define ir_each_place(place, emitter, value)                                                                 \
   for (ir_place place = {0, 0}; place.row < (ir_varies_by_row(value) ? (emitter)->rows : 1);                 \
@@ -71,6 +76,9 @@ const char *okl_number_list(okl_arena *arena, int count, int64_t first, int64_t 
 okl_scalar okl_ir_mask_element(const ir_emitter *emitter);
 const char *okl_ir_vector_type(ir_emitter *emitter, okl_scalar type);
 const char *okl_ir_converted(ir_emitter *emitter, const char *vector, okl_scalar type);
+/* `count` lanes of the two vectors end to end: number `first`, `first + step`, ... */
+const char *okl_ir_shuffled(ir_emitter *emitter, const char *a, const char *b, int count, int first,
+                            int step);
 const char *okl_ir_type(ir_emitter *emitter, const ir_value *value);
 const char *okl_ir_name(ir_emitter *emitter, const ir_value *value, ir_place place);
 /* Prints the definition of `value` at `place`. */
@@ -112,7 +120,7 @@ const char *okl_ir_vector_math(ir_emitter *emitter, const ir_value *value, ir_pl
 /* The call to the recipe (recipes.h) for a MATH that has one. */
 const char *okl_ir_call_recipe(ir_emitter *emitter, const ir_value *value, const char *const *arguments);
 
-static inline bool okl_ir_prints_rows(const ir_region *region, ir_strategy strategy) {
+static inline bool ir_prints_rows(const ir_region *region, ir_strategy strategy) {
   return strategy.rows > 1 || region->is_flat || region->narrows_rows;
 }
 /* Prints the loops over a region's lanes and, if the above says so, over its rows. */

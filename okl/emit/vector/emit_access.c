@@ -1,7 +1,7 @@
-/* Prints loads and stores, and itself those whose lanes are close enough together for whole vectors. */
+/* Prints the loads and stores whose lanes lie close enough for whole vectors, and hands on the rest. */
 #include "okl/emit/vector/emit_access.h"
 
-#include "okl/emit/cpu/cpu.h"
+#include "okl/emit/cpu/scalar.h"
 #include "okl/emit/vector/lookahead.h"
 
 /* The address that lies `bytes` past the first lane's, where that is affine. */
@@ -21,8 +21,7 @@ static bool owns_whole_vector(const ir_access *at) {
 
 static const char *reversed(const ir_access *at, const char *vector) {
   int width = at->emitter->width;
-  return ir_format(at->emitter, "__builtin_shufflevector(%s, %s, %s)", vector, vector,
-                   okl_number_list(at->emitter->arena, width, width - 1, -1));
+  return okl_ir_shuffled(at->emitter, vector, vector, width, width - 1, -1);
 }
 
 const char *okl_ir_load_active(const ir_access *at, const char *address, const char *mask) {
@@ -36,6 +35,14 @@ const char *okl_ir_store_active(const ir_access *at, const char *address, const 
   if (ir_is_whole(at)) return ir_format(at->emitter, "%s = %s", ir_vector_at(at, address), data);
   return ir_format(at->emitter, "__builtin_masked_store(%s, %s, (%s *)%s)", okl_ir_bits(at->emitter, mask),
                    data, at->element, address);
+}
+
+void okl_ir_store_lanes(const ir_access *at, const char *address, const char *data, int first, int count) {
+  ir_emitter *emitter = at->emitter;
+  if (count == 1) ir_line(emitter, "*(%s *)%s = (%s)[%d];", at->element, address, data, first);
+  else
+    ir_line(emitter, "*(%su *)%s = %s;", okl_vector_type(emitter->printer, at->value->type, count), address,
+            okl_ir_shuffled(emitter, data, data, count, first, 1));
 }
 
 static const char *load_adjacent(const ir_access *at, const char *address, const char *mask) {
@@ -58,7 +65,7 @@ static bool has_margins(const ir_access *at) {
 
 /* LLVM makes a masked store of a load, a blend and a store. Without mask registers that is several times
  * slower, so the blend goes through a function that hides it. */
-static const char *hider(const ir_access *at) {
+static const char *hiding_function(const ir_access *at) {
   ir_emitter *emitter = at->emitter;
   int bytes = emitter->width * at->bytes;
   if (emitter->cpu->mask_registers || (bytes != 16 && bytes != 32)) return "";
@@ -84,24 +91,18 @@ static void store_adjacent(const ir_access *at, const char *address, const char 
   bool rest_is_padding =
       !at->mask.id && is_own && (at->address->root->kind == IR_OBJECT || emitter->region->ends_row);
   if (ir_is_whole(at) || rest_is_padding)
-    ir_line(emitter, "%s = %s(%s);", target, may_keep_old_value(at->value) ? hider(at) : "", data);
+    ir_line(emitter, "%s = %s(%s);", target, may_keep_old_value(at->value) ? hiding_function(at) : "", data);
   else if (is_own || has_margins(at))
-    ir_line(emitter, "%s = %s(%s ? %s : (%s)%s);", target, at->mask.id ? hider(at) : "",
+    ir_line(emitter, "%s = %s(%s ? %s : (%s)%s);", target, at->mask.id ? hiding_function(at) : "",
             okl_ir_bits(emitter, mask), data, at->vector, target);
   else ir_line(emitter, "%s;", okl_ir_store_active(at, address, mask, data));
 }
 
 /* Without mask registers, a masked store is slower than a few narrow ones. */
 static void store_in_pieces(const ir_access *at, const char *data) {
-  ir_emitter *emitter = at->emitter;
-  for (int done = 0, lanes = emitter->width / 2; lanes; lanes /= 2) {
+  for (int done = 0, lanes = at->emitter->width / 2; lanes; lanes /= 2) {
     if (done + lanes > at->lanes) continue;
-    const char *address = address_past(at, (int64_t)done * at->bytes);
-    if (lanes == 1) ir_line(emitter, "*(%s *)%s = (%s)[%d];", at->element, address, data, done);
-    else
-      ir_line(emitter, "*(%su *)%s = __builtin_shufflevector(%s, %s, %s);",
-              okl_vector_type(emitter->printer, at->value->type, lanes), address, data, data,
-              okl_number_list(emitter->arena, lanes, done, 1));
+    okl_ir_store_lanes(at, address_past(at, (int64_t)done * at->bytes), data, done, lanes);
     done += lanes;
   }
 }
@@ -242,26 +243,22 @@ static int stream_lines(ir_emitter *emitter, const ir_value *store, int row) {
   int line = vector_bytes > IR_LINE_BYTES ? vector_bytes : IR_LINE_BYTES;
   int columns = emitter->columns - (emitter->last_lanes < emitter->width);
   columns -= columns % (line / vector_bytes);
-  for (int streams = 1; columns && streams >= 0; --streams) {
-    ir_access at = access_at(emitter, store, (ir_mask){0}, (ir_place){row, 0});
-    if (streams)
-      ir_open(emitter, "if (okl_liberties & %d && !((long)%s & %d)) {", OKL_MAY_STREAM, address_past(&at, 0),
-              line - 1);
-    else ir_open(emitter, "else {");
-    for (; at.place.column < columns; ++at.place.column) {
-      if (!streams) store_vector(&at, IR_CONTIGUOUS);
-      else
-        ir_line(emitter, "__builtin_nontemporal_store(%s, (%s *)%s);", stored_vector(&at), at.vector,
-                address_past(&at, 0));
-    }
-    okl_ir_close(emitter);
-  }
+  if (!columns) return 0;
+  ir_access at = access_at(emitter, store, (ir_mask){0}, (ir_place){row, 0});
+  ir_open(emitter, "if (okl_liberties & %d && !((long)%s & %d)) {", OKL_MAY_STREAM, address_past(&at, 0),
+          line - 1);
+  for (; at.place.column < columns; ++at.place.column)
+    ir_line(emitter, "__builtin_nontemporal_store(%s, (%s *)%s);", stored_vector(&at), at.vector,
+            address_past(&at, 0));
+  okl_ir_close(emitter);
+  ir_open(emitter, "else {");
+  for (at.place.column = 0; at.place.column < columns; ++at.place.column) store_vector(&at, IR_CONTIGUOUS);
+  okl_ir_close(emitter);
   return columns;
 }
 
 static bool varies_by_row(const ir_value *access) {
-  return access && (ir_varies_by_row(access->operands[0]) ||
-                    ir_varies_by_row(access->operands[access->operand_count - 1]));
+  return access && (ir_varies_by_row(access->operands[0]) || ir_varies_by_row(ir_last_operand(access)));
 }
 
 static void emit_track(ir_emitter *emitter, const ir_value *access) {
@@ -301,7 +298,7 @@ void okl_ir_emit_prefetches(ir_emitter *emitter, const ir_value *first, ir_mask 
     is_open = true;
     int64_t stride =
         ir_is_varying(value->operands[0]) ? okl_scalar_bytes(value->type) : ir_stride(value->operands[0]);
-    int64_t bytes = ((emitter->columns - 1) * emitter->width + emitter->last_lanes) * stride;
+    int64_t bytes = ir_gang_lanes(emitter) * stride;
     for (int row = 0; row < (varies_by_row(value) ? emitter->rows : 1); ++row) {
       const char *address = okl_ir_lane(emitter, value->operands[0], (ir_place){row, 0}, "0");
       for (int past = 0; past < bytes; past += IR_LINE_BYTES)

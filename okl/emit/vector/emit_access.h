@@ -27,7 +27,11 @@ static inline const char *ir_vector_at(const ir_access *at, const char *address)
 /* The expressions that load or store adjacent elements from `address` on, and touch none outside `mask`. */
 const char *okl_ir_load_active(const ir_access *at, const char *address, const char *mask);
 const char *okl_ir_store_active(const ir_access *at, const char *address, const char *mask, const char *data);
+/* Prints the store of `count` lanes of `data`, from `first` on. */
+void okl_ir_store_lanes(const ir_access *at, const char *address, const char *data, int first, int count);
 
+/* The text of each lane's address, `bytes` further on; NULL past the last that may be active. */
+const char **okl_ir_lane_addresses(const ir_access *at, int64_t bytes);
 const char *okl_ir_gather(const ir_access *at);
 void okl_ir_scatter(const ir_access *at, const char *data);
 /* Makes all the accesses of the group that at->value leads. */

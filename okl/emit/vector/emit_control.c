@@ -36,13 +36,15 @@ static void place_label(ir_emitter *emitter, const label *target) {
   if (target->used) ir_line(emitter, "okl_end%d:;", target->id);
 }
 
-static bool parts_lanes(const ir_emitter *emitter, const ir_value *construct) {
+static bool diverges(const ir_emitter *emitter, const ir_value *construct) {
   return construct->divergent && !ir_is_lone(emitter, construct);
 }
 
 static bool loses_lanes(const ir_emitter *emitter, const ir_value *construct) {
   return construct->leaks && !ir_is_lone(emitter, construct);
 }
+
+/* ---- Masks ---- */
 
 /* The lanes of `within` for which `condition` is `wanted`; with no condition, none or all of them. */
 static ir_mask new_mask(ir_emitter *emitter, ir_mask within, const ir_value *condition, bool wanted) {
@@ -72,6 +74,8 @@ static const char *any_lane(ir_emitter *emitter, ir_mask mask) {
     okl_text_format(&lanes, "%s%s", column ? " | " : "", okl_ir_mask(emitter, mask, column));
   return ir_format(emitter, "__builtin_reduce_or(%s)", okl_ir_bits(emitter, okl_text_string(&lanes)));
 }
+
+/* ---- Phis and exits ---- */
 
 static const char *phi_variable(ir_emitter *emitter, const ir_value *phi, ir_place place) {
   return ir_format(emitter, "%s_phi", okl_ir_name(emitter, phi, place));
@@ -106,7 +110,7 @@ static void declare_phis(ir_emitter *emitter, const ir_values *phis) {
 static void emit_set(ir_emitter *emitter, const ir_value *set, ir_mask mask) {
   const ir_value *phi = set->target, *construct = phi->phi->construct;
   bool is_first = construct->kind == IR_IF && set->list == &construct->construct->body;
-  bool blends = mask.id && parts_lanes(emitter, construct) && !phi->phi->carried && !is_first;
+  bool blends = mask.id && diverges(emitter, construct) && !phi->phi->carried && !is_first;
   ir_each_place (place, emitter, phi) {
     const char *variable = phi_variable(emitter, phi, place);
     const char *value = okl_ir_operand_like(emitter, set->operands[0], phi, place);
@@ -117,13 +121,15 @@ static void emit_set(ir_emitter *emitter, const ir_value *set, ir_mask mask) {
 
 static void emit_exit(ir_emitter *emitter, const ir_value *exit, ir_mask mask) {
   exit_target *target = okl_map_get(&emitter->targets, exit->target);
-  if (parts_lanes(emitter, exit)) {
+  if (diverges(emitter, exit)) {
     update_mask(emitter, target->arrivals, "|=", mask);
   } else {
     ir_line(emitter, "goto okl_end%d;", target->end.id);
     target->end.used = true;
   }
 }
+
+/* ---- Branches ---- */
 
 /* Prints `list` in braces after `head`, and adds the lanes that reach its end to `arrivals`. */
 static void emit_branch(ir_emitter *emitter, const char *head, const ir_list *list, ir_mask mask,
@@ -140,12 +146,12 @@ static bool deserves_copy(const ir_emitter *emitter, const ir_list *list) {
   int size = 0, gathers = 0;
   bool gains = false;
   ir_each_within (value, list) {
-    size += value->kind == IR_MATH && value->builtin->kind == OKL_BUILTIN_MATH ? MATH_SIZE : 1;
+    size += ir_is_library_math(value) ? MATH_SIZE : 1;
     if (size > MOST_DUPLICATED) return false;
     gains |= value->kind == IR_SERIAL;
     if (!ir_is_access(value) || value->serial) continue;
     ir_access_kind kind = okl_ir_access_kind(value);
-    if (kind == IR_SCATTERED && !okl_ir_is_likely_contiguous(value) && !value->group) ++gathers;
+    if (kind == IR_SCATTERED && !ir_is_likely_contiguous(value) && !value->group) ++gathers;
     else
       gains |=
           kind >= IR_STRIDED || value->streams || (kind != IR_SCALAR_ACCESS && !emitter->cpu->mask_registers);
@@ -171,7 +177,7 @@ static const char *holds_at_both_ends(ir_emitter *emitter, const ir_value *condi
   if (condition->op < OKL_LESS || !okl_ir_is_exact(left) || !okl_ir_is_exact(right)) return NULL;
   bool is_less = (condition->op <= OKL_LESS_EQUAL) == wanted;
   bool last_decides = (ir_stride(left) > ir_stride(right)) == is_less;
-  long lane = last_decides ? (long)(emitter->columns - 1) * emitter->width + emitter->last_lanes - 1 : 0;
+  long lane = last_decides ? ir_gang_lanes(emitter) - 1 : 0;
   return ir_format(emitter, "%s(%s + %ld %s %s + %ld)", wanted ? "" : "!", okl_ir_base(emitter, left, 0),
                    lane * ir_stride(left), okl_operator_name(condition->op), okl_ir_base(emitter, right, 0),
                    lane * ir_stride(right));
@@ -192,7 +198,7 @@ static int known_prefix(const ir_emitter *emitter, const ir_value *choice, bool 
       !okl_ir_lanes_below(emitter->region, choice->operands[0], !side, &end))
     return 0;
   int64_t lanes = end - emitter->start;
-  return lanes > 0 && lanes < (emitter->columns - 1) * emitter->width + emitter->last_lanes ? (int)lanes : 0;
+  return lanes > 0 && lanes < ir_gang_lanes(emitter) ? (int)lanes : 0;
 }
 
 static void emit_masked_branch(ir_emitter *emitter, const ir_value *choice, bool side, ir_mask entry,
@@ -226,7 +232,7 @@ static void emit_divergent_if(ir_emitter *emitter, const ir_value *choice, ir_ma
 
 static void emit_if(ir_emitter *emitter, const ir_value *value, ir_mask mask, ir_mask arrivals) {
   const ir_construct *choice = value->construct;
-  if (parts_lanes(emitter, value)) {
+  if (diverges(emitter, value)) {
     emit_divergent_if(emitter, value, mask, arrivals);
     return;
   }
@@ -235,6 +241,8 @@ static void emit_if(ir_emitter *emitter, const ir_value *value, ir_mask mask, ir
   if (choice->otherwise.first || arrivals.id)
     emit_branch(emitter, "else ", &choice->otherwise, mask, arrivals);
 }
+
+/* ---- Loops ---- */
 
 /* Runs the loop without masks until the first lane is about to leave it. */
 static void emit_while_all_stay(ir_emitter *emitter, const ir_value *loop, const ir_value *test,
@@ -281,7 +289,7 @@ static bool unrolls(const ir_emitter *emitter, const ir_value *loop, int64_t *si
   bool own = false;
   int64_t body = unrolled_size(emitter, &loop->construct->body, &own), trips = loop->construct->trips;
   /* A lane's own array can live in registers only once its subscripts are constant. */
-  bool full = trips && !parts_lanes(emitter, loop) && loop->construct->unroll != 1 &&
+  bool full = trips && !diverges(emitter, loop) && loop->construct->unroll != 1 &&
               trips * (body + 1) <= (own                                           ? MOST_UNROLLED
                                      : emitter->rows > 1 && trips <= emitter->rows ? SMALL_STENCIL
                                                                                    : SMALL_BODY);
@@ -300,7 +308,7 @@ static int64_t unrolled_size(const ir_emitter *emitter, const ir_list *list, boo
       size += unrolled_size(emitter, &value->construct->body, indexes_own) +
               unrolled_size(emitter, &value->construct->otherwise, indexes_own);
     } else if (value->kind == IR_STORE || (ir_is_varying(value) && value->kind != IR_PHI)) {
-      bool scattered = ir_is_access(value) && okl_ir_access_kind(value) >= IR_STRIDED;
+      bool scattered = ir_is_access(value) && ir_lies_apart(value);
       size += (int64_t)emitter->rows * emitter->columns * (scattered ? emitter->width : 1);
       *indexes_own |= ir_is_access(value) && value->operands[0]->root->kind == IR_OBJECT;
     }
@@ -311,8 +319,7 @@ static int64_t unrolled_size(const ir_emitter *emitter, const ir_list *list, boo
 /* At the start of the gang, for which `loop` is NULL, or at the end of a trip. */
 static void emit_fetches(ir_emitter *emitter, const ir_value *loop) {
   const ir_region *region = emitter->region;
-  int lanes = (emitter->columns - 1) * emitter->width + emitter->last_lanes;
-  if (region->lookahead && region->fetching_loop == loop && lanes >= region->fetching_lanes)
+  if (region->lookahead && region->fetching_loop == loop && ir_gang_lanes(emitter) >= region->fetching_lanes)
     okl_ir_emit_fetches(emitter->printer, region->lookahead,
                         region->fetched_share * emitter->rows / (double)(loop ? loop->construct->trips : 1));
 }
@@ -321,7 +328,7 @@ static void emit_loop(ir_emitter *emitter, const ir_value *loop, ir_mask mask, e
   const ir_list *body = &loop->construct->body;
   declare_phis(emitter, &loop->construct->carried);
   ir_mask staying = mask;
-  if (parts_lanes(emitter, loop)) {
+  if (diverges(emitter, loop)) {
     const ir_value *test = mask.id ? NULL : okl_ir_opening_test(loop);
     if (test && deserves_copy(emitter, body)) emit_while_all_stay(emitter, loop, test, "for (;;)");
     staying = new_mask(emitter, mask, NULL, true);
@@ -337,6 +344,8 @@ static void emit_loop(ir_emitter *emitter, const ir_value *loop, ir_mask mask, e
   else if (end.id != staying.id) update_mask(emitter, staying, "=", end);
   okl_ir_close(emitter);
 }
+
+/* ---- One lane at a time ---- */
 
 /* The values of a SERIAL that code after it uses. */
 static ir_values results_of(ir_emitter *emitter, const ir_value *serial) {
@@ -373,6 +382,8 @@ static void emit_serial(ir_emitter *emitter, const ir_value *serial, ir_mask mas
   okl_ir_close(emitter);
 }
 
+/* ---- Lists ---- */
+
 /* Returns the lanes that are active after it. */
 static ir_mask emit_construct(ir_emitter *emitter, const ir_value *value, ir_mask mask) {
   declare_phis(emitter, &value->construct->phis);
@@ -395,7 +406,7 @@ static ir_mask emit_values(ir_emitter *emitter, const ir_value *first, const ir_
                            label *skip) {
   for (const ir_value *value = first; value != end; value = value->next) {
     okl_print_line_marker(emitter->printer, value->location);
-    if (value->kind <= IR_OFFSET) {
+    if (ir_is_computed(value)) {
       okl_ir_emit_operation(emitter, value, mask);
     } else if (value->kind == IR_PHI) {
       ir_each_place (place, emitter, value)

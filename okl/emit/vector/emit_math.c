@@ -1,47 +1,8 @@
-/* Prints math on vectors: Clang's element-wise built-ins where the result is exact, products for small
- * constant powers, and our own recipes or libmvec for the rest. */
-#include "okl/emit/cpu/cpu.h"
+/* Prints math on vectors, in the way that math.c chooses. */
+#include "okl/emit/cpu/scalar.h"
 #include "okl/emit/vector/emit.h"
-#include "okl/emit/vector/recipes.h"
 
 #include <string.h>
-
-/* libmvec's functions, with the minor version of glibc that brought each to x86-64 and to AArch64. */
-static const struct {
-  const char *name;
-  int x86, arm;
-} library[] = {{"exp", 22, 38},   {"log", 22, 38},   {"sin", 22, 38},   {"cos", 22, 38},   {"pow", 22, 40},
-               {"tan", 35, 39},   {"asin", 35, 39},  {"acos", 35, 39},  {"atan", 35, 39},  {"atan2", 35, 39},
-               {"exp2", 35, 39},  {"exp10", 35, 39}, {"expm1", 35, 39}, {"log2", 35, 39},  {"log10", 35, 39},
-               {"log1p", 35, 39}, {"sinh", 35, 40},  {"cosh", 35, 40},  {"tanh", 35, 40},  {"asinh", 35, 40},
-               {"acosh", 35, 40}, {"atanh", 35, 40}, {"cbrt", 35, 40},  {"hypot", 35, 40}, {"erf", 35, 40},
-               {"erfc", 35, 40}};
-
-static const char *const elementwise[] = {"fma",   "sqrt",  "floor", "ceil",
-                                          "trunc", "round", "rint",  "copysign"};
-
-static bool is_in_library(const okl_vector_unit *cpu, const char *name) {
-  for (size_t i = 0; cpu->math_isa && i < sizeof library / sizeof *library; ++i)
-    if (strcmp(library[i].name, name) == 0)
-      return cpu->math_version >= (cpu->math_isa == 'n' ? library[i].arm : library[i].x86);
-  return false;
-}
-
-/* The recipe to use for `value`, or NULL. */
-static const okl_math_recipe *choose_recipe(const ir_value *value, const okl_vector_unit *cpu) {
-  const char *name = value->builtin->name;
-  const okl_math_recipe *recipe = okl_math_recipe_named(name);
-  if (!recipe || (recipe->needs_fma && !okl_has_fma(cpu))) return NULL;
-  /* libmvec's logf is off by up to 4 ulp, where 3 are allowed. */
-  bool has_rival = is_in_library(cpu, name) && (value->type == OKL_F64 || strcmp(name, "log") != 0);
-  return !has_rival || ((recipe->beats_library || value->prefers_recipe) && okl_has_fma(cpu)) ? recipe : NULL;
-}
-
-static bool is_elementwise(const char *name) {
-  for (size_t i = 0; i < sizeof elementwise / sizeof *elementwise; ++i)
-    if (strcmp(elementwise[i], name) == 0) return true;
-  return false;
-}
 
 static int library_lanes(const okl_vector_unit *cpu, okl_scalar type) {
   return (cpu->math_isa == 'e' ? 64 : cpu->math_isa == 'd' ? 32 : 16) / okl_scalar_bytes(type);
@@ -65,10 +26,9 @@ static const char *call_library(ir_emitter *emitter, const ir_value *value, cons
                                 int first, int count) {
   int lanes = library_lanes(emitter->cpu, value->type);
   if (count > lanes)
-    return ir_format(emitter, "__builtin_shufflevector(%s, %s, %s)",
-                     call_library(emitter, value, arguments, first, count / 2),
-                     call_library(emitter, value, arguments, first + count / 2, count / 2),
-                     okl_number_list(emitter->arena, count, 0, 1));
+    return okl_ir_shuffled(emitter, call_library(emitter, value, arguments, first, count / 2),
+                           call_library(emitter, value, arguments, first + count / 2, count / 2), count, 0,
+                           1);
   okl_text call = {.arena = emitter->arena};
   okl_text_format(&call, "%s(", library_function(emitter, value));
   for (int i = 0; i < value->operand_count; ++i) {
@@ -116,8 +76,7 @@ static const char *classify(ir_emitter *emitter, const ir_value *value, const ch
   return ir_format(emitter, "-%s", okl_ir_converted(emitter, test, OKL_I32));
 }
 
-/* The function that converts a vector to or from halves. Without instructions for that it goes lane by lane.
- */
+/* The function that converts a vector to or from halves: lane by lane, if no instruction does. */
 static const char *half_conversion(ir_emitter *emitter, const ir_value *value, bool narrows) {
   okl_printer *printer = emitter->printer;
   const char *name = ir_format(emitter, "okl_%s_%d", narrows ? "narrow" : "widen", emitter->width);
@@ -154,20 +113,10 @@ static const char *extreme(ir_emitter *emitter, const ir_value *value, const cha
   bool is_min = value->builtin->kind == OKL_BUILTIN_MIN;
   if (!okl_is_real(value->type))
     return ir_format(emitter, "__builtin_elementwise_%s(%s, %s)", is_min ? "min" : "max", a, b);
-  /* This order ends in the instruction for it. The other makes `x = min(x, v)` a masked store, slow on Zen.
-   */
+  /* With the NaN test first, LLVM emits the CPU's own min or max. With it last, `x = min(x, v)` becomes a
+   * masked store, which is slow on Zen. */
   a = ir_format(emitter, "(%s != %s ? %s : %s)", a, a, b, a);
   return ir_format(emitter, "%s %c %s ? %s : %s", b, is_min ? '<' : '>', a, b, a);
-}
-
-/* Whether `value` is a pow whose exponent is a small constant number of halves. */
-static bool is_small_power(const ir_value *value, int *halves) {
-  enum { MOST_HALVES = 16 }; /* The error grows with the exponent. */
-  if (strcmp(value->builtin->name, "pow") != 0 || value->operands[1]->kind != IR_CONSTANT) return false;
-  double twice = 2 * okl_convert(value->operands[1]->value, value->type, OKL_F64).f64;
-  if (!(twice >= -MOST_HALVES && twice <= MOST_HALVES)) return false;
-  *halves = (int)twice;
-  return *halves == twice;
 }
 
 /* x to the power of `halves` / 2, which is not negative. The compiler merges the factors that repeat. */
@@ -219,42 +168,16 @@ const char *okl_ir_vector_math(ir_emitter *emitter, const ir_value *value, ir_pl
   case OKL_BUILTIN_CLASSIFY: return classify(emitter, value, arguments[0]);
   default: break;
   }
-  if (is_elementwise(builtin->name))
+  ir_math_method method = okl_ir_math_method(value, emitter->cpu);
+  if (method.kind == IR_MATH_LIBRARY || (method.recipe && method.recipe->has_domain))
+    calm_inactive_lanes(emitter, value, place, mask, arguments);
+  switch (method.kind) {
+  case IR_MATH_ELEMENTWISE:
     return ir_format(emitter, "__builtin_elementwise_%s(%s)", builtin->name,
                      okl_list_text(emitter->printer, arguments, value->operand_count));
-  int halves;
-  if (is_small_power(value, &halves)) return small_power(emitter, value, arguments[0], halves);
-  const okl_math_recipe *recipe = choose_recipe(value, emitter->cpu);
-  if (!recipe && !is_in_library(emitter->cpu, builtin->name))
-    return call_for_each_lane(emitter, value, place, mask);
-  if (!recipe || recipe->has_domain) calm_inactive_lanes(emitter, value, place, mask, arguments);
-  return recipe ? okl_ir_call_recipe(emitter, value, arguments)
-                : call_library(emitter, value, arguments, 0, emitter->width);
-}
-
-int okl_ir_inline_math_cost(const ir_value *value, const okl_vector_unit *cpu) {
-  enum { SLOW_INSTRUCTION = 10 }; /* A root or a division. */
-  int halves;
-  if (is_elementwise(value->builtin->name)) return 1;
-  if (is_small_power(value, &halves)) return 2 + SLOW_INSTRUCTION * ((halves % 2 != 0) + 2 * (halves < 0));
-  const okl_math_recipe *recipe = choose_recipe(value, cpu);
-  return recipe ? recipe->instructions : 0;
-}
-
-static bool is_sine_or_cosine(const ir_value *value) {
-  return value->kind == IR_MATH && ir_is_varying(value) &&
-         (strcmp(value->builtin->name, "sin") == 0 || strcmp(value->builtin->name, "cos") == 0);
-}
-
-/* The sine and the cosine of one argument share most of their recipes. */
-void okl_ir_choose_recipes(ir_region *region) {
-  okl_map by_argument = {0};
-  ir_each_within (value, &region->body) {
-    if (!is_sine_or_cosine(value)) continue;
-    const void *argument = ir_key(value->operands[0]->shape.fingerprint | 1);
-    ir_value *other = okl_map_get(&by_argument, argument);
-    if (other && other->list == value->list && strcmp(other->builtin->name, value->builtin->name) != 0)
-      other->prefers_recipe = value->prefers_recipe = true;
-    okl_map_put(&region->unit->arena, &by_argument, argument, value);
+  case IR_MATH_POWER: return small_power(emitter, value, arguments[0], method.halves);
+  case IR_MATH_RECIPE: return okl_ir_call_recipe(emitter, value, arguments);
+  case IR_MATH_LIBRARY: return call_library(emitter, value, arguments, 0, emitter->width);
+  default: return call_for_each_lane(emitter, value, place, mask);
   }
 }

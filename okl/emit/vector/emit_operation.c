@@ -1,7 +1,6 @@
 /* Prints arithmetic and calls: on scalars, on the first lane of an affine value, or on vectors. */
-#include "okl/emit/cpu/cpu.h"
+#include "okl/emit/cpu/scalar.h"
 #include "okl/emit/vector/emit.h"
-#include "okl/emit/vector/ranges.h"
 
 static bool is_shift(const ir_value *value) {
   return value->op == OKL_SHIFT_LEFT || value->op == OKL_SHIFT_RIGHT;
@@ -71,7 +70,7 @@ static const char *vector_binary(ir_emitter *emitter, const ir_value *value, ir_
   const ir_value *second = value->operands[1];
   const char *left = okl_ir_vector(emitter, value->operands[0], place),
              *right = okl_ir_vector(emitter, second, place);
-  bool divides = (value->op == OKL_DIVIDE || value->op == OKL_REMAINDER) && !okl_is_real(value->type);
+  bool divides = okl_is_division(value->op) && !okl_is_real(value->type);
   if (divides && (second->kind != IR_CONSTANT || second->value.i <= 0))
     return divide_integers(emitter, value, left,
                            okl_ir_blend(emitter, mask, place.column, right, splat(emitter, value->type, 1)));
@@ -127,7 +126,7 @@ void okl_ir_emit_operation(ir_emitter *emitter, const ir_value *value, ir_mask m
 
 /* Adds the columns, and then the halves of what is left. Integers are unsigned meanwhile, and so may wrap. */
 static const char *total_of_lanes(ir_emitter *emitter, const ir_value *value, ir_mask mask) {
-  okl_scalar type = value->type == OKL_I32 ? OKL_U32 : value->type == OKL_I64 ? OKL_U64 : value->type;
+  okl_scalar type = okl_wrapping(value->type);
   const char *sign = okl_operator_name(value->op), *vector = okl_ir_vector_type(emitter, type);
   const char *neutral = ir_format(emitter, "(%s)%s", vector,
                                   okl_is_real(type)          ? "-0.0"
@@ -142,8 +141,8 @@ static const char *total_of_lanes(ir_emitter *emitter, const ir_value *value, ir
     else ir_line(emitter, "%s %s = %s;", vector, total, lanes);
   }
   for (int half = emitter->width / 2; half; half /= 2)
-    ir_line(emitter, "%s %s= __builtin_shufflevector(%s, %s, %s);", total, sign, total, total,
-            okl_number_list(emitter->arena, emitter->width, half, 1));
+    ir_line(emitter, "%s %s= %s;", total, sign,
+            okl_ir_shuffled(emitter, total, total, emitter->width, half, 1));
   return ir_format(emitter, "%s[0]", total);
 }
 
@@ -172,8 +171,7 @@ static const char *const *argument_texts(ir_emitter *emitter, const ir_value *ca
 static const char *call_text(ir_emitter *emitter, const ir_value *value) {
   okl_printer *printer = emitter->printer;
   const okl_node *node = value->node, *first = node->first_child;
-  const char *const *arguments =
-      argument_texts(emitter, value, node->kind == OKL_NODE_CALL ? first->next : first);
+  const char *const *arguments = argument_texts(emitter, value, okl_first_argument(node));
   if (node->kind == OKL_NODE_UPDATE) return okl_cpu_atomic_text(printer, node, arguments[0], arguments[1]);
   if (node->kind == OKL_NODE_CALL)
     return ir_format(emitter, "%s(%s)", okl_symbol_text(printer, first->symbol),

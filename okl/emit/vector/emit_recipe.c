@@ -1,7 +1,6 @@
 /* Prints the recipes of recipes.h as functions in the prelude, and calls to them. */
-#include "okl/emit/cpu/cpu.h"
+#include "okl/emit/cpu/scalar.h"
 #include "okl/emit/vector/emit.h"
-#include "okl/emit/vector/recipes.h"
 
 #include <string.h>
 

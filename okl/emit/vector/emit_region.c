@@ -206,7 +206,7 @@ static void emit_segments(ir_emitter *emitter, ir_strategy strategy) {
 
 static void emit_row(ir_emitter *emitter, ir_strategy strategy) {
   const ir_region *region = emitter->region;
-  bool constant = region->constant_start && region->constant_end;
+  bool constant = ir_has_constant_lanes(region);
   bool may_break = !constant || last_guard(region, IR_ACROSS_LANES);
   if (may_break) ir_open(emitter, "do {");
   if (!constant) emit_range(emitter, region->loop, IR_ACROSS_LANES);
@@ -270,7 +270,7 @@ void okl_ir_emit_region(okl_printer *printer, const ir_region *region, ir_strate
                         .all_serial = strategy.width == 1,
                         .next_id = next_id};
   mark_uses(region);
-  bool has_rows = okl_ir_prints_rows(region, strategy);
+  bool has_rows = ir_prints_rows(region, strategy);
   const char *overlaps = region->is_split ? NULL : overlap_test(&emitter);
   if (overlaps) {
     ir_open(&emitter, "if (%s) {", overlaps);

@@ -50,9 +50,8 @@ static const char *hardware_subscripts(const ir_access *at, const char **base) {
   return parts.scale == 1 ? index : ir_format(emitter, "%s * %ld", index, (long)parts.scale);
 }
 
-/* Returns the text of each lane's address, `bytes` further on. A branch for each lane would be mispredicted,
- * so inactive lanes are pointed at a place where they do no harm. */
-static const char **lane_addresses(const ir_access *at, int64_t bytes) {
+/* A branch for each lane would be mispredicted, so inactive lanes are pointed where they do no harm. */
+const char **okl_ir_lane_addresses(const ir_access *at, int64_t bytes) {
   ir_emitter *emitter = at->emitter;
   const char **addresses = okl_arena_array(emitter->arena, const char *, emitter->width);
   if (at->lanes >= 0) {
@@ -81,7 +80,7 @@ static const char *gather_anywhere(const ir_access *at) {
   if (subscripts)
     return ir_format(emitter, "__builtin_masked_gather(%s, %s, %s, (%s)0)",
                      okl_ir_bits(emitter, ir_mask_of(at)), subscripts, base, at->vector);
-  const char **addresses = lane_addresses(at, 0);
+  const char **addresses = okl_ir_lane_addresses(at, 0);
   okl_text list = {.arena = emitter->arena};
   for (int lane = 0; lane < emitter->width && addresses[lane]; ++lane)
     okl_text_format(&list, "%s*(%s *)%s", lane ? ", " : "", at->element, addresses[lane]);
@@ -96,18 +95,18 @@ static void scatter_anywhere(const ir_access *at, const char *data) {
             subscripts, data, base);
     return;
   }
-  const char **addresses = lane_addresses(at, 0);
+  const char **addresses = okl_ir_lane_addresses(at, 0);
   for (int lane = 0; lane < emitter->width && addresses[lane]; ++lane)
-    ir_line(emitter, "*(%s *)%s = (%s)[%d];", at->element, addresses[lane], data, lane);
+    okl_ir_store_lanes(at, addresses[lane], data, lane, 1);
 }
 
 /* The test that a scattered access is contiguous after all, where that is likely; else NULL. */
 static const char *contiguity_test(const ir_access *at) {
   ir_emitter *emitter = at->emitter;
   subscripted parts;
-  if (!okl_ir_is_likely_contiguous(at->value) || !split_address(at, &parts) || parts.scale != 1) return NULL;
-  if (parts.index->type == OKL_U32 &&
-      ir_stride(parts.index) == 1) /* Then it only has to stop short of wrapping. */
+  if (!ir_is_likely_contiguous(at->value) || !split_address(at, &parts) || parts.scale != 1) return NULL;
+  /* An unsigned subscript that steps by one only has to stop short of wrapping. */
+  if (parts.index->type == OKL_U32 && ir_stride(parts.index) == 1)
     return ir_format(emitter, "%s <= %luU", okl_ir_lane(emitter, parts.index, at->place, "0"),
                      UINT32_MAX + 1UL - (unsigned)emitter->width);
   if (!ir_is_whole(at)) return NULL;
@@ -137,108 +136,4 @@ void okl_ir_scatter(const ir_access *at, const char *data) {
   ir_open(at->emitter, "%s{", test ? "else " : "");
   scatter_anywhere(at, data);
   okl_ir_close(at->emitter);
-}
-
-/* ---- Groups. Vector k holds the short vectors of lanes k, k + size, ...; or else member k of all. ---- */
-
-static const char *named(const ir_access *at, const char *vector) {
-  const char *name = ir_format(at->emitter, "okl_part%d", ++*at->emitter->next_id);
-  ir_line(at->emitter, "%s %s = %s;", at->vector, name, vector);
-  return name;
-}
-
-/* Alternates the lower or upper halves of each run of `size` lanes in two vectors. */
-static const char *zipped(const ir_access *at, const char *first, const char *second, int size, int upper) {
-  int width = at->emitter->width;
-  okl_text text = {.arena = at->emitter->arena};
-  okl_text_format(&text, "__builtin_shufflevector(%s, %s", first, second);
-  for (int lane = 0; lane < width; ++lane)
-    okl_text_format(&text, ", %d", lane % 2 * width + lane / size * size + (lane % size + upper * size) / 2);
-  okl_text_put(&text, ")");
-  return named(at, okl_text_string(&text));
-}
-
-static void transpose_runs(const ir_access *at, const char **vectors, int size) {
-  for (int round = 1; round < size; round *= 2) {
-    const char *next[IR_MOST_GROUPED];
-    for (int i = 0; i < size; ++i) next[i] = zipped(at, vectors[i / 2], vectors[(i + size) / 2], size, i % 2);
-    for (int i = 0; i < size; ++i) vectors[i] = next[i];
-  }
-}
-
-/* The short vectors of `count` lanes, from `lane` on in steps of `size`, end to end. */
-static const char *joined_loads(const ir_access *at, const char *const *addresses, int lane, int count,
-                                int size) {
-  ir_emitter *emitter = at->emitter;
-  const char *type = okl_vector_type(emitter->printer, at->value->type, size);
-  if (count == 1)
-    return addresses[lane] ? ir_format(emitter, "*(%su *)%s", type, addresses[lane])
-                           : ir_format(emitter, "(%s)0", type);
-  return ir_format(emitter, "__builtin_shufflevector(%s, %s, %s)",
-                   joined_loads(at, addresses, lane, count / 2, size),
-                   joined_loads(at, addresses, lane + count / 2 * size, count / 2, size),
-                   okl_number_list(emitter->arena, count * size, 0, 1));
-}
-
-/* The even or odd elements of each run of `size` lanes in two vectors. */
-static const char *unzipped(const ir_access *at, const char *const *vectors, int size, int odd) {
-  int width = at->emitter->width;
-  okl_text text = {.arena = at->emitter->arena};
-  okl_text_format(&text, "__builtin_shufflevector(%s, %s", vectors[0], vectors[1]);
-  for (int lane = 0; lane < width; ++lane)
-    okl_text_format(&text, ", %d",
-                    lane % size * 2 / size * width + lane / size * size + lane * 2 % size + odd);
-  okl_text_put(&text, ")");
-  return okl_text_string(&text);
-}
-
-/* Shuffles within runs of 16 bytes are the cheap ones. To keep the lanes in order, the two vectors take turns
- * at such runs in memory; otherwise each is moved whole. */
-static void emit_dense_pair(const ir_access *at, const char *const *addresses) {
-  ir_emitter *emitter = at->emitter;
-  ir_value *const *members = at->value->group->members;
-  int width = emitter->width, run = IR_GROUP_BYTES / at->bytes;
-  bool is_whole = emitter->region->any_lane_order;
-  const char *vectors[2];
-  if (at->value->kind == IR_LOAD) {
-    for (int i = 0; i < 2; ++i)
-      vectors[i] = named(at, is_whole ? ir_vector_at(at, addresses[i * width / 2])
-                                      : joined_loads(at, addresses, i * run / 2, width / run, run));
-    for (int i = 0; i < 2; ++i) okl_ir_define(emitter, members[i], at->place, unzipped(at, vectors, run, i));
-    return;
-  }
-  for (int i = 0; i < 2; ++i)
-    vectors[i] = named(at, okl_ir_vector(emitter, members[i]->operands[1], at->place));
-  const char *halves[] = {zipped(at, vectors[0], vectors[1], run, 0), NULL};
-  halves[1] = zipped(at, vectors[0], vectors[1], run, 1);
-  int moved = is_whole ? width : run;
-  for (int lane = 0; lane < width; lane += moved / 2) {
-    const char *half = halves[lane * 2 / moved % 2];
-    ir_line(emitter, "*(%su *)%s = __builtin_shufflevector(%s, %s, %s);",
-            okl_vector_type(emitter->printer, at->value->type, moved), addresses[lane], half, half,
-            okl_number_list(emitter->arena, moved, lane / moved * moved, 1));
-  }
-}
-
-void okl_ir_emit_group(const ir_access *at) {
-  ir_emitter *emitter = at->emitter;
-  const ir_group *group = at->value->group;
-  int size = group->size, place = 0;
-  while (group->members[place] != group->leader) ++place;
-  const char **addresses = lane_addresses(at, -(int64_t)place * at->bytes), *vectors[IR_MOST_GROUPED];
-  if (group->is_dense && ir_is_whole(at)) {
-    emit_dense_pair(at, addresses);
-    return;
-  }
-  bool loads = at->value->kind == IR_LOAD;
-  for (int i = 0; i < size; ++i)
-    vectors[i] = named(at, loads ? joined_loads(at, addresses, i, emitter->width / size, size)
-                                 : okl_ir_vector(emitter, group->members[i]->operands[1], at->place));
-  transpose_runs(at, vectors, size);
-  for (int i = 0; loads && i < size; ++i)
-    if (group->members[i]) okl_ir_define(emitter, group->members[i], at->place, vectors[i]);
-  for (int lane = 0; !loads && lane < emitter->width && addresses[lane]; ++lane)
-    ir_line(emitter, "*(%su *)%s = __builtin_shufflevector(%s, %s, %s);",
-            okl_vector_type(emitter->printer, at->value->type, size), addresses[lane], vectors[lane % size],
-            vectors[lane % size], okl_number_list(emitter->arena, size, lane / size * size, 1));
 }

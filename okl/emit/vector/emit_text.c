@@ -45,6 +45,12 @@ const char *okl_ir_converted(ir_emitter *emitter, const char *vector, okl_scalar
   return ir_format(emitter, "__builtin_convertvector(%s, %s)", vector, okl_ir_vector_type(emitter, type));
 }
 
+const char *okl_ir_shuffled(ir_emitter *emitter, const char *a, const char *b, int count, int first,
+                            int step) {
+  return ir_format(emitter, "__builtin_shufflevector(%s, %s, %s)", a, b,
+                   okl_number_list(emitter->arena, count, first, step));
+}
+
 static bool is_affine(const ir_emitter *emitter, const ir_value *value) {
   return !ir_is_uniform(value) && !ir_is_varying(value) && !ir_is_lone(emitter, value);
 }
@@ -98,8 +104,7 @@ static const char *leaf_text(ir_emitter *emitter, const ir_value *leaf, int row)
 
 /* The C variable of a value that is not a vector, or what stands for a leaf. */
 static const char *plain_text(ir_emitter *emitter, const ir_value *value, int row) {
-  return value->kind < IR_UNARY ? leaf_text(emitter, value, row)
-                                : okl_ir_name(emitter, value, (ir_place){row, 0});
+  return ir_is_leaf(value) ? leaf_text(emitter, value, row) : okl_ir_name(emitter, value, (ir_place){row, 0});
 }
 
 const char *okl_ir_base(ir_emitter *emitter, const ir_value *value, int row) {

@@ -30,7 +30,7 @@ static const char *remark_on(const ir_region *region, const ir_value *value) {
   if (value->group) return "each lane moves this with its neighbours in memory, as one short vector";
   if (okl_ir_access_kind(value) == IR_STRIDED) return loads ? "a strided load" : "a strided store";
   if (okl_ir_access_kind(value) != IR_SCATTERED) return NULL;
-  if (okl_ir_is_likely_contiguous(value)) return "this access is tested for being contiguous when it runs";
+  if (ir_is_likely_contiguous(value)) return "this access is tested for being contiguous when it runs";
   return loads ? "a gather" : "a scatter";
 }
 
@@ -48,7 +48,7 @@ void okl_ir_explain(const ir_region *region, ir_strategy strategy, okl_text *out
   if (strategy.rows > 1) text = okl_format(arena, "%s from %d rows", text, strategy.rows);
   if (region->is_flat) text = okl_format(arena, "%s, running on from row to row", text);
   okl_explain_line(region->unit, out, region->loop->location, "vectorised", text);
-  if (region->unrolls)
+  if (region->unrolls_loops)
     okl_explain_line(region->unit, out, region->loop->location, "note",
                      "short loops through records are unrolled");
   okl_map told = {0};

@@ -12,13 +12,13 @@ static bool runs_on(const ir_value *value, int64_t lanes) {
 /* A sum is found from the first lane and the stride, so its own terms need not run on, unless they would then
  * take it out of its type. */
 static bool is_sum(const ir_value *value) {
-  return value->kind <= IR_OFFSET && !ir_is_varying(value) && !ir_is_uniform(value) &&
+  return ir_is_computed(value) && !ir_is_varying(value) && !ir_is_uniform(value) &&
          (value->type == OKL_I32 || okl_scalar_bytes(value->type) == 8);
 }
 
 /* Nor need those of a term that only the row changes, unless it could wrap from one row to the next. */
 static bool is_row_term(const ir_value *value) {
-  if (value->kind > IR_OFFSET || !ir_is_uniform(value) || value->shape.stride[IR_ACROSS_ROWS] == IR_IRREGULAR)
+  if (!ir_is_computed(value) || !ir_is_uniform(value) || value->shape.stride[IR_ACROSS_ROWS] == IR_IRREGULAR)
     return false;
   return value->is_pointer || value->type == OKL_I64 || (value->type == OKL_I32 && value->kind != IR_CONVERT);
 }
@@ -33,7 +33,7 @@ static bool all_run_on(const ir_region *region, int64_t lanes) {
 }
 
 void okl_ir_flatten(ir_region *region) {
-  if (!region->constant_rows || !region->constant_start || !region->constant_end || region->rows_part ||
+  if (!region->constant_rows || !ir_has_constant_lanes(region) || region->rows_diverge ||
       region->lane->shape.low != 0 || region->one_lane)
     return;
   int64_t lanes = ir_count(region->lane), rows = ir_count(region->row);

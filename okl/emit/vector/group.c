@@ -10,14 +10,16 @@ enum { MOST_CANDIDATES = 32, MOST_STEPS = 400 };
 typedef struct family {
   ir_value *members[MOST_CANDIDATES];
   int count;
-  okl_symbol *apart; /* If not NULL, this argument must overlap no other, */
-  int sure;          /* to reach the members after so many. */
+  /* Unless `apart` is NULL, the members after the first `sure` can join only if that argument overlaps no
+   * other. */
+  okl_symbol *apart;
+  int sure;
 } family;
 
 static bool is_candidate(const ir_value *value) {
   return ir_is_access(value) && !value->group && !value->serial && !value->is_pointer && !value->is_atomic &&
-         okl_scalar_bytes(value->type) >= 4 && okl_ir_access_kind(value) >= IR_STRIDED &&
-         !ir_is_uniform(value->operands[0]) && !okl_ir_is_likely_contiguous(value);
+         okl_scalar_bytes(value->type) >= 4 && ir_lies_apart(value) && !ir_is_uniform(value->operands[0]) &&
+         !ir_is_likely_contiguous(value);
 }
 
 static int64_t distance(const ir_value *from, const ir_value *to) {
@@ -33,25 +35,20 @@ static bool is_kin(const ir_value *first, const ir_value *value) {
 
 /* Whether an access like `access` may move past `value`. */
 static bool may_pass(const ir_value *access, const ir_value *value) {
-  if (!ir_is_access(value)) return value->kind < IR_LOAD || value->kind == IR_SET;
+  if (!ir_is_access(value)) return !ir_has_effect(value) || value->kind == IR_SET;
   return (access->kind == IR_LOAD && value->kind == IR_LOAD) ||
          okl_ir_are_apart(access->operands[0], value->operands[0]);
 }
 
-static okl_symbol *argument_of(const ir_value *access) {
-  okl_symbol *pointer = okl_ir_root_symbol(access->operands[0]);
-  return pointer && pointer->storage == OKL_STORAGE_PARAMETER && access->operands[0]->root->kind == IR_INPUT
-             ? pointer
-             : NULL;
-}
-
-/* Whether it may if a launch checks that the argument which one of them writes overlaps no other. */
+/* Whether the family may move past `value`, once a launch has checked that the argument which one of them
+ * writes overlaps no other. */
 static bool may_pass_if_apart(const ir_region *region, family *kin, const ir_value *value) {
+  if (!region->may_assume_apart || !ir_is_access(value)) return false;
   const ir_value *access = kin->members[0];
-  if (!region->may_assume_apart || !ir_is_access(value) || !argument_of(access) || !argument_of(value) ||
-      argument_of(access) == argument_of(value))
-    return false;
-  okl_symbol *written = argument_of(access->kind == IR_STORE ? access : value);
+  okl_symbol *own = okl_ir_root_argument(access->operands[0]),
+             *other = okl_ir_root_argument(value->operands[0]);
+  if (!own || !other || own == other) return false;
+  okl_symbol *written = access->kind == IR_STORE ? own : other;
   if (!kin->apart) kin->apart = written, kin->sure = kin->count;
   return kin->apart == written;
 }
@@ -84,8 +81,7 @@ static bool is_in(const ir_group *group, const ir_value *value) {
   return false;
 }
 
-/* How many bytes from an access on are sure to exist, since they are in one element of an array of records.
- */
+/* The bytes from an access to the end of its element in an array of records, which are sure to exist. */
 static int64_t rest_of_record(const ir_value *access) {
   const ir_value *address = access->operands[0];
   int64_t offset = 0;
@@ -152,10 +148,10 @@ static bool sees_lane_order(const ir_value *value, int bytes) {
           ? !moves_pairs
           : value->serial || (value->kind >= IR_REDUCE && value->kind <= IR_CALL) || ir_is_guard(value))
     return true;
-  if (value->kind <= IR_OFFSET && !ir_is_uniform(value) && !ir_is_varying(value)) return false;
+  if (ir_is_computed(value) && !ir_is_uniform(value) && !ir_is_varying(value)) return false;
   for (int i = moves_pairs; i < value->operand_count; ++i) {
     const ir_value *operand = value->operands[i];
-    if (!ir_is_uniform(operand) && (!ir_is_varying(operand) || operand->kind < IR_UNARY)) return true;
+    if (!ir_is_uniform(operand) && (!ir_is_varying(operand) || ir_is_leaf(operand))) return true;
   }
   return false;
 }

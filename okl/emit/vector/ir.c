@@ -70,6 +70,11 @@ ir_value *okl_ir_insert_after(ir_value *place, ir_value *value) {
   return link_between(place->list, place, place->next, value);
 }
 
+ir_value *okl_ir_compute_before(ir_region *region, ir_value *place, okl_operator op, ir_value *left,
+                                ir_value *right) {
+  return okl_ir_insert_before(place, okl_ir_binary(region, op, left, right));
+}
+
 /* The value keeps its own links, so that a walk may go on from it. */
 void okl_ir_remove(ir_value *value) {
   *(value->previous ? &value->previous->next : &value->list->first) = value->next;
@@ -127,6 +132,11 @@ okl_symbol *okl_ir_root_symbol(const ir_value *address) {
   return root->kind == IR_INPUT && root->node->kind == OKL_NODE_VARIABLE ? root->node->symbol : NULL;
 }
 
+okl_symbol *okl_ir_root_argument(const ir_value *address) {
+  okl_symbol *pointer = address->root->kind == IR_INPUT ? okl_ir_root_symbol(address) : NULL;
+  return pointer && pointer->storage == OKL_STORAGE_PARAMETER ? pointer : NULL;
+}
+
 bool okl_ir_is_private(const ir_value *address) {
   const okl_symbol *symbol = okl_ir_root_symbol(address);
   return address->root->kind == IR_OBJECT || (symbol && symbol->storage == OKL_STORAGE_LANE_ARRAY);
@@ -147,8 +157,7 @@ bool okl_ir_are_apart(const ir_value *first, const ir_value *second) {
   }
   const okl_symbol *a = okl_ir_root_symbol(first), *b = okl_ir_root_symbol(second);
   if (!a || !b || a == b) return false;
-  bool a_is_argument = a->storage == OKL_STORAGE_PARAMETER && first->root->kind == IR_INPUT;
-  bool b_is_argument = b->storage == OKL_STORAGE_PARAMETER && second->root->kind == IR_INPUT;
+  bool a_is_argument = okl_ir_root_argument(first), b_is_argument = okl_ir_root_argument(second);
   if (a_is_argument && b_is_argument) return is_restricted(a) && is_restricted(b);
   return (a_is_argument || okl_ir_is_in_block(first)) && (b_is_argument || okl_ir_is_in_block(second));
 }
@@ -161,7 +170,7 @@ bool okl_ir_only_merges(const ir_list *list) {
 
 const ir_value *okl_ir_opening_test(const ir_value *loop) {
   const ir_value *test = loop->construct->body.first;
-  while (test && test->kind <= IR_LOAD) test = test->next;
+  while (test && !ir_has_effect(test)) test = test->next;
   if (!test || test->kind != IR_IF || loop->leaks || loop->construct->exit_count != 1) return NULL;
   const ir_construct *choice = test->construct;
   bool only_leaves = choice->otherwise.last && choice->otherwise.last->kind == IR_EXIT &&

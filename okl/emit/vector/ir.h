@@ -168,14 +168,14 @@ typedef struct ir_region {
   bool ends_row;                    /* No lane of the block lies past its last. */
   bool any_lane_order; /* Only dense pairs could tell in which order a whole vector holds its lanes. */
   bool may_assume_apart;
-  bool unrolls;                         /* It is lowered with the loops unrolled that the survey marks. */
+  bool unrolls_loops;                   /* It is lowered with the loops unrolled that the survey marks. */
   OKL_LIST(okl_symbol *) assumed_apart; /* It runs only where no other argument overlaps these. */
   bool is_split;                        /* It has a SPLIT. */
   bool is_flat;              /* The lanes run on through all the rows, as if the first were that long. */
   bool one_lane;             /* At most one lane of a row runs. */
   const ir_value *wide_loop; /* See okl_ir_find_wide_loop. */
   bool unrolls_gangs;        /* See okl_ir_may_stay_in_registers. */
-  bool rows_part;            /* Control flow depends on the row. */
+  bool rows_diverge;         /* Control flow depends on the row. */
   /* If not NULL, each row of a gang of `fetching_lanes` fetches a share of these windows: at its start, or
    * all through the loop. */
   const struct ir_lookahead *lookahead;
@@ -196,12 +196,23 @@ enum { IR_MAX_VALUES = 60000, IR_MAX_DEPTH = 48 };
   for (ir_value *value = (list)->first; value; value = okl_ir_next_within(value, list))
 ir_value *okl_ir_next_within(const ir_value *value, const ir_list *outermost);
 
+static inline bool ir_is_leaf(const ir_value *value) { return value->kind < IR_UNARY; }
+/* Whether it is a leaf, or follows from its operands alone. */
+static inline bool ir_is_computed(const ir_value *value) { return value->kind <= IR_OFFSET; }
+/* Control flow counts as one. */
+static inline bool ir_has_effect(const ir_value *value) { return value->kind > IR_LOAD; }
+static inline bool ir_is_library_math(const ir_value *value) {
+  return value->kind == IR_MATH && value->builtin->kind == OKL_BUILTIN_MATH;
+}
 static inline bool ir_is_construct(const ir_value *value) { return value->kind >= IR_IF; }
 static inline bool ir_is_access(const ir_value *value) {
   return value->kind == IR_LOAD || value->kind == IR_STORE;
 }
 static inline bool ir_is_guard(const ir_value *value) {
   return value->kind == IR_GUARD || value->kind == IR_SPLIT;
+}
+static inline ir_value *ir_last_operand(const ir_value *value) {
+  return value->operands[value->operand_count - 1];
 }
 static inline ir_value *ir_parent(const ir_value *value) { return value->list->owner; }
 static inline int64_t ir_stride(const ir_value *value) { return value->shape.stride[IR_ACROSS_LANES]; }
@@ -217,6 +228,9 @@ static inline int64_t ir_count(const ir_value *counter) {
   return counter->shape.high - counter->shape.low + 1;
 }
 
+static inline bool ir_has_constant_lanes(const ir_region *region) {
+  return region->constant_start && region->constant_end;
+}
 static inline int64_t ir_safe_lanes(const ir_region *region) {
   return region->loop->loop->attributes->safe_lanes;
 }
@@ -241,6 +255,9 @@ ir_value *okl_ir_offset(ir_region *region, ir_value *pointer, ir_value *index, i
 ir_value *okl_ir_append(ir_list *list, ir_value *value);
 ir_value *okl_ir_insert_before(ir_value *place, ir_value *value);
 ir_value *okl_ir_insert_after(ir_value *place, ir_value *value);
+/* Inserts a new BINARY. */
+ir_value *okl_ir_compute_before(ir_region *region, ir_value *place, okl_operator op, ir_value *left,
+                                ir_value *right);
 void okl_ir_remove(ir_value *value);
 /* Moves the values from `first` to `last` of one list to the end of another. */
 void okl_ir_move(ir_value *first, ir_value *last, ir_list *to);
@@ -259,6 +276,8 @@ int64_t okl_ir_lane_bytes(const ir_region *region);
 bool okl_ir_encloses(const ir_value *construct, const ir_value *value);
 /* The variable declared outside the loop that `address` points into or was read from, or NULL. */
 okl_symbol *okl_ir_root_symbol(const ir_value *address);
+/* The same, if that is a pointer among the kernel's arguments. */
+okl_symbol *okl_ir_root_argument(const ir_value *address);
 /* Whether no other lane can touch what `address` points at. */
 bool okl_ir_is_private(const ir_value *address);
 /* Whether the two are sure to point into different variables or arrays. */

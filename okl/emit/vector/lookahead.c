@@ -1,8 +1,6 @@
 /* Finds the windows of global memory that a block fills, and the loops that should fetch the next block's. */
 #include "okl/emit/vector/lookahead.h"
 
-#include "okl/emit/vector/ranges.h"
-
 enum {
   MOST_TERMS = 64, /* In one address. */
   MOST_WINDOWS = 24,
@@ -128,7 +126,7 @@ static const site *join_sites(const site *first, const site *end, site *joined) 
   return next;
 }
 
-/* Returns their bytes. Calls it with `marks` to hand the accesses over to them. */
+/* Returns the windows' bytes. With `marks`, their accesses give the tracks, and fetch nothing themselves. */
 static int64_t find_windows(okl_arena *arena, const sites *all, bool marks, ir_lookahead *out) {
   *out = (ir_lookahead){0};
   const site *end = all->items + all->count, *tracked = NULL, *next;
@@ -164,7 +162,7 @@ static double gang_rows(const ir_phase *phase) {
 
 /* The instructions of the loop, if its gangs are long enough to carry the fetches. */
 static double fetching_work(const ir_phase *phase, int windows) {
-  double lane_cost = (double)phase->strategy.lane_cost / 16;
+  double lane_cost = (double)phase->strategy.lane_cost / IR_COST_SCALE;
   return (double)(gang_lanes(phase) * phase->strategy.rows) * lane_cost >= GANG_COST_PER_WINDOW * windows
              ? phase->lanes * lane_cost
              : 0;

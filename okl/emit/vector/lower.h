@@ -31,8 +31,7 @@ ir_value *okl_lower_emit(ir_lowering *lowering, ir_value *value);
 /* Appends a construct and goes on in its body, until the matching close. */
 ir_value *okl_lower_open(ir_lowering *lowering, ir_kind kind, ir_value *condition);
 void okl_lower_close(ir_lowering *lowering, ir_value *construct);
-/* Brackets a recursive step. If the first returns false the region is refused; skip the step and the second.
- */
+/* These go around a recursive step. If the first returns false, skip the step and the second. */
 bool okl_lower_enter(ir_lowering *lowering, const okl_node *node);
 void okl_lower_leave(ir_lowering *lowering);
 
@@ -45,7 +44,6 @@ ir_value *okl_lower_address(ir_lowering *lowering, okl_node *node); /* Of an lva
 void okl_lower_discard(ir_lowering *lowering, okl_node *node);
 
 ir_value *okl_lower_undefined(ir_lowering *lowering, const okl_type *type);
-ir_value *okl_lower_convert(ir_lowering *lowering, ir_value *value, okl_scalar type);
 /* Returns a scalar result, the address of a record, or NULL. */
 ir_value *okl_lower_call(ir_lowering *lowering, okl_node *call);
 
@@ -64,9 +62,6 @@ void okl_lower_bind(ir_lowering *lowering, ir_frame *frame, okl_symbol *symbol, 
 
 void okl_lower_statement(ir_lowering *lowering, okl_node *node);
 
-static inline bool ir_is_aggregate(const okl_type *type) {
-  return type->kind == OKL_TYPE_RECORD || type->kind == OKL_TYPE_ARRAY;
-}
 static inline okl_scalar ir_scalar_of(const okl_type *type) {
   return type->kind == OKL_TYPE_SCALAR ? type->scalar : OKL_U64;
 }

@@ -11,22 +11,22 @@ static ir_value *binary(ir_lowering *lowering, okl_operator op, ir_value *left, 
   return okl_lower_emit(lowering, okl_ir_binary(lowering->region, op, left, right));
 }
 
-ir_value *okl_lower_convert(ir_lowering *lowering, ir_value *value, okl_scalar type) {
+static ir_value *convert(ir_lowering *lowering, ir_value *value, okl_scalar type) {
   if (value->type == type && !value->is_pointer) return value;
   if (type != OKL_BOOL)
     return okl_lower_emit(lowering, okl_ir_new(lowering->region, IR_CONVERT, type, value));
   if (value->kind == IR_CONVERT && value->operands[0]->type == OKL_BOOL) return value->operands[0];
-  value = okl_lower_convert(lowering, value, value->type);
+  value = convert(lowering, value, value->type);
   return binary(lowering, OKL_NOT_EQUAL, value, okl_ir_constant(lowering->region, value->type, 0));
 }
 
 ir_value *okl_lower_condition(ir_lowering *lowering, okl_node *node) {
-  return okl_lower_convert(lowering, okl_lower_value(lowering, node), OKL_BOOL);
+  return convert(lowering, okl_lower_value(lowering, node), OKL_BOOL);
 }
 
 static ir_value *advance(ir_lowering *lowering, ir_value *pointer, ir_value *index, const okl_type *element,
                          bool backwards) {
-  ir_value *wide = okl_lower_convert(lowering, index, OKL_I64);
+  ir_value *wide = convert(lowering, index, OKL_I64);
   if (wide != index) wide->is_index = true;
   int64_t scale = element->kind == OKL_TYPE_VOID ? 1 : okl_size_of(element);
   return okl_lower_emit(lowering, okl_ir_offset(lowering->region, pointer, wide, backwards ? -scale : scale));
@@ -35,12 +35,11 @@ static ir_value *advance(ir_lowering *lowering, ir_value *pointer, ir_value *ind
 /* `type` is that of the left operand. */
 static ir_value *operate(ir_lowering *lowering, okl_operator op, const okl_type *type, ir_value *left,
                          ir_value *right) {
-  if (type->kind != OKL_TYPE_POINTER)
-    return binary(lowering, op, left, okl_lower_convert(lowering, right, left->type));
+  if (type->kind != OKL_TYPE_POINTER) return binary(lowering, op, left, convert(lowering, right, left->type));
   if (!right->is_pointer && !okl_is_comparison(op))
     return advance(lowering, left, right, type->base, op == OKL_SUBTRACT);
-  left = okl_lower_convert(lowering, left, OKL_I64);
-  ir_value *result = binary(lowering, op, left, okl_lower_convert(lowering, right, OKL_I64));
+  left = convert(lowering, left, OKL_I64);
+  ir_value *result = binary(lowering, op, left, convert(lowering, right, OKL_I64));
   int64_t size = okl_size_of(type->base);
   if (okl_is_comparison(op) || size <= 1) return result;
   return binary(lowering, OKL_DIVIDE, result, okl_ir_constant(lowering->region, OKL_I64, size));
@@ -60,7 +59,7 @@ static ir_value *outside_leaf(ir_lowering *lowering, okl_node *variable) {
   /* The facts of a lane array in scratch are of its elements, and the pointer itself never changes. */
   bool may_change = symbol->storage != OKL_STORAGE_LANE_ARRAY &&
                     (facts->address_taken || (symbol->storage == OKL_STORAGE_SHARED && facts->writes));
-  bool in_memory = ir_is_aggregate(symbol->type) || may_change;
+  bool in_memory = okl_is_aggregate(symbol->type) || may_change;
   leaf = okl_ir_new(lowering->region, in_memory ? IR_SYMBOL : IR_INPUT,
                     in_memory ? OKL_U64 : ir_scalar_of(symbol->type), NULL);
   leaf->is_pointer = in_memory || symbol->type->kind == OKL_TYPE_POINTER;
@@ -97,7 +96,7 @@ static ir_value *address_of_variable(ir_lowering *lowering, okl_node *node) {
 }
 
 void okl_lower_discard(ir_lowering *lowering, okl_node *node) {
-  if (ir_is_aggregate(node->type)) okl_lower_address(lowering, node);
+  if (okl_is_aggregate(node->type)) okl_lower_address(lowering, node);
   else okl_lower_value(lowering, node);
 }
 
@@ -165,9 +164,8 @@ static ir_value *lower_update(ir_lowering *lowering, okl_node *node) {
   if (before->is_pointer) {
     after = operate(lowering, node->op, target->type, before, operand);
   } else {
-    ir_value *left = okl_lower_convert(lowering, before, node->operation_type->scalar);
-    after =
-        okl_lower_convert(lowering, operate(lowering, node->op, target->type, left, operand), before->type);
+    ir_value *left = convert(lowering, before, node->operation_type->scalar);
+    after = convert(lowering, operate(lowering, node->op, target->type, left, operand), before->type);
   }
   okl_lower_store(lowering, address, after);
   return node->flags & OKL_POSTFIX ? before : after;
@@ -181,9 +179,9 @@ static ir_value *lower_cast(ir_lowering *lowering, okl_node *node) {
   }
   if (operand->type->kind == OKL_TYPE_ARRAY) return okl_lower_address(lowering, operand);
   ir_value *value = okl_lower_value(lowering, operand);
-  if (node->type->kind == OKL_TYPE_SCALAR) return okl_lower_convert(lowering, value, node->type->scalar);
+  if (node->type->kind == OKL_TYPE_SCALAR) return convert(lowering, value, node->type->scalar);
   if (!value->is_pointer) {
-    value = okl_ir_new(lowering->region, IR_CONVERT, OKL_U64, okl_lower_convert(lowering, value, OKL_U64));
+    value = okl_ir_new(lowering->region, IR_CONVERT, OKL_U64, convert(lowering, value, OKL_U64));
     value->is_pointer = true;
     return okl_lower_emit(lowering, value);
   }
@@ -244,8 +242,7 @@ ir_value *okl_lower_value(ir_lowering *lowering, okl_node *node) {
   if (!okl_lower_enter(lowering, node)) return okl_lower_undefined(lowering, node->type);
   ir_value *value = lower_scalar(lowering, node);
   /* Comparisons are bools here and ints in C. */
-  if (value && node->type->kind == OKL_TYPE_SCALAR)
-    value = okl_lower_convert(lowering, value, node->type->scalar);
+  if (value && node->type->kind == OKL_TYPE_SCALAR) value = convert(lowering, value, node->type->scalar);
   okl_lower_leave(lowering);
   return value;
 }
@@ -289,62 +286,4 @@ ir_value *okl_lower_address(ir_lowering *lowering, okl_node *node) {
   ir_value *address = lower_place(lowering, node);
   okl_lower_leave(lowering);
   return address;
-}
-
-/* A call that each lane makes on its own. */
-static ir_value *lower_opaque_call(ir_lowering *lowering, okl_node *call, okl_node *arguments) {
-  ir_values values = {0};
-  bool passes_record = ir_is_aggregate(call->type);
-  for (okl_node *argument = arguments; argument; argument = argument->next) {
-    passes_record |= ir_is_aggregate(argument->type);
-    if (passes_record) break;
-    ir_value *value = okl_lower_value(lowering, argument);
-    okl_push(&lowering->region->unit->arena, &values, value);
-  }
-  if (passes_record) {
-    okl_ir_refuse(lowering->region, call->location, "it passes a struct to a call that cannot be inlined");
-    return okl_lower_undefined(lowering, call->type);
-  }
-  bool pure = call->kind == OKL_NODE_BUILTIN && okl_is_pure_builtin(call->builtin);
-  ir_value *value = okl_ir_from(lowering->region, pure ? IR_MATH : IR_CALL, ir_scalar_of(call->type),
-                                values.items, values.count);
-  value->is_pointer = call->type->kind == OKL_TYPE_POINTER;
-  if (pure) value->builtin = call->builtin;
-  else value->node = call;
-  lowering->location = call->location;
-  value = okl_lower_emit(lowering, value);
-  return call->type->kind == OKL_TYPE_VOID ? NULL : value;
-}
-
-static ir_value *inline_call(ir_lowering *lowering, okl_node *call, okl_function_facts *facts) {
-  const okl_symbol *helper = call->first_child->symbol;
-  ir_frame frame = {.result_type = call->type}, *caller = lowering->frame;
-  okl_node *argument = call->first_child->next;
-  okl_each (parameter, &helper->parameters) {
-    okl_lower_variable(lowering, &frame, *parameter, argument, false);
-    argument = argument->next;
-  }
-  if (call->type->kind != OKL_TYPE_VOID) frame.result = okl_lower_object(lowering, call->type, helper->name);
-
-  facts->being_inlined = true;
-  lowering->frame = &frame;
-  frame.on_return = okl_lower_open(lowering, IR_BLOCK, NULL);
-  okl_lower_statement(lowering, helper->definition);
-  okl_lower_close(lowering, frame.on_return);
-  lowering->frame = caller;
-  facts->being_inlined = false;
-  if (!frame.result || ir_is_aggregate(call->type)) return frame.result;
-  return okl_lower_load(lowering, frame.result, call->type);
-}
-
-ir_value *okl_lower_call(ir_lowering *lowering, okl_node *call) {
-  if (call->kind == OKL_NODE_BUILTIN) return lower_opaque_call(lowering, call, call->first_child);
-  const okl_symbol *helper = call->first_child->symbol;
-  okl_function_facts *facts = helper->definition && !helper->type->variadic
-                                  ? okl_survey_body(lowering->survey, helper->definition, true)
-                                  : NULL;
-  bool has_room = lowering->region->value_count < IR_MAX_VALUES / 3 && lowering->depth < IR_MAX_DEPTH / 2;
-  if (facts && !facts->obstacle && !facts->being_inlined && has_room)
-    return inline_call(lowering, call, facts);
-  return lower_opaque_call(lowering, call, call->first_child->next);
 }

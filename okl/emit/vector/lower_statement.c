@@ -10,8 +10,8 @@ enum { MOST_RECURSION = 20000, STEPS_PER_TREE_LEVEL = 2 };
 #define MOST_LANES (INT64_C(1) << 34)
 
 static bool fold(const ir_value *value, okl_value *out) {
-  if (value->kind < IR_UNARY || value->kind > IR_CONVERT || value->is_pointer) return false;
-  const ir_value *left = value->operands[0], *right = value->operands[value->operand_count - 1];
+  if (ir_is_leaf(value) || value->kind > IR_CONVERT || value->is_pointer) return false;
+  const ir_value *left = value->operands[0], *right = ir_last_operand(value);
   if (left->kind != IR_CONSTANT || right->kind != IR_CONSTANT) return false;
   if (value->kind != IR_CONVERT) return okl_operate(value->op, left->type, left->value, right->value, out);
   *out = okl_convert(left->value, left->type, value->type);
@@ -69,17 +69,6 @@ static void lower_list_item(ir_lowering *lowering, okl_node *statement, bool may
   okl_lower_variable(lowering, lowering->frame, statement->symbol, statement->first_child, may_be_skipped);
 }
 
-static bool find_goto(okl_node *node, void *found) {
-  *(bool *)found |= node->kind == OKL_NODE_GOTO;
-  return !*(bool *)found && !node->type;
-}
-
-static bool holds_goto(okl_node *statement) {
-  bool found = false;
-  okl_walk(statement, find_goto, &found);
-  return found;
-}
-
 /* Opens a BLOCK for each label from `statement` on, the last label's outermost. Returns their number. */
 static int open_label_blocks(ir_lowering *lowering, okl_node *statement) {
   okl_arena *arena = &lowering->region->unit->arena;
@@ -97,7 +86,8 @@ static void lower_block(ir_lowering *lowering, okl_node *block) {
     if (statement->kind == OKL_NODE_LABEL) last_label = statement;
   int open = 0;
   okl_each_child (statement, block) {
-    if (last_label && !open && holds_goto(statement)) open = open_label_blocks(lowering, statement);
+    if (last_label && !open && okl_holds_statement(statement, OKL_NODE_GOTO))
+      open = open_label_blocks(lowering, statement);
     if (statement->kind == OKL_NODE_LABEL && open) {
       okl_lower_close(lowering, okl_map_get(&lowering->frame->labels, statement->label));
       --open;
@@ -173,7 +163,8 @@ static void lower_for(ir_lowering *lowering, okl_node *node) {
   okl_node *start = node->first_child, *test = start->next, *step = test->next;
   okl_counted_loop counted = {0};
   bool is_counted = okl_count_loop(lowering->survey, node, &counted);
-  if (is_counted && lowering->region->unrolls && okl_facts_of(lowering->survey, counted.index)->is_unrolled) {
+  if (is_counted && lowering->region->unrolls_loops &&
+      okl_facts_of(lowering->survey, counted.index)->is_unrolled) {
     lower_unrolled(lowering, step->next, &counted);
     return;
   }

@@ -4,7 +4,7 @@
 enum { MOST_BYTES_COPIED = 4096, MOST_OBJECT_BYTES = 16 << 10 };
 
 static bool holds_union(const okl_type *type) {
-  while (type->kind == OKL_TYPE_ARRAY) type = type->base;
+  type = okl_element_type(type);
   if (type->kind != OKL_TYPE_RECORD) return false;
   okl_each (member, &type->record->members)
     if (holds_union(member->type)) return true;
@@ -106,7 +106,7 @@ void okl_lower_initialize(ir_lowering *lowering, ir_value *address, const okl_ty
     okl_lower_copy(lowering, address, NULL, type);
     const okl_type *shorter = initial->type->length < type->length ? initial->type : type;
     okl_lower_copy(lowering, address, okl_lower_address(lowering, initial), shorter);
-  } else if (ir_is_aggregate(type)) {
+  } else if (okl_is_aggregate(type)) {
     okl_lower_copy(lowering, address, okl_lower_address(lowering, initial), type);
   } else {
     okl_lower_store(lowering, address, okl_lower_value(lowering, initial));
@@ -144,7 +144,7 @@ void okl_lower_variable(ir_lowering *lowering, ir_frame *frame, okl_symbol *symb
     symbol->definition = initial;
   }
   if (symbol->storage == OKL_STORAGE_CONSTANT) return;
-  if (initial && initial->kind != OKL_NODE_INITIALIZER && !ir_is_aggregate(symbol->type) && !facts->writes &&
+  if (initial && initial->kind != OKL_NODE_INITIALIZER && !okl_is_aggregate(symbol->type) && !facts->writes &&
       !facts->address_taken && !may_be_skipped) {
     /* C lets an initialiser name its own variable. */
     okl_lower_bind(lowering, frame, symbol, okl_lower_undefined(lowering, symbol->type));

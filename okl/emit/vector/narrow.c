@@ -16,11 +16,6 @@ static okl_operator mirror(okl_operator op) {
   return of[op - OKL_EQUAL];
 }
 
-bool okl_ir_is_exact(const ir_value *value) {
-  return !okl_is_real(value->type) && !ir_is_varying(value) && !value->shape.may_wrap &&
-         (value->type != OKL_U64 || value->shape.low >= 0);
-}
-
 /* A comparison whose left side gains one on its right side with each lane or row. */
 typedef struct limit {
   ir_value *left, *right;
@@ -84,7 +79,7 @@ static bool narrow_lanes(ir_region *region, ir_value *choice, const ir_value *te
 /* The rows' guards come before all others, and take their operands for exact along the rows. */
 static bool is_plain_sum(const ir_value *value, int depth) {
   bool is_signed = value->type == OKL_I32 || value->type == OKL_I64;
-  if (value->kind < IR_UNARY) return is_signed && value->kind != IR_QUOTIENT;
+  if (ir_is_leaf(value)) return is_signed && value->kind != IR_QUOTIENT;
   bool is_plain = value->kind == IR_BINARY ? value->op <= OKL_MULTIPLY
                                            : value->kind == IR_CONVERT && value->type == OKL_I64;
   is_plain &= is_signed && depth < MOST_TERM_DEPTH;
@@ -127,7 +122,7 @@ static ir_value *enclosing_choice(const ir_region *region) {
   if (!last || last->kind != IR_IF || (last->construct->body.first && last->construct->otherwise.first))
     return NULL;
   for (const ir_value *value = last->previous; value; value = value->previous)
-    if (value->kind > IR_LOAD && !ir_is_guard(value)) return NULL;
+    if (ir_has_effect(value) && !ir_is_guard(value)) return NULL;
   return last;
 }
 

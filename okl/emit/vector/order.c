@@ -36,7 +36,7 @@ static bool is_in_serial(const ir_value *value) {
 static void hoist_independent(ir_value *serial) {
   for (ir_value *value = serial->construct->body.first, *next; value; value = next) {
     next = value->next;
-    bool independent = value->kind <= IR_OFFSET;
+    bool independent = ir_is_computed(value);
     for (int i = 0; independent && i < value->operand_count; ++i)
       independent = value->operands[i]->list != &serial->construct->body;
     if (!independent) continue;
@@ -131,9 +131,9 @@ static void check_distance(const ir_region *region, const ir_value *store, int64
   if (bytes % stride == 0 && llabs(bytes / stride) <= spread(region->lane)) {
     found->ordered = store;
     /* Otherwise there may be too few lanes at run time for two to meet. */
-    if ((region->constant_start && region->constant_end) || llabs(bytes / stride) == 1) found->proven = store;
+    if (ir_has_constant_lanes(region) || llabs(bytes / stride) == 1) found->proven = store;
   }
-  if (row_stride && row_stride != IR_IRREGULAR && bytes % row_stride == 0 && !region->rows_part &&
+  if (row_stride && row_stride != IR_IRREGULAR && bytes % row_stride == 0 && !region->rows_diverge &&
       region->constant_rows && llabs(bytes / row_stride) <= spread(region->row))
     found->proven = store;
 }

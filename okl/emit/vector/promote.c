@@ -159,8 +159,7 @@ static ir_value *interleaved(ir_region *region, ir_value *address, ir_value *pla
   if (address->kind != IR_OFFSET) return address;
   ir_value *size = okl_ir_new(region, IR_GANG_SIZE, OKL_I64, NULL);
   ir_value *base = interleaved(region, address->operands[0], place);
-  ir_value *index =
-      okl_ir_insert_before(place, okl_ir_binary(region, OKL_MULTIPLY, address->operands[1], size));
+  ir_value *index = okl_ir_compute_before(region, place, OKL_MULTIPLY, address->operands[1], size);
   return okl_ir_insert_before(place, okl_ir_offset(region, base, index, address->scale));
 }
 
@@ -194,8 +193,8 @@ static void widen_bools(ir_region *region) {
     } else {
       ir_value *byte = okl_ir_insert_before(value, okl_ir_new(region, IR_LOAD, OKL_U8, value->operands[0]));
       byte->location = value->location;
-      value->replacement = okl_ir_insert_before(
-          value, okl_ir_binary(region, OKL_NOT_EQUAL, byte, okl_ir_constant(region, OKL_U8, 0)));
+      value->replacement =
+          okl_ir_compute_before(region, value, OKL_NOT_EQUAL, byte, okl_ir_constant(region, OKL_U8, 0));
       okl_ir_remove(value);
     }
   }

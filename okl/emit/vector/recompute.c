@@ -4,7 +4,7 @@
 #include "okl/emit/vector/vector.h"
 #include "okl/passes/linear.h"
 
-enum { MOST_NODES = 40, MOST_CONDITIONS = 6 };
+enum { NODE_BUDGET = 41, MOST_CONDITIONS = 6 };
 
 /* What is known at a place in the block. Expressions are spelt out: they name only what the block never
  * changes, the indices of the loops around them, and the first counter that was met on each axis. */
@@ -51,19 +51,14 @@ static bool spell_variable(recomputation *state, const place *at, okl_node *node
 
 /* Spells out a copy in place, or returns false. */
 static bool spell(recomputation *state, const place *at, okl_node *node) {
-  if (--state->budget < 0) return false;
+  if (--state->budget <= 0) return false;
   if (okl_is_fixed_element(&state->survey, node)) return spell(state, at, node->first_child->next);
   if (!okl_is_integer_type(node->type)) return false;
   if (node->kind == OKL_NODE_VARIABLE) return spell_variable(state, at, node);
-  if (node->kind > OKL_NODE_CONDITIONAL && node->kind != OKL_NODE_CAST) return false;
+  if (!okl_is_plain_term(node)) return false;
   okl_each_child (child, node)
     if (!spell(state, at, child)) return false;
   return true;
-}
-
-static bool counts_down(const okl_node *node, const void *budget) {
-  (void)node;
-  return --*(int *)budget < 0;
 }
 
 static bool spell_variable(recomputation *state, const place *at, okl_node *node) {
@@ -75,20 +70,19 @@ static bool spell_variable(recomputation *state, const place *at, okl_node *node
   }
   const okl_node *body = okl_map_get(&state->indices, symbol);
   if (symbol->known_value || (body && holds(at, body))) return true;
-  if (symbol->storage != OKL_STORAGE_LOCAL && symbol->storage != OKL_STORAGE_PARAMETER) return false;
+  if (!okl_is_local_or_parameter(symbol)) return false;
   if (!okl_map_get(&state->declared, symbol)) return is_written(state, symbol, 0);
   const definition *local = okl_map_get(&state->definitions, symbol);
-  if (!local || okl_search(local->value, counts_down, &state->budget)) return false;
+  if (!local || !okl_spend_nodes(local->value, &state->budget)) return false;
   okl_replace(node, okl_clone(state->survey.unit, local->value));
   return true;
 }
 
 /* NULL if that cannot be done. */
 static okl_node *spelt_out(recomputation *state, const place *at, const okl_node *expression) {
-  state->budget = MOST_NODES;
-  if (okl_search(expression, counts_down, &state->budget)) return NULL;
+  if (!okl_spend_nodes(expression, &(int){NODE_BUDGET})) return NULL;
   okl_node *copy = okl_clone(state->survey.unit, expression);
-  state->budget = MOST_NODES;
+  state->budget = NODE_BUDGET;
   return spell(state, at, copy) ? copy : NULL;
 }
 
@@ -133,8 +127,7 @@ static void define(recomputation *state, const place *at, const okl_symbol *vari
                         okl_map_get(&state->early_reads, variable)};
 }
 
-/* ---- Reads. One may compute with garbage in a lane that was given no value, but must not fault there. ----
- */
+/* ---- Reads. In a lane that was given no value, one may compute garbage but must not fault. ---- */
 
 static bool has_lanes_of(const okl_node *writer, const okl_node *reader) {
   int64_t written;

@@ -1,6 +1,5 @@
 /* Classifies each value as uniform, affine or varying across lanes and across rows, and finds the control
  * flow on which lanes part. Phis start hopeful and only get worse, so the sweeps settle. */
-#include "okl/emit/vector/ranges.h"
 #include "okl/emit/vector/stages.h"
 
 enum { MOST_SWEEPS = 12, LARGEST_STRIDE = 1 << 28 };
@@ -53,7 +52,7 @@ static int64_t likely_stride(const ir_value *value) {
 
 /* Wrapped and clamped subscripts, as at a stencil's edge, are mostly what they would be without that. */
 static int64_t guess_stride(const ir_value *value) {
-  if (okl_is_real(value->type) || value->type == OKL_BOOL || value->kind > IR_OFFSET) return IR_IRREGULAR;
+  if (okl_is_real(value->type) || value->type == OKL_BOOL || !ir_is_computed(value)) return IR_IRREGULAR;
   int count = value->operand_count;
   int64_t strides[2] = {likely_stride(value->operands[count > 1 ? count - 2 : 0]),
                         likely_stride(value->operands[count - 1])};
@@ -70,13 +69,18 @@ static int64_t guess_stride(const ir_value *value) {
   return !strides[0] ? strides[1] : !strides[1] || strides[0] == strides[1] ? strides[0] : IR_IRREGULAR;
 }
 
+bool okl_ir_is_exact(const ir_value *value) {
+  return !okl_is_real(value->type) && !ir_is_varying(value) && !value->shape.may_wrap &&
+         (value->type != OKL_U64 || value->shape.low >= 0);
+}
+
 bool okl_ir_is_linear(const ir_value *value) {
   return ir_is_varying(value) ? value->shape.is_linear : !ir_may_wrap(value);
 }
 
 /* Signed arithmetic does not overflow, so its result is what longs would give. */
 static bool keeps_linear(const ir_value *value) {
-  const ir_value *left = value->operands[0], *right = value->operands[value->operand_count - 1];
+  const ir_value *left = value->operands[0], *right = ir_last_operand(value);
   if (!okl_ir_is_linear(left) || !okl_ir_is_linear(right)) return false;
   if (value->kind == IR_OFFSET) return true;
   if (value->kind == IR_CONVERT) return value->type == OKL_I64 && left->type == OKL_I32;
@@ -91,7 +95,7 @@ static bool is_distinct(const ir_value *value) {
 
 /* A butterfly's partner, `t ^ gap`, and the addresses made from it. */
 static bool keeps_distinct(const ir_value *value) {
-  const ir_value *left = value->operands[0], *right = value->operands[value->operand_count - 1];
+  const ir_value *left = value->operands[0], *right = ir_last_operand(value);
   if (value->kind == IR_CONVERT) return value->is_index && is_distinct(left);
   bool is_one_to_one = value->kind == IR_OFFSET
                            ? value->scale != 0
@@ -149,7 +153,7 @@ static void shape_phi(analysis *pass, ir_value *value) {
   if (phi->sets.count) start_from(&value->shape, &phi->sets.items[0]->operands[0]->shape);
   okl_each (set, &phi->sets) join(&value->shape, &(*set)->operands[0]->shape);
   if (phi->construct->divergent) value->shape.stride[IR_ACROSS_LANES] = IR_IRREGULAR;
-  if (pass->region->rows_part) value->shape.stride[IR_ACROSS_ROWS] = IR_IRREGULAR;
+  if (pass->region->rows_diverge) value->shape.stride[IR_ACROSS_ROWS] = IR_IRREGULAR;
 }
 
 static void carry_round(analysis *pass, const ir_value *set) {
@@ -180,7 +184,7 @@ bool okl_ir_is_masked(const ir_value *value) {
 static bool compares_counters(const ir_value *test, int depth) {
   enum { MOST_DEPTH = 4 };
   if (ir_is_uniform(test)) return true;
-  if (test->kind > IR_BINARY || test->kind < IR_UNARY || depth == MOST_DEPTH) return false;
+  if (test->kind > IR_BINARY || ir_is_leaf(test) || depth == MOST_DEPTH) return false;
   for (int i = 0; i < test->operand_count; ++i) {
     const ir_value *operand = test->operands[i];
     if (operand->type == OKL_BOOL ? !compares_counters(operand, depth + 1) : ir_is_varying(operand))
@@ -217,7 +221,7 @@ static bool has_rows_of_block(const ir_region *region) {
 /* As for lanes, the rows that hold the value must be the first ones, and the same each time. */
 static bool writes_rows_alike(const analysis *pass, const ir_value *store) {
   const ir_region *region = pass->region;
-  return has_rows_of_block(region) && !region->rows_part && region->constant_rows &&
+  return has_rows_of_block(region) && !region->rows_diverge && region->constant_rows &&
          !region->row->shape.low && !ir_varies_by_row(store->operands[1]);
 }
 
@@ -252,7 +256,7 @@ static void shape_load(analysis *pass, ir_value *load) {
 static void shape_leaves(const ir_value *value) {
   for (int i = 0; i < value->operand_count; ++i) {
     ir_value *leaf = value->operands[i];
-    if (leaf->kind < IR_UNARY) okl_ir_find_fingerprint(leaf, okl_ir_find_range(leaf));
+    if (ir_is_leaf(leaf)) okl_ir_find_fingerprint(leaf, okl_ir_find_range(leaf));
   }
 }
 
@@ -282,11 +286,11 @@ static void shape_value(analysis *pass, ir_value *value) {
   case IR_EXIT: shape_exit(pass, value); break;
   case IR_IF: value->divergent = !ir_is_uniform(value->operands[0]); break;
   default:
-    if (value->kind <= IR_OFFSET) shape_operation(value, fits);
+    if (ir_is_computed(value)) shape_operation(value, fits);
   }
   if (value->kind == IR_IF || (value->kind == IR_GUARD && value->guards[IR_ACROSS_LANES]))
     for (int i = 0; i < value->operand_count; ++i)
-      pass->region->rows_part |= ir_varies_by_row(value->operands[i]);
+      pass->region->rows_diverge |= ir_varies_by_row(value->operands[i]);
 }
 
 void okl_ir_forget_affine_arrays(ir_region *region) {
@@ -301,7 +305,7 @@ void okl_ir_find_shapes(ir_region *region, okl_survey *survey, bool repeats) {
   ir_each_within (value, &region->body) value->divergent = value->leaks = false;
   for (int sweep = 0; pass.changed; ++sweep) {
     pass.changed = false;
-    region->rows_part = region->is_split;
+    region->rows_diverge = region->is_split;
     pass.give_up = sweep >= MOST_SWEEPS;
     okl_ir_forget_affine_arrays(region);
     ir_each_within (value, &region->body) shape_value(&pass, value);

@@ -33,7 +33,7 @@ static int speculation_cost(const ir_value *value) {
     if (okl_is_real(value->operands[0]->type) && !okl_is_real(value->type)) break;
     return !value->bounded;
   case IR_BINARY: {
-    if (value->op != OKL_DIVIDE && value->op != OKL_REMAINDER) return 1;
+    if (!okl_is_division(value->op)) return 1;
     const ir_value *divisor = value->operands[1];
     if (okl_is_real(value->type) || (divisor->kind == IR_CONSTANT && divisor->value.i > 0))
       return DIVISION_COST;
@@ -129,7 +129,7 @@ static void remove_dead_values(ir_region *region) {
       okl_each (phi, &value->construct->phis) (*phi)->live = false;
       okl_each (phi, &value->construct->carried) (*phi)->live = false;
     }
-    if (value->kind > IR_LOAD && value->kind != IR_SET) mark(arena, &pending, value);
+    if (ir_has_effect(value) && value->kind != IR_SET) mark(arena, &pending, value);
   }
   while (pending.count) {
     const ir_value *value = pending.items[--pending.count];

@@ -5,7 +5,7 @@
 enum { MOST_SPLITS = 4, SHORTEST_CONSTANT = 24 };
 
 static bool divides_counter(const ir_value *value) {
-  if (value->kind != IR_BINARY || (value->op != OKL_DIVIDE && value->op != OKL_REMAINDER)) return false;
+  if (value->kind != IR_BINARY || !okl_is_division(value->op)) return false;
   const ir_value *dividend = value->operands[0], *divisor = value->operands[1];
   bool is_long_enough = divisor->kind != IR_CONSTANT ||
                         (divisor->value.i >= SHORTEST_CONSTANT && dividend->shape.high >= divisor->value.i);
@@ -31,10 +31,9 @@ static ir_value *add_split(ir_region *region, ir_value *division) {
 static void replace_division(ir_region *region, ir_value *division, ir_value *quotient) {
   division->replacement = quotient;
   if (division->op == OKL_REMAINDER) {
-    ir_value *taken =
-        okl_ir_insert_before(division, okl_ir_binary(region, OKL_MULTIPLY, quotient, division->operands[1]));
+    ir_value *taken = okl_ir_compute_before(region, division, OKL_MULTIPLY, quotient, division->operands[1]);
     division->replacement =
-        okl_ir_insert_before(division, okl_ir_binary(region, OKL_SUBTRACT, division->operands[0], taken));
+        okl_ir_compute_before(region, division, OKL_SUBTRACT, division->operands[0], taken);
   }
   okl_ir_remove(division);
 }
@@ -48,7 +47,7 @@ bool okl_ir_split(ir_region *region) {
     /* What replaces a division has no shape yet, so the operands are judged as they were. */
     bool divides = divides_counter(value);
     okl_ir_forward(value);
-    may_add &= value->kind <= IR_LOAD || ir_is_guard(value);
+    may_add &= !ir_has_effect(value) || ir_is_guard(value);
     if (!divides) continue;
     int i = 0;
     while (i < count && !(are_equal(splits[i]->operands[0], value->operands[0]) &&

@@ -1,13 +1,10 @@
-/* Chooses how wide a region's vectors are and how many run together, from a rough count of instructions. */
+/* Chooses how wide a region's vectors are and how many run together. */
 #include "okl/emit/vector/stages.h"
 
 enum {
-  ASSUMED_TRIPS = 16, /* Of a loop whose length is not constant, when comparing two ways to run it. */
-  LONG_TRIPS = 256,   /* The same when guessing a launch's time, where too low a guess costs more. */
-  MOST_FREQUENT = 1 << 30,
   MOST_ADDRESS_DEPTH = 8,
   SCATTERED_SIZE = 32,
-  PARTED_TRIP_COST = 8,
+
   TINY_BODY = 4,
   SHORT_BODY = 64,
   HEAVY_BRANCH = 60,
@@ -16,80 +13,6 @@ enum {
   MOST_JAMMED_VALUES = 400,    /* Copies of the body make the back-end compile longer. */
   MOST_JAMMED_BYTES = 16 << 10 /* Lanes' own arrays should stay in the first cache. */
 };
-
-int64_t okl_ir_frequency(const ir_value *value, int64_t unknown) {
-  int64_t frequency = 1;
-  for (value = ir_parent(value); value && frequency < MOST_FREQUENT; value = ir_parent(value))
-    if (value->kind == IR_LOOP) frequency *= value->construct->trips ? value->construct->trips : unknown;
-  return frequency < MOST_FREQUENT ? frequency : MOST_FREQUENT;
-}
-
-static bool is_library_math(const ir_value *value) {
-  return value->kind == IR_MATH && value->builtin->kind == OKL_BUILTIN_MATH;
-}
-
-static bool is_division(const ir_value *value) {
-  return value->kind == IR_BINARY && (value->op == OKL_DIVIDE || value->op == OKL_REMAINDER) &&
-         (okl_is_real(value->type) || value->operands[1]->kind != IR_CONSTANT);
-}
-
-static int64_t scalar_cost(const ir_value *value) {
-  if (is_library_math(value) || value->kind == IR_CALL || value->kind == IR_ATOMIC) return 50;
-  if (is_division(value) || (value->kind == IR_MATH && value->builtin->kind == OKL_BUILTIN_SQRT)) return 10;
-  if (value->kind == IR_IF) return value->divergent ? 2 : 1;
-  bool is_free = value->kind == IR_OFFSET || value->kind == IR_PHI || value->kind == IR_SET ||
-                 value->kind == IR_REDUCE || value->is_index || value->bounded || value->kind >= IR_EXIT;
-  return !is_free;
-}
-
-static int64_t access_cost(const ir_value *access, const okl_vector_unit *cpu, int width) {
-  bool masked = okl_ir_is_often_masked(access), gathers = access->kind == IR_LOAD && cpu->fast_gather;
-  switch (okl_ir_access_kind(access)) {
-  case IR_SCALAR_ACCESS: return 1;
-  case IR_CONTIGUOUS:
-  case IR_REVERSED: return !masked || cpu->mask_registers ? 1 : cpu->bytes < 32 ? 2 * width : 3;
-  case IR_BUTTERFLY: return 4;
-  default: break;
-  }
-  if (!masked && okl_ir_is_likely_contiguous(access)) return width;
-  if (!masked && access->group && access->group->is_dense) return 3;
-  if (!masked && !access->group && okl_ir_interleaving(access, width))
-    return 2 * (int64_t)okl_ir_interleaving(access, width);
-  /* Addresses that are not computed one by one must first be taken out of a vector. */
-  bool extracts = masked || !okl_ir_is_linear(access->operands[0]);
-  if (access->group) return (1 + extracts) * width / access->group->size + 2 + masked;
-  return gathers ? width + extracts * width / 2 : (2 + extracts) * width + 2 * masked;
-}
-
-/* Each trip keeps masks and results for the lanes that have left. Where lanes wait for global memory
- * together, that is free. */
-static int64_t parting_cost(const ir_value *loop) {
-  ir_each_within (value, &loop->construct->body)
-    if (ir_is_access(value) && !okl_ir_is_in_block(value->operands[0])) return 0;
-  return (int64_t)PARTED_TRIP_COST * ASSUMED_TRIPS;
-}
-
-static int64_t vector_cost(const ir_value *value, const okl_vector_unit *cpu, int width) {
-  if (value->serial) return width * scalar_cost(value);
-  if (value->kind == IR_SERIAL) return 3 * (int64_t)width;
-  if (ir_is_access(value)) return access_cost(value, cpu, width);
-  if (value->kind == IR_IF && value->divergent) return 3;
-  if (value->kind == IR_LOOP && value->divergent) return parting_cost(value);
-  if (value->kind == IR_REDUCE) return 6;
-  if (!ir_is_varying(value)) return scalar_cost(value);
-  int inline_math = is_library_math(value) ? okl_ir_inline_math_cost(value, cpu) : 0;
-  if (inline_math) return inline_math;
-  bool lane_by_lane = (is_library_math(value) && !cpu->math_isa) ||
-                      (is_division(value) && !okl_is_real(value->type) && okl_scalar_bytes(value->type) == 8);
-  return lane_by_lane ? width * (scalar_cost(value) + 1) : scalar_cost(value);
-}
-
-/* Counting and addressing, which unrolling and addressing modes mostly absorb in either form. */
-static bool is_bookkeeping(const ir_value *value) {
-  if (value->kind == IR_IF) return !value->divergent;
-  return value->kind <= IR_OFFSET && !okl_is_real(value->type) &&
-         (!ir_is_varying(value) || value->shape.is_linear);
-}
 
 /* Vectors of doubles have half the lanes. That is the better trade unless doubles are rare. */
 static int choose_width(const ir_region *region, const okl_vector_unit *cpu) {
@@ -101,7 +24,7 @@ static int choose_width(const ir_region *region, const okl_vector_unit *cpu) {
         (value->kind != IR_STORE && !ir_is_varying(data)))
       continue;
     *(okl_scalar_bytes(data->type) == 8 ? &wide : &narrow) +=
-        okl_ir_frequency(value, ASSUMED_TRIPS) * scalar_cost(value);
+        okl_ir_frequency(value, IR_ASSUMED_TRIPS) * okl_ir_scalar_cost(value);
   }
   int width = cpu->bytes / (2 * wide > narrow ? 8 : 4);
   while (width > 2 && width / 2 >= ir_count(region->lane)) width /= 2;
@@ -127,7 +50,7 @@ typedef struct region_profile {
 /* Whether `value` may differ from one pass of `loop` to the next. */
 static bool moves_in(const ir_value *loop, const ir_value *value, int depth) {
   if (!okl_ir_encloses(loop, value)) return false;
-  bool moves = value->kind > IR_OFFSET || depth == MOST_ADDRESS_DEPTH;
+  bool moves = !ir_is_computed(value) || depth == MOST_ADDRESS_DEPTH;
   for (int i = 0; !moves && i < value->operand_count; ++i)
     moves = moves_in(loop, value->operands[i], depth + 1);
   return moves;
@@ -139,10 +62,9 @@ static loop_profile profile_loop(const ir_value *loop) {
   ir_each_within (value, &loop->construct->body) {
     profile.chains += value->kind == IR_STORE && okl_ir_is_private(value->operands[0]) &&
                       !moves_in(loop, value->operands[0], 0);
-    profile.gathers +=
-        ir_is_access(value) && okl_ir_access_kind(value) >= IR_STRIDED && !okl_ir_is_likely_contiguous(value);
+    profile.gathers += ir_is_access(value) && ir_lies_apart(value) && !ir_is_likely_contiguous(value);
     if (okl_ir_is_often_masked(value) && !loop->divergent && ir_is_varying(value))
-      profile.branched += (int)scalar_cost(value);
+      profile.branched += (int)okl_ir_scalar_cost(value);
     profile.shared_loads += value->kind == IR_LOAD && ir_is_varying(value) && !ir_varies_by_row(value);
   }
   return profile;
@@ -151,7 +73,7 @@ static loop_profile profile_loop(const ir_value *loop) {
 static void note_value(region_profile *profile, const ir_value *value, const okl_vector_unit *cpu) {
   profile->has_serial |= value->kind == IR_SERIAL;
   profile->has_loops |= value->kind == IR_LOOP;
-  if (is_library_math(value) && ir_is_varying(value)) {
+  if (ir_is_library_math(value) && ir_is_varying(value)) {
     int instructions = okl_ir_inline_math_cost(value, cpu);
     profile->has_calls |= !instructions;
     profile->size += instructions;
@@ -159,7 +81,7 @@ static void note_value(region_profile *profile, const ir_value *value, const okl
   int bytes = okl_scalar_bytes(value->type);
   if (value->streams && (!profile->streamed_bytes || bytes < profile->streamed_bytes))
     profile->streamed_bytes = bytes;
-  if (ir_is_access(value) && okl_ir_access_kind(value) >= IR_STRIDED)
+  if (ir_is_access(value) && ir_lies_apart(value))
     profile->size += SCATTERED_SIZE / (value->group ? value->group->size : 1);
   else profile->size += ir_is_varying(value) || value->kind == IR_STORE;
 }
@@ -174,7 +96,7 @@ static region_profile profile_region(const ir_region *region) {
     while (loop && loop->kind != IR_LOOP) loop = ir_parent(loop);
     if (!loop) continue;
     int64_t *total = okl_map_record(&region->unit->arena, &work, loop, sizeof *total);
-    *total += okl_ir_frequency(value, ASSUMED_TRIPS);
+    *total += okl_ir_frequency(value, IR_ASSUMED_TRIPS);
     if (*total > busiest) busiest = *total;
   }
   /* Lanes' own arrays stay in registers only if few vectors run together, so a minor loop must not decide. */
@@ -202,8 +124,7 @@ static int vectors_for_chains(const region_profile *profile, const okl_vector_un
   int vectors =
       at_most(loop->divergent ? IR_MOST_COLUMNS / 2 : IR_MOST_COLUMNS, cpu->registers * 3 / 4 / loop->chains);
   vectors = at_most(vectors, MOST_JAMMED_VALUES / profile->size);
-  /* A gather takes longer than the latency that more vectors would hide, and more lanes skip fewer branches.
-   */
+  /* A gather outlasts the latency that more vectors would hide, and more lanes skip fewer branches. */
   return loop->gathers || loop->branched > HEAVY_BRANCH ? at_most(vectors, 2) : vectors;
 }
 
@@ -216,8 +137,7 @@ static int vectors_for_overhead(const region_profile *profile, int width) {
 
 static void choose_columns(const ir_region *region, int most, ir_strategy *strategy) {
   int64_t columns = (ir_count(region->lane) + strategy->width - 1) / strategy->width;
-  if (region->constant_start && region->constant_end && columns < 4 * most)
-    strategy->columns = even_part(columns, most);
+  if (ir_has_constant_lanes(region) && columns < 4 * most) strategy->columns = even_part(columns, most);
   else /* A power of two divides the usual tile. */
     while (2 * strategy->columns <= at_most(most, region->constant_end || columns < 4 ? columns : 4))
       strategy->columns *= 2;
@@ -235,7 +155,7 @@ static void choose_gang(const ir_region *region, bool rows_may_join, int64_t sto
   if (ir_safe_lanes(region)) vectors = at_most(vectors, ir_safe_lanes(region) / strategy->width);
 
   rows_may_join &=
-      has_chains && region->rows && !region->rows_part && !region->is_flat && ir_count(region->row) > 1;
+      has_chains && region->rows && !region->rows_diverge && !region->is_flat && ir_count(region->row) > 1;
   choose_columns(region, rows_may_join && profile.loop.shared_loads && vectors >= 4 ? 2 : vectors, strategy);
   if (!rows_may_join) return;
   /* Rows that are left over need a second copy of the body. */
@@ -260,26 +180,18 @@ ir_strategy okl_ir_choose_strategy(ir_region *region, bool rows_may_join, int64_
   okl_ir_choose_recipes(region);
   int64_t lanes = ir_count(region->lane), storage = okl_ir_lane_bytes(region);
   int64_t filled = lanes < width ? lanes : width;
-  int64_t scalar = 0, vector = 0, scalar_time = 0, vector_time = 0;
-  ir_each_within (value, &region->body) {
-    int64_t frequency = okl_ir_frequency(value, ASSUMED_TRIPS), worst = okl_ir_frequency(value, LONG_TRIPS);
-    if (!is_bookkeeping(value)) {
-      scalar += frequency * scalar_cost(value);
-      vector += frequency * vector_cost(value, cpu, width);
-    }
-    scalar_time += worst * scalar_cost(value);
-    vector_time += worst * vector_cost(value, cpu, width);
-  }
+  ir_costs costs = okl_ir_count_costs(region, width);
 
-  ir_strategy strategy = {.width = 1, .columns = 1, .rows = 1, .lane_cost = 16 * scalar_time};
+  ir_strategy strategy = {
+      .width = 1, .columns = 1, .rows = 1, .lane_cost = IR_COST_SCALE * costs.scalar_time};
   if (region->one_lane) strategy.reason = "only one lane runs";
   else if (!cpu->bytes) strategy.reason = "the lane-by-lane form was asked for";
   else if (storage * width > *stack_left) strategy.reason = "each lane has large arrays";
-  else if ((vector > filled * scalar || has_many_masked_gathers(region, cpu)) && !cpu->always)
+  else if ((costs.vector > filled * costs.scalar || has_many_masked_gathers(region, cpu)) && !cpu->always)
     strategy.reason = "its scattered accesses would cost more than vectors save";
   if (strategy.reason) return strategy;
   strategy.width = width;
-  strategy.lane_cost = 16 * vector_time / filled;
+  strategy.lane_cost = IR_COST_SCALE * costs.vector_time / filled;
   choose_gang(region, rows_may_join, storage, &strategy);
   *stack_left -= storage * width * strategy.columns * strategy.rows;
   return strategy;
@@ -287,7 +199,7 @@ ir_strategy okl_ir_choose_strategy(ir_region *region, bool rows_may_join, int64_
 
 bool okl_ir_may_stay_in_registers(const ir_region *region, ir_strategy strategy, bool is_loop_body) {
   const okl_vector_unit *cpu = &region->unit->request->vector;
-  if (!strategy.is_short || !region->constant_start || !region->constant_end || region->rows) return false;
+  if (!strategy.is_short || !ir_has_constant_lanes(region) || region->rows) return false;
   int64_t bytes = 0;
   int size = 0;
   bool reads_arguments = false;

@@ -52,11 +52,10 @@ static ir_dependences arrange_lanes(ir_region *region, okl_survey *survey, bool 
   return settle_order(region, survey, repeats);
 }
 
-/* Unrolling is undone if it does harm. Trips that never run, as those after a `break`, can look like a race.
- */
+/* Unrolling is undone if it does harm: trips that never run, as after a `break`, can look like a race. */
 static ir_dependences lower_and_arrange(ir_region *region, okl_survey *survey, bool repeats) {
   ir_region rolled = *region, unrolled = *region;
-  unrolled.unrolls = true;
+  unrolled.unrolls_loops = true;
   lower(region, &rolled, survey, repeats);
   if (!region->refusal && has_vectors(region) && okl_ir_choose_unrolling(region, survey)) {
     lower(region, &unrolled, survey, repeats);
@@ -89,7 +88,7 @@ ir_strategy okl_ir_study(ir_region *region, ir_setting where, okl_transposer *tr
     return (ir_strategy){.width = 1,
                          .columns = 1,
                          .rows = 1,
-                         .lane_cost = 16 * (int64_t)ASSUMED_COST,
+                         .lane_cost = (int64_t)IR_COST_SCALE * ASSUMED_COST,
                          .reason = region->refusal};
 
   bool rows_may_join = !dependences.between_rows && !ir_safe_lanes(region);

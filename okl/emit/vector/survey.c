@@ -5,22 +5,16 @@ okl_symbol_facts *okl_facts_of(okl_survey *survey, const okl_symbol *symbol) {
   return okl_map_record(&survey->unit->arena, &survey->symbols, symbol, sizeof(okl_symbol_facts));
 }
 
-static bool is_decay(const okl_node *node) {
-  return node->kind == OKL_NODE_CAST && node->first_child->type->kind == OKL_TYPE_ARRAY;
-}
-
 /* As okl_variable_of, but a lane array that lives in scratch counts as its own storage. */
 static okl_symbol *owner_of(const okl_node *lvalue) {
-  const okl_node *base = lvalue;
-  while (base->kind == OKL_NODE_INDEX || base->kind == OKL_NODE_MEMBER || is_decay(base))
-    base = base->first_child;
+  const okl_node *base = okl_base_of(lvalue);
   bool is_lane_array = base->kind == OKL_NODE_VARIABLE && base->symbol->storage == OKL_STORAGE_LANE_ARRAY;
   return is_lane_array ? base->symbol : okl_variable_of(lvalue);
 }
 
 static void note_uses(okl_survey *survey, const okl_node *node, bool in_lanes, bool subscripted) {
-  bool writes = node->kind == OKL_NODE_ASSIGN || node->kind == OKL_NODE_UPDATE;
-  bool takes_address = node->kind == OKL_NODE_ADDRESS || (is_decay(node) && !subscripted);
+  bool writes = okl_is_store(node);
+  bool takes_address = node->kind == OKL_NODE_ADDRESS || (okl_is_array_decay(node) && !subscripted);
   okl_symbol *owner = writes || takes_address ? owner_of(node->first_child) : NULL;
   if (owner) {
     okl_symbol_facts *facts = okl_facts_of(survey, owner);

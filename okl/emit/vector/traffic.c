@@ -2,7 +2,6 @@
 #include "okl/emit/vector/stages.h"
 
 enum {
-  ASSUMED_TRIPS = 16,
   LONGEST_PIECE = 256,
   FOLLOWED_STREAMS = 16,
   LARGEST_TABLE = 1 << 16,
@@ -45,7 +44,7 @@ void okl_ir_find_streams(ir_region *region, okl_survey *survey) {
 }
 
 static bool is_sequential(const ir_value *access) {
-  return okl_ir_access_kind(access) == IR_CONTIGUOUS || okl_ir_is_likely_contiguous(access);
+  return okl_ir_access_kind(access) == IR_CONTIGUOUS || ir_is_likely_contiguous(access);
 }
 
 /* Whether it touches one short piece in each of several rows of an array, as a tile does. */
@@ -131,7 +130,7 @@ static bool may_run_in_passes(const ir_region *region, const ir_value *loop) {
 
 void okl_ir_find_wide_loop(ir_region *region, okl_survey *survey) {
   ir_value *loop = region->body.first;
-  while (loop && (loop->kind <= IR_LOAD || ir_is_guard(loop))) loop = loop->next;
+  while (loop && (!ir_has_effect(loop) || ir_is_guard(loop))) loop = loop->next;
   if (!loop || loop->kind != IR_LOOP ||
       (loop->construct->trips && loop->construct->trips < FEWEST_WIDE_TRIPS) ||
       !may_run_in_passes(region, loop))
@@ -150,6 +149,6 @@ int64_t okl_ir_marked_bytes(const ir_region *region) {
   ir_each_within (value, &region->body)
     if (value->streams || value->prefetch ||
         (ir_is_access(value) && region->wide_loop && okl_ir_encloses(region->wide_loop, value)))
-      bytes += okl_ir_frequency(value, ASSUMED_TRIPS) * okl_scalar_bytes(value->type);
+      bytes += okl_ir_frequency(value, IR_ASSUMED_TRIPS) * okl_scalar_bytes(value->type);
   return bytes;
 }

@@ -1,7 +1,6 @@
-/* Keeps transposed copies of @shared arrays. */
+/* Finds the reads down a column of a @shared array, and points them at a transposed copy. */
 #include "okl/emit/vector/transpose.h"
 
-#include "okl/emit/vector/emit.h"
 #include "okl/tree/build.h"
 
 enum {
@@ -19,8 +18,7 @@ typedef struct write_search {
 
 static bool note_write(okl_node *node, void *context) {
   write_search *search = context;
-  bool writes = node->kind == OKL_NODE_ASSIGN || node->kind == OKL_NODE_UPDATE;
-  okl_symbol *target = writes ? okl_variable_of(node->first_child) : NULL;
+  okl_symbol *target = okl_is_store(node) ? okl_variable_of(node->first_child) : NULL;
   if (target && target->storage == OKL_STORAGE_SHARED && !okl_map_get(&search->uses->is_written, target)) {
     okl_map_put(search->arena, &search->uses->is_written, target, target);
     okl_push(search->arena, &search->uses->written, target);
@@ -110,16 +108,10 @@ static okl_transposed *obtain_copy(okl_transposer *transposer, const okl_transpo
   copy = okl_arena_new(&unit->arena, okl_transposed);
   *copy = *shape;
   copy->id = ++transposer->count;
-  copy->copy = okl_symbol_new(unit, okl_format(&unit->arena, "%s_transposed", shape->array->name->text),
-                              shape->array->type, shape->array->location);
+  copy->copy = okl_symbol_like(unit, shape->array, "_transposed", shape->array->type);
   copy->copy->storage = OKL_STORAGE_SHARED;
   okl_push(&unit->arena, copies, copy);
   return copy;
-}
-
-static ir_value *before(ir_region *region, const column_read *read, okl_operator op, ir_value *left,
-                        ir_value *right) {
-  return okl_ir_insert_before(read->load, okl_ir_binary(region, op, left, right));
 }
 
 /* All lanes have one column, which is that of any lane. The last has no negative subscript, even if it is
@@ -128,15 +120,15 @@ static ir_value *flat_subscript(ir_region *region, const column_read *read, cons
   ir_value *columns = okl_ir_constant(region, OKL_I64, copy->columns),
            *rows = okl_ir_constant(region, OKL_I64, copy->rows);
   ir_value *lane = okl_ir_insert_before(read->load, okl_ir_new(region, IR_CONVERT, OKL_I64, region->lane));
-  ir_value *to_end =
-      before(region, read, OKL_SUBTRACT, okl_ir_constant(region, OKL_I64, region->lane->shape.high), lane);
-  ir_value *at_end = before(region, read, OKL_ADD, read->steps[0]->operands[1],
-                            before(region, read, OKL_MULTIPLY, to_end, columns));
-  ir_value *row =
-      before(region, read, OKL_SUBTRACT, before(region, read, OKL_DIVIDE, at_end, columns), to_end);
-  return before(
-      region, read, OKL_ADD,
-      before(region, read, OKL_MULTIPLY, before(region, read, OKL_REMAINDER, at_end, columns), rows), row);
+  ir_value *load = read->load, *last = okl_ir_constant(region, OKL_I64, region->lane->shape.high);
+  ir_value *to_end = okl_ir_compute_before(region, load, OKL_SUBTRACT, last, lane);
+  ir_value *ahead = okl_ir_compute_before(region, load, OKL_MULTIPLY, to_end, columns);
+  ir_value *at_end = okl_ir_compute_before(region, load, OKL_ADD, read->steps[0]->operands[1], ahead);
+  ir_value *last_row = okl_ir_compute_before(region, load, OKL_DIVIDE, at_end, columns);
+  ir_value *row = okl_ir_compute_before(region, load, OKL_SUBTRACT, last_row, to_end);
+  ir_value *column = okl_ir_compute_before(region, load, OKL_REMAINDER, at_end, columns);
+  ir_value *start = okl_ir_compute_before(region, load, OKL_MULTIPLY, column, rows);
+  return okl_ir_compute_before(region, load, OKL_ADD, start, row);
 }
 
 static void redirect(ir_region *region, const column_read *read, const okl_transposed *copy) {
@@ -184,82 +176,4 @@ bool okl_transpose_reads(okl_transposer *transposer, ir_region *region, int64_t 
     changed = true;
   }
   return changed;
-}
-
-static okl_scalar element_of(const okl_transposed *copy) {
-  const okl_type *type = copy->array->type;
-  while (type->kind == OKL_TYPE_ARRAY) type = type->base;
-  return type->scalar;
-}
-
-void okl_declare_copies(okl_printer *printer, const okl_transposer *transposer, const okl_symbol *array) {
-  const okl_transposed_list *copies = okl_map_get(&transposer->copies_of, array);
-  if (!copies) return;
-  okl_each (entry, copies) {
-    const okl_transposed *copy = *entry;
-    okl_print_line(printer, "__attribute__((aligned(64))) %s %s[%ld][%ld][%ld];",
-                   okl_scalar_text(element_of(copy)), okl_symbol_text(printer, copy->copy),
-                   (long)copy->planes, (long)copy->columns, (long)copy->rows);
-    okl_print_line(printer, "bool okl_stale%d = 1;", copy->id);
-  }
-}
-
-/* Swaps the two off-diagonal `half` by `half` squares in each square of twice that size. */
-static void print_swap(okl_text *out, const char *type, int side, int half) {
-  for (int row = 0; row < side; ++row) {
-    okl_text_format(out, "  %s r%d_%d = __builtin_shufflevector(r%d_%d, r%d_%d", type, row, 2 * half,
-                    row & ~half, half, row | half, half);
-    for (int lane = 0; lane < side; ++lane)
-      okl_text_format(out, ", %d", (lane & half ? side : 0) + (lane & ~half) + (row & half));
-    okl_text_put(out, ");\n");
-  }
-}
-
-/* Defines the function that transposes one square of `side` vectors in registers. */
-static const char *square_function(okl_printer *printer, okl_scalar element, int side) {
-  const char *type = okl_vector_type(printer, element, side), *scalar = okl_scalar_text(element);
-  const char *name = okl_format(&printer->unit->arena, "%s_transpose", type);
-  if (!okl_first_use(printer, name)) return name;
-  okl_text *out = &printer->prelude;
-  okl_text_format(out,
-                  "__attribute__((always_inline))\nstatic inline void %s(%s *to, long to_step, const %s "
-                  "*from, long from_step) {\n",
-                  name, scalar, scalar);
-  for (int row = 0; row < side; ++row)
-    okl_text_format(out, "  %s r%d_1 = *(const %su *)(from + %d * from_step);\n", type, row, type, row);
-  for (int half = 1; half < side; half *= 2) print_swap(out, type, side, half);
-  for (int row = 0; row < side; ++row)
-    okl_text_format(out, "  *(%su *)(to + %d * to_step) = r%d_%d;\n", type, row, row, side);
-  okl_text_put(out, "}\n");
-  return name;
-}
-
-/* The last square on each side steps back to end at the edge, and overlaps the one before. */
-static void print_transposition(okl_printer *printer, const okl_transposed *copy) {
-  okl_scalar element = element_of(copy);
-  long rows = copy->rows, columns = copy->columns;
-  int side = printer->unit->request->vector.bytes / okl_scalar_bytes(element);
-  while (side > rows || side > columns) side /= 2;
-  okl_print_line(printer, "if (okl_stale%d)", copy->id);
-  okl_print_line(printer, "  for (long okl_p = 0; okl_p < %ld; ++okl_p)", (long)copy->planes);
-  okl_print_line(printer, "    for (long okl_r = 0; okl_r < %ld; okl_r += %d)", rows, side);
-  okl_print_line(printer, "      for (long okl_c = 0; okl_c < %ld; okl_c += %d) {", columns, side);
-  okl_print_line(printer,
-                 "        long okl_row = okl_r < %ld ? okl_r : %ld, okl_column = okl_c < %ld ? okl_c : %ld;",
-                 rows - side, rows - side, columns - side, columns - side);
-  okl_print_line(printer, "        %s(&%s[okl_p][okl_column][okl_row], %ld,",
-                 square_function(printer, element, side), okl_symbol_text(printer, copy->copy), rows);
-  okl_print_line(printer, "            (const %s *)&%s + (okl_p * %ld + okl_row) * %ld + okl_column, %ld);",
-                 okl_scalar_text(element), okl_symbol_text(printer, copy->array), rows, columns, columns);
-  okl_print_line(printer, "      }");
-  okl_print_line(printer, "okl_stale%d = 0;", copy->id);
-}
-
-void okl_update_copies(okl_printer *printer, const okl_transposer *transposer, const okl_copy_uses *uses) {
-  okl_each (copy, &uses->read) print_transposition(printer, *copy);
-  okl_each (array, &uses->written) {
-    const okl_transposed_list *copies = okl_map_get(&transposer->copies_of, *array);
-    if (copies)
-      okl_each (copy, copies) okl_print_line(printer, "okl_stale%d = 1;", (*copy)->id);
-  }
 }

@@ -1,6 +1,5 @@
 /* Finds the short loops that step through a record, as `for (c = 0; c < 4; ++c) ... q[4 * i + c]`. Once they
  * are unrolled, their accesses can be grouped. */
-#include "okl/emit/vector/ranges.h"
 #include "okl/emit/vector/stages.h"
 
 enum { MOST_TRIPS = 16, LONGEST_STEP = 32, MOST_UNROLLED_VALUES = 320, MOST_DEPTH = 10 };
@@ -9,7 +8,7 @@ enum { MOST_TRIPS = 16, LONGEST_STEP = 32, MOST_UNROLLED_VALUES = 320, MOST_DEPT
 static int64_t gain_per_trip(const ir_value *loop, const ir_value *value, int depth) {
   if (!okl_ir_encloses(loop, value)) return 0;
   if (value->bounded) return ir_parent(value) == loop;
-  if (value->kind > IR_OFFSET || depth == MOST_DEPTH) return IR_IRREGULAR;
+  if (!ir_is_computed(value) || depth == MOST_DEPTH) return IR_IRREGULAR;
   int64_t gains[3] = {0}, factor;
   for (int i = 0; i < value->operand_count; ++i) {
     gains[i] = gain_per_trip(loop, value->operands[i], depth + 1);
@@ -36,8 +35,8 @@ static bool steps_through_records(const ir_value *loop) {
     size += okl_ir_frequency(value, MOST_UNROLLED_VALUES) / runs *
             (value->kind != IR_PHI && value->kind != IR_SET);
     if (size > MOST_UNROLLED_VALUES) return false;
-    if (steps || !ir_is_access(value) || okl_ir_is_in_block(value->operands[0]) ||
-        okl_ir_access_kind(value) < IR_STRIDED || okl_ir_is_likely_contiguous(value))
+    if (steps || !ir_is_access(value) || okl_ir_is_in_block(value->operands[0]) || !ir_lies_apart(value) ||
+        ir_is_likely_contiguous(value))
       continue;
     int64_t gain = gain_per_trip(loop, value->operands[0], 0);
     steps = gain > 0 && gain <= LONGEST_STEP;

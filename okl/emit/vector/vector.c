@@ -1,7 +1,7 @@
 /* Plans each innermost @inner loop of a block, and prints those that gain. */
 #include "okl/emit/vector/vector.h"
 
-#include "okl/emit/cpu/cpu.h"
+#include "okl/emit/cpu/scalar.h"
 #include "okl/emit/vector/emit.h"
 #include "okl/emit/vector/lookahead.h"
 #include "okl/emit/vector/study.h"
@@ -65,7 +65,7 @@ static void plan_loop(okl_vectorizer *vectorizer, okl_node *loop, ir_setting whe
   if (vectorizer->explanation && !loop->loop->attributes->is_ours)
     okl_ir_explain(region, planned->strategy, vectorizer->explanation);
 
-  double instructions = lanes_run(region, where) * (double)planned->strategy.lane_cost / 16;
+  double instructions = lanes_run(region, where) * (double)planned->strategy.lane_cost / IR_COST_SCALE;
   vectorizer->instructions += instructions;
   if (instructions > vectorizer->most_instructions)
     vectorizer->busiest = region, vectorizer->most_instructions = instructions;
@@ -82,7 +82,7 @@ static void plan_loop(okl_vectorizer *vectorizer, okl_node *loop, ir_setting whe
       return;
     vectorizer->stack_left -= storage;
   }
-  okl_node *start = okl_ir_prints_rows(region, planned->strategy) ? where.rows : loop;
+  okl_node *start = ir_prints_rows(region, planned->strategy) ? where.rows : loop;
   okl_map_put(&unit->arena, &vectorizer->loops, start, planned);
 }
 
@@ -116,6 +116,28 @@ static ir_setting enter_inner(okl_vectorizer *vectorizer, okl_node *loop, ir_set
   return where;
 }
 
+/* Unrolling whole @inner loops is meant for a GPU's registers. Here it only overflows the decoded cache. So
+ * the user's pragma is overruled, and so is the C compiler where the gangs themselves may be unrolled. */
+static void keep_rolled(okl_unit *unit, okl_node *loop, bool repeats_one_inner) {
+  if (!unit->request->vector.bytes) return;
+  if (repeats_one_inner && !loop->attributes)
+    loop->attributes = okl_arena_new(&unit->arena, okl_loop_attributes);
+  if (loop->attributes && okl_holds_statement(loop, OKL_NODE_INNER)) loop->attributes->unroll = 1;
+}
+
+static ir_setting enter_plain_loop(okl_vectorizer *vectorizer, okl_node *loop, ir_setting where) {
+  okl_counted_loop counted;
+  bool is_counted = loop->kind == OKL_NODE_FOR && okl_count_loop(&vectorizer->survey, loop, &counted);
+  if (is_counted) bound_symbol(vectorizer, counted.index, counted.low, counted.high);
+  int likely = loop->attributes ? loop->attributes->likely_trips : 0;
+  where.runs *= is_counted ? (double)counted.trips : likely ? likely : ASSUMED_COUNT;
+  where.has_unknown_runs |= !is_counted;
+  where.repeats = true;
+  where.is_loop_body = !where.uses && is_one_inner(okl_loop_body(loop));
+  keep_rolled(vectorizer->unit, loop, where.is_loop_body);
+  return where;
+}
+
 static void plan_statement(okl_vectorizer *vectorizer, okl_node *node, ir_setting where) {
   okl_unit *unit = vectorizer->unit;
   if (node->kind == OKL_NODE_INNER) {
@@ -129,20 +151,7 @@ static void plan_statement(okl_vectorizer *vectorizer, okl_node *node, ir_settin
     }
     where = enter_inner(vectorizer, node, where);
   } else if (okl_is_plain_loop(node)) {
-    okl_counted_loop counted;
-    bool is_counted = node->kind == OKL_NODE_FOR && okl_count_loop(&vectorizer->survey, node, &counted);
-    if (is_counted) bound_symbol(vectorizer, counted.index, counted.low, counted.high);
-    int likely = node->attributes ? node->attributes->likely_trips : 0;
-    where.runs *= is_counted ? (double)counted.trips : likely ? likely : ASSUMED_COUNT;
-    where.has_unknown_runs |= !is_counted;
-    where.repeats = true;
-    where.is_loop_body = !where.uses && is_one_inner(okl_loop_body(node));
-    /* Unrolling whole @inner loops is meant for a GPU's registers. Here it only overflows the decoded cache.
-     */
-    if (where.is_loop_body && !node->attributes)
-      node->attributes = okl_arena_new(&unit->arena, okl_loop_attributes);
-    if (node->attributes && unit->request->vector.bytes && okl_holds_statement(node, OKL_NODE_INNER))
-      node->attributes->unroll = 1;
+    where = enter_plain_loop(vectorizer, node, where);
   } else if (node->kind == OKL_NODE_EXPRESSION && node->first_child->flags & OKL_SUPPLIED) {
     vectorizer->instructions +=
         where.runs * ((const okl_supplied_builtin *)node->first_child->builtin)->instructions;
@@ -150,6 +159,25 @@ static void plan_statement(okl_vectorizer *vectorizer, okl_node *node, ir_settin
   okl_each_child (child, node) {
     where.repeats |= child->kind == OKL_NODE_LABEL;
     if (!child->type) plan_statement(vectorizer, child, where);
+  }
+}
+
+/* Tells the run time how long a lane takes, and what it should check before a launch. */
+static void describe_entry(okl_vectorizer *vectorizer, const okl_nest *nest) {
+  /* The run time multiplies by the block's lanes, and takes an axis with no bound as one lane. */
+  double picoseconds = vectorizer->instructions * PICOSECONDS_PER_INSTRUCTION;
+  for (int axis = 0; axis < OKL_AXES; ++axis) {
+    okl_value lanes;
+    if (nest->lanes[axis])
+      picoseconds /= !okl_fold(nest->lanes[axis], &lanes) ? ASSUMED_COUNT : lanes.i > 1 ? (double)lanes.i : 1;
+  }
+  nest->entry->lane_picoseconds = picoseconds < INT32_MAX ? (int64_t)picoseconds + 1 : INT32_MAX;
+  nest->entry->streamed_bytes =
+      vectorizer->streamed_bytes < INT32_MAX ? (int64_t)vectorizer->streamed_bytes : INT32_MAX;
+  for (int i = 0; i < nest->captures.count; ++i) {
+    const okl_symbol_facts *facts = okl_facts_of(&vectorizer->survey, nest->captures.items[i]);
+    if (facts->is_streamed || facts->is_assumed_apart) okl_hope_apart(nest->entry, i);
+    nest->entry->reorders |= facts->is_assumed_apart;
   }
 }
 
@@ -174,21 +202,7 @@ okl_vectorizer *okl_vectorizer_new(okl_unit *unit, okl_nest *nest, okl_text *exp
     okl_ir_plan_lookahead(&vectorizer->survey, vectorizer->phases.items, vectorizer->phases.count,
                           vectorizer->instructions, &vectorizer->lookahead);
 
-  /* The run time multiplies by the block's lanes, and takes an axis with no bound as one lane. */
-  double picoseconds = vectorizer->instructions * PICOSECONDS_PER_INSTRUCTION;
-  for (int axis = 0; axis < 3; ++axis) {
-    okl_value lanes;
-    if (nest->lanes[axis])
-      picoseconds /= !okl_fold(nest->lanes[axis], &lanes) ? ASSUMED_COUNT : lanes.i > 1 ? (double)lanes.i : 1;
-  }
-  nest->entry->lane_picoseconds = picoseconds < INT32_MAX ? (int64_t)picoseconds + 1 : INT32_MAX;
-  nest->entry->streamed_bytes =
-      vectorizer->streamed_bytes < INT32_MAX ? (int64_t)vectorizer->streamed_bytes : INT32_MAX;
-  for (int i = 0; i < nest->captures.count; ++i) {
-    const okl_symbol_facts *facts = okl_facts_of(&vectorizer->survey, nest->captures.items[i]);
-    if (facts->is_streamed || facts->is_assumed_apart) okl_hope_apart(nest->entry, i);
-    nest->entry->reorders |= facts->is_assumed_apart;
-  }
+  describe_entry(vectorizer, nest);
   return vectorizer;
 }
 

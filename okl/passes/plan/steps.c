@@ -114,8 +114,7 @@ okl_operand okl_plan_operate(okl_planner *p, okl_operator op, okl_scalar scalar,
     }
   }
   okl_step step = {.opcode = OKL_STEP_OPERATE, .op = op, .scalar = scalar, .left = left, .right = right};
-  if ((op == OKL_DIVIDE || op == OKL_REMAINDER) && !okl_is_real(scalar) && divisor == 0)
-    step.why = division_failure(p, where);
+  if (okl_is_division(op) && !okl_is_real(scalar) && divisor == 0) step.why = division_failure(p, where);
   return okl_plan_compute(p, step);
 }
 

@@ -173,8 +173,7 @@ static void visit_declaration(survey *s, const okl_node *node) {
 
 static void capture(survey *s, okl_symbol *symbol, okl_location where) {
   okl_host_symbol *host = okl_map_get(&s->planner->symbols, symbol);
-  bool is_variable = symbol->storage == OKL_STORAGE_LOCAL || symbol->storage == OKL_STORAGE_PARAMETER;
-  if (!host || !is_variable || host->last_captor == s->nest) return;
+  if (!host || !okl_is_local_or_parameter(symbol) || host->last_captor == s->nest) return;
   host->last_captor = s->nest;
   okl_push(&s->unit->arena, &s->nest->captures, symbol);
   if (s->nest->captures.count == OKL_MAX_PARAMETERS + 1)
