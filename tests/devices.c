@@ -77,6 +77,13 @@ Test(devices, bad_properties_are_refused) {
   cr_expect_null(device);
 }
 
+Test(devices, a_mode_with_a_number_is_not_taken_for_the_best_device) {
+  okl_device *device;
+  expect_error(okl_device_open("cuda:1", &device), OKL_ERROR_PROPERTY, "write {mode: 'CUDA', device_id: 1}");
+  cr_expect_null(device);
+  expect_mode("serial: 1, mode: 'Serial'", "Serial");
+}
+
 Test(devices, a_cpu_describes_itself) {
   okl_device *device;
   assert_ok(okl_device_open("Serial", &device));

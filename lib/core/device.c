@@ -25,6 +25,16 @@ static okl_status move_for_checking(okl_device *device, const okl_json *own) {
   return okl_find_mode("Serial", &device->mode);
 }
 
+/* "cuda:1" is how other libraries name a GPU. As JSON it names no mode, so any device would open. */
+static okl_status refuse_numbered_mode(const okl_json *own) {
+  const okl_json *first = okl_json_at(own, 0);
+  const char *mode = okl_mode_named(okl_json_key(first));
+  if (!mode || okl_json_kind_of(first) != OKL_JSON_NUMBER || okl_json_find(own, "mode")) return OKL_OK;
+  const char *number = okl_json_text(first, NULL);
+  return okl_fail(OKL_ERROR_PROPERTY, "'%s:%s' names no device; write {mode: '%s', device_id: %s}",
+                  okl_json_key(first), number, mode, number);
+}
+
 /* Which layers apply depends on the mode, so that is read first, from those that do not. */
 static okl_status choose_mode(okl_device *device, const okl_json *own, bool is_wrapped) {
   okl_json *general;
@@ -43,6 +53,7 @@ static okl_status choose_mode(okl_device *device, const okl_json *own, bool is_w
 static okl_status set_up(okl_device *device, const okl_json *own, const okl_handles *wrapped) {
   okl_status status = okl_start_profile();
   if (status == OKL_OK) status = okl_read_config(&device->config);
+  if (status == OKL_OK) status = refuse_numbered_mode(own);
   if (status == OKL_OK) status = choose_mode(device, own, wrapped);
   if (status != OKL_OK) return status;
   device->backend = device->mode->backend;
