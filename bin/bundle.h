@@ -11,9 +11,9 @@
   "  show BUNDLE KERNEL         print the source that is held\n"                                             \
   "  verify BUNDLE...           check that they are whole\n\n"                                               \
   "  -o, --output FILE          the bundle to write\n"                                                       \
-  "  -f, --for TARGET           compile for a CPU (avx2, OpenMP:avx2, native) or GPU (sm_90, gfx90a) that\n" \
-  "                             need not be present, or for a device here (OpenCL, {mode: ...}); may be\n"   \
-  "                             repeated (default: the best device present)\n"
+  "  -f, --for TARGET           compile for a CPU (avx2, OpenMP:avx2, native) or GPU (sm_90, gfx90a,\n"      \
+  "                             spir64) that need not be present, or for a device here (OpenCL,\n"           \
+  "                             {mode: ...}); may be repeated (default: the best device present)\n"
 
 enum { MOST_TARGETS = 64 };
 

@@ -11,7 +11,7 @@ static const char usage[] =
     "Prints the errors and warnings of every kernel in each FILE, and fails if there is an error.\n"
     "It needs no device or compiler. The FILE - is standard input.\n"
     "\n"
-    "  -m, --mode MODE[,MODE]...  the back ends to check for (default: all)\n" KERNEL_OPTIONS_HELP
+    "  -m, --mode MODE[,MODE]...  the back ends to check for (default: all but Metal)\n" KERNEL_OPTIONS_HELP
     "      --stdin-name FILE      call standard input this, and look for its headers beside that\n"
     "      --format FORM          text (default), gnu (one line each, with no source) or json\n"
     "      --werror               make warnings errors\n"

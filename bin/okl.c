@@ -76,8 +76,8 @@ static const struct option compile_options[] = {{"mode", required_argument, NULL
 static const char compile_help[] =
     "  -m, --mode MODE            the back end (default: that of the best device present)\n"
     "  -d, --device-props JSON    add device properties\n"
-    "      --arch ARCH            for this GPU, such as sm_90 or gfx90a, which need not be "
-    "present\n" KERNEL_OPTIONS_HELP;
+    "      --arch ARCH            for this GPU, such as sm_90, gfx90a or spir64, which need not be\n"
+    "                             present\n" KERNEL_OPTIONS_HELP;
 
 static const struct option bundle_long_options[] = {{"output", required_argument, NULL, 'o'},
                                                     {"for", required_argument, NULL, 'f'},

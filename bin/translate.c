@@ -8,7 +8,8 @@
 static const char usage[] =
     "Prints the source that the OKL kernels in FILE become.\n"
     "\n"
-    "  -m, --mode MODE            the back end to translate for (default: Serial)\n" KERNEL_OPTIONS_HELP
+    "  -m, --mode MODE            the back end to translate for: Serial (default), OpenMP, CUDA, HIP,\n"
+    "                             OpenCL, dpcpp (SYCL) or Metal\n" KERNEL_OPTIONS_HELP
     "      --kernel NAME          translate only this kernel\n"
     "      --vector[=TARGET]      print the vector form, for native (default), avx512, avx2, sse2 or neon\n"
     "      --explain              say what is vectorised in each @inner loop, instead of printing source\n"
