@@ -186,7 +186,7 @@ okl_status okl_graph_begin(okl_stream *stream, okl_graph **out) {
   if (stream->recorder) return okl_refuse_recorded(stream->recorder, "begin another graph");
   okl_graph *graph = malloc(sizeof *graph);
   if (!graph) return okl_fail_no_memory();
-  *graph = (okl_graph){.recorder = {record_launch, record_transfer},
+  *graph = (okl_graph){.recorder = {.take_launch = record_launch, .take_transfer = record_transfer},
                        .stream = okl_stream_retain(stream),
                        .end = &graph->calls,
                        .is_recording = true,

@@ -1,12 +1,7 @@
 /* Marks the accesses to global memory that a launch on large arrays makes differently. */
 #include "okl/emit/vector/stages.h"
 
-enum {
-  LONGEST_PIECE = 256,
-  FOLLOWED_STREAMS = 16,
-  LARGEST_TABLE = 1 << 16,
-  MOST_PREFETCHES = 32
-};
+enum { LONGEST_PIECE = 256, FOLLOWED_STREAMS = 16, LARGEST_TABLE = 1 << 16, MOST_PREFETCHES = 32 };
 
 enum { FEWEST_WIDE_TRIPS = 32, LONGEST_WIDE_BODY = 100, MOST_KEPT = 8 };
 enum { ALONG_TILE = 256, PAST_BLOCK = 8192 };
