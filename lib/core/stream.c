@@ -137,9 +137,10 @@ static okl_status new_stream(okl_device *device, const okl_json *properties, voi
                          .is_wrapped = wrapped && !backend->adopt_stream,
                          .references = 1};
   okl_status status = okl_device_layer(device, "stream", properties, &stream->properties);
-  if (status == OKL_OK && !stream->is_wrapped)
-    status = wrapped ? backend->adopt_stream(device, &stream->queue.handle)
-                     : backend->create_stream(device, is_nonblocking(stream), &stream->queue.handle);
+  if (status == OKL_OK && !wrapped)
+    status = backend->create_stream(device, is_nonblocking(stream), &stream->queue.handle);
+  if (status == OKL_OK && wrapped && backend->adopt_stream)
+    status = backend->adopt_stream(device, &stream->queue.handle);
   if (status != OKL_OK) {
     okl_json_free(stream->properties);
     free(stream);
