@@ -122,7 +122,7 @@ static const own_function own_functions[] = {
     POWER(7, 6),    POWER(-1, 0.51),  POWER(-2, 2),    POWER(-3, 3),
     POWER(-8, 7),   POWER(0.5, 0.51), POWER(2.5, 3),   POWER(-0.5, 2),
     POWER(-1.5, 3), POWER(-3.5, 5),   POWER(1.25, 2),  {"pow(a, b)", NULL, NAN, 2},
-    OWN(sin, 2),    OWN(cos, 2),      OWN(tan, 4)};
+    OWN(sin, 2),    OWN(cos, 2),      OWN(tan, 4),     OWN(exp10, 1.5)};
 
 static const double edges[] = {0,
                                0.5,
@@ -220,6 +220,31 @@ Test(math, wide_vectors_and_sse2_hold_over_the_same_domains, .init = require_vec
   check_own(FLT_MANT_DIG, "avx512", 2);
   check_own(DBL_MANT_DIG, "sse2", 2);
   check_own(FLT_MANT_DIG, "sse2", 2);
+}
+
+/* At some width, glibc 2.36's libmvec is out of bounds for each of these. */
+Test(math, arguments_that_libmvec_misses_are_within_bounds) {
+  const double x[] = {0x1.257cdcp+4, 0x1.7ff666p-1, 0x1.55a556p-2, 0x1.c456bp-1, -0x1.63746456acbp+1};
+  const long double exact[] = {exp10l(x[0]), log10l(x[1]), log1pl(x[2]), logl(x[3]), expl(x[4])};
+  enum { CALLS = COUNT_OF(x), LANES = 64 };
+  const char *source = "@kernel void run(const int step, const double *x, double *y) {\n"
+                       "  for (int i = 0; i < 64; ++i; @tile(64, @outer, @inner)) {\n"
+                       "    const double *own = x + i * step;\n"
+                       "    y[i] = exp10((float)own[0]), y[64 + i] = log10((float)own[1]);\n"
+                       "    y[128 + i] = log1p((float)own[2]), y[192 + i] = log((float)own[3]);\n"
+                       "    y[256 + i] = exp(own[4]);\n"
+                       "  }\n"
+                       "}\n";
+  static double padded[CALLS * LANES], y[CALLS * LANES];
+  for (int call = 0; call < CALLS; ++call) padded[call] = x[call];
+  for_each_form(form) {
+    okl_kernel *kernel = build_kernel(form->device, source, NULL);
+    run(kernel, 0, COUNT_OF(y), padded, y);
+    okl_kernel_free(kernel);
+    for (int call = 0; call < CALLS; ++call)
+      cr_expect_leq(error_of(y[call * LANES], exact[call], call < 4 ? FLT_MANT_DIG : DBL_MANT_DIG),
+                    call == 2 ? 2 : 3, "%s, call %d", form->name, call);
+  }
 }
 
 Test(math, fast_math_keeps_the_reductions, .init = require_vector_form) {

@@ -30,8 +30,7 @@ static const okl_math_recipe *choose_recipe(const ir_value *value, const okl_vec
   const char *name = value->builtin->name;
   const okl_math_recipe *recipe = okl_math_recipe_named(name);
   if (!recipe || (recipe->needs_fma && !okl_has_fma(cpu))) return NULL;
-  /* libmvec's logf is off by up to 4 ulp, where 3 are allowed. */
-  bool has_rival = is_in_library(cpu, name) && (value->type == OKL_F64 || strcmp(name, "log") != 0);
+  bool has_rival = is_in_library(cpu, name) && value->type != recipe->needed_for;
   return !has_rival || ((recipe->beats_library || value->prefers_recipe) && okl_has_fma(cpu)) ? recipe : NULL;
 }
 

@@ -36,6 +36,8 @@ static const okl_math_numbers numbers[] = {
     {"ln2_low", "0x1.7f7d1cp-20", "-0x1.8432a1b0e2634p-43"},
     {"log10_2_high", "0x1.344p-2", "0x1.34413509f8p-2"},
     {"log10_2_low", "0x1.3509f8p-18", "-0x1.80433b83b532ap-44"},
+    {"ln10", "0x1.26bb1cp1", "0x1.26bb1bbb55516p1"},
+    {"log2_10", "0x1.a934fp1", "0x1.a934f0979a371p1"},
     {"log2_e", "0x1.715476p0", "0x1.71547652b82fep0"},
     {"log2_e_rest", "0x1.4ae0cp-26", "0x1.777d0ffda0d24p-56"},
     {"log10_e", "0x1.bcb7b2p-2", "0x1.bcb7b1526e50ep-2"},
@@ -112,7 +114,7 @@ static const okl_math_recipe recipes[] = {
      AT_LEAST("-2 * $bias / $log2_e") AT_MOST("$exp_limit + 2")
      REDUCE_EXP("2 * $bias")
      SCALE_TWICE,
-     .instructions = 24, .beats_library = true},
+     .instructions = 24, .beats_library = true, .needed_for = OKL_F64},
     {"exp2",
      AT_LEAST("-2 * $bias") AT_MOST("$bias + 1")
      ROUND("x", "1", "2 * $bias")
@@ -120,6 +122,13 @@ static const okl_math_recipe recipes[] = {
      "  $real p = $mad(f, $ln2_high + $ln2_low, r * r * $exp_series(r));\n"
      SCALE_TWICE,
      .instructions = 24, .beats_library = true},
+    {"exp10",
+     AT_LEAST("-2 * $bias / $log2_10") AT_MOST("($bias + 2) / $log2_10")
+     ROUND("x", "$log2_10", "2 * $bias")
+     "  $real f = $mad(n, -$log10_2_low, $mad(n, -$log10_2_high, x)), r = f * $ln10;\n"
+     "  $real p = $mad(f, $ln10, r * r * $exp_series(r));\n"
+     SCALE_TWICE,
+     .instructions = 26, .needed_for = OKL_F32},
     {"expm1",
      "  $bits covered = ($bits)(x <= $exp_limit);\n"
      AT_LEAST("-$exp_limit") EXPM1
@@ -135,7 +144,7 @@ static const okl_math_recipe recipes[] = {
     {"log",
      REDUCE_LOG GAP
      "  $real result = " NATURAL_LOG ";\n",
-     .instructions = 34, .beats_library = true, .has_domain = true},
+     .instructions = 34, .beats_library = true, .needed_for = OKL_F32, .has_domain = true},
     {"log2",
      REDUCE_LOG GAP
      "  $real result = k + $mad(f, $log2_e, $mad(s * gap, -$log2_e, f * $log2_e_rest));\n",
@@ -144,14 +153,14 @@ static const okl_math_recipe recipes[] = {
      REDUCE_LOG GAP
      "  $real low = $mad(s * gap, -$log10_e, $mad(f, $log10_e_rest, k * $log10_2_low));\n"
      "  $real result = $mad(k, $log10_2_high, $mad(f, $log10_e, low));\n",
-     .instructions = 36, .has_domain = true},
+     .instructions = 36, .needed_for = OKL_F32, .has_domain = true},
     {"log1p",
      "  $bits covered = ($bits)(x > -1 & x < 0.5f / $least_normal);\n"
      SPLIT("1 + x")
      "  $real inverse = ($real)(2 * one - power), f = $mad(x, inverse, inverse - 1);\n"
      ATANH GAP
      "  $real result = __builtin_elementwise_copysign(" NATURAL_LOG ", x);\n",
-     .instructions = 38, .has_domain = true},
+     .instructions = 38, .needed_for = OKL_F32, .has_domain = true},
 
     /* log(x) = high + low, and y log(x) = n ln(2) + r_high + r_low. Only `tail` is rounded as a single number
      * is, so lanes in which y magnifies it are not covered. The last sum is compensated, which keeps powers

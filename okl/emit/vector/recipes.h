@@ -13,7 +13,8 @@ typedef struct okl_math_recipe {
   /* Statements that compute `result` from `x`, and `y` if there are two arguments. */
   const char *text;
   int instructions;
-  bool beats_library; /* Measured against libmvec, on a CPU with fused multiply-adds. */
+  okl_scalar needed_for; /* The type, if any, in which libmvec exceeds the manual's bound at some width. */
+  bool beats_library;    /* Measured against libmvec, on a CPU with fused multiply-adds. */
   bool needs_fma;
   bool has_domain; /* The text also computes the mask `covered`, and leaves the other lanes to libm. */
 } okl_math_recipe;
