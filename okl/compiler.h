@@ -102,6 +102,7 @@ typedef struct okl_request {
   bool ignore_restrict;      /* okl/restrict: "disabled" */
   bool fast_math;
   bool generic_pointers; /* OpenCL: the compiler has the generic address space of OpenCL C 2.0. */
+  bool hide_negations;   /* OpenCL, SYCL: the driver would lose a negated real at a barrier. */
   bool launcher;         /* GPU: prints the kernels' host code instead of their entries. */
   bool standalone;       /* For people: keeps comments, and on a CPU adds a callable function per kernel. */
   bool line_markers;     /* Prints #line, for debuggers. */

@@ -320,3 +320,37 @@ Test(gpu_lowering, a_long_helper_writes_the_shared_array_that_every_call_passes)
              "}\n",
              IN(int, 1, 1), OUT(int, 128, 130, 132, 134));
 }
+
+/* ---- Drivers' faults ---- */
+
+/* Each way leaves -x[t] in `v`, which Intel's CPU runtime would take to be the same in all lanes. */
+Test(gpu_lowering, a_negation_keeps_each_lanes_value_across_a_barrier) {
+  enum { LANE_COUNT = 64, WAYS = 11 };
+  const char *source = "const REAL signs[] = {1, -1};\n"
+                       "REAL times(REAL a, REAL b) { return a * b; }\n"
+                       "@kernel void run(const int n, const int *x, double *y) {\n"
+                       "  for (int b = 0; b < 1; ++b; @outer) for (int t = 0; t < 64; ++t; @inner) {\n"
+                       "    const REAL a = x[t], other = x[63 - t];\n"
+                       "    REAL one = 1, two = 2, zero = -0.0;\n"
+                       "    int k = -1, at = 5;\n"
+                       "    REAL v[] = {-a, a * k, times(signs[1], a), a / (one - two), zero - a, a, k, "
+                       "zero, other - a - other, 0};\n"
+                       "    v[at++] /= k; v[at++] *= a; v[at++] -= a;\n"
+                       "    @barrier;\n"
+                       "#pragma unroll\n"
+                       "    for (int i = 0; i < 9; ++i) y[64 * i + t] = v[i];\n"
+                       "    for (int i = 0; i < n; ++i) {\n"
+                       "      @barrier;\n"
+                       "      y[64 * 9 + t] -= a * y[64 * 9 + t] + a;\n"
+                       "      @atomic y[64 * 10 + t] -= a;\n"
+                       "} } }\n";
+  int x[LANE_COUNT];
+  double y[WAYS * LANE_COUNT];
+  for (int t = 0; t < LANE_COUNT; ++t) x[t] = t + 1;
+  for (size_t i = 0; i < COUNT_OF(y); ++i) y[i] = -x[i % LANE_COUNT];
+  const char *properties[] = {"defines: {REAL: 'float'}", "defines: {REAL: 'double'}",
+                              "defines: {REAL: 'double'}, okl: {fast_math: true}"};
+  for (size_t i = 0; i < COUNT_OF(properties); ++i)
+    expect_run_with(source, properties[i], VALUE(1), IN_ARRAY(x), OUT_ARRAY(y));
+  cr_expect_null(strstr(translate("OpenCL", source, *properties)->source, "okl_minus"));
+}

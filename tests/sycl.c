@@ -84,6 +84,21 @@ SyclTest(a_bundle_for_any_device_or_for_this_one_needs_no_compiler) {
                "cannot find the compiler 'no-such-compiler' (OCCA_DPCPP_COMPILER)");
 }
 
+SyclTest(a_bundle_for_any_device_is_rebuilt_where_its_negations_would_be_lost) {
+  const char *source = "@kernel void run(int *x) {\n"
+                       "  for (int b = 0; b < 1; ++b; @outer) for (int t = 0; t < 64; ++t; @inner) {\n"
+                       "    const float v = -sqrt(t + 4.f);\n"
+                       "    @barrier;\n"
+                       "    if (t == 0) *x = v;\n"
+                       "} }\n";
+  okl_bundle *bundle;
+  assert_ok(okl_bundle_new(&bundle));
+  add_source(bundle, "dpcpp", (okl_input){.text = source}, "");
+  assert_ok(okl_bundle_compile(bundle, "SYCL", "spir64"));
+  cr_expect_eq(fetched(bundle, device, NULL), -2);
+  okl_bundle_free(bundle);
+}
+
 SyclTest(two_builds_of_a_native_kernel_keep_their_own_code) {
   const char *path =
       write_test_file("my kernels/k.cpp",

@@ -44,6 +44,10 @@ okl_status okl_find_on_platform(const okl_device *device, int platform_count, in
                   device->info.mode, device_id, platform_id, count, count == 1 ? "" : "s");
 }
 
+bool okl_loses_negations(const char *platform, const okl_hardware *hardware) {
+  return !hardware->is_gpu && strstr(platform, "Intel");
+}
+
 bool okl_has_gpu_file(void) {
   glob_t found;
   int result = glob("/dev/{dri/renderD*,nvidia*,kfd,dxg,mali*,kgsl*,galcore}", GLOB_BRACE, NULL, &found);

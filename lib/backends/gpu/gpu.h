@@ -15,6 +15,8 @@ okl_status okl_read_id(const okl_device *device, const char *key, int *out);
 /* The index of the device that platform_id and device_id name; by default the first GPU, or else the first.
  */
 okl_status okl_find_on_platform(const okl_device *device, int platform_count, int *out);
+/* Whether a device of the platform with this name needs okl_request.hide_negations. */
+bool okl_loses_negations(const char *platform, const okl_hardware *hardware);
 /* A GPU's driver needs a device file. */
 bool okl_has_gpu_file(void);
 

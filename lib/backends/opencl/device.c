@@ -197,6 +197,9 @@ static int read_facts(okl_cl_device *state, const okl_hardware *hardware) {
   state->version = get_version(id, OKL_CL_DEVICE_VERSION);
   state->c_version = get_version(id, OKL_CL_DEVICE_OPENCL_C_VERSION);
 
+  char platform[TEXT_BYTES];
+  get_text(okl_cl.clGetPlatformInfo, platform_of(id), OKL_CL_PLATFORM_NAME, platform);
+  state->loses_negations = okl_loses_negations(platform, hardware);
   state->shares_host_memory = affirms(id, OKL_CL_DEVICE_HOST_UNIFIED_MEMORY);
   state->has_generic_pointers = state->version >= 30
                                     ? affirms(id, OKL_CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT)

@@ -28,7 +28,7 @@ typedef struct okl_cl_device {
   int version, c_version;  /* Of OpenCL and of OpenCL C: 12 for 1.2. */
   uint64_t largest_buffer; /* In bytes. */
   uint32_t alignment_bits; /* Of a sub-buffer. */
-  bool rounds_correctly, has_generic_pointers, shares_host_memory;
+  bool rounds_correctly, has_generic_pointers, shares_host_memory, loses_negations;
 } okl_cl_device;
 
 /* A kernel object holds its arguments, so threads take turns with it. */

@@ -137,6 +137,7 @@ okl_status okl_cl_choose_target(okl_build *build) {
   const okl_cl_device *device = build->order.device ? build->order.device->state : NULL;
   build->request.generic_pointers =
       device && device->has_generic_pointers && choose_language(build, device) >= 20;
+  build->request.hide_negations = device && device->loses_negations;
   return OKL_OK;
 }
 

@@ -81,6 +81,8 @@ void describe(okl_handles *handles, okl_sycl_facts *out) {
   std::strcpy(hardware.arch, hardware.name);
   hardware.memory_bytes = device.get_info<info::global_mem_size>();
   hardware.is_gpu = device.is_gpu();
+  std::snprintf(out->platform, sizeof out->platform, "%s",
+                device.get_platform().get_info<sycl::info::platform::name>().c_str());
   std::snprintf(out->driver, sizeof out->driver, "%s", device.get_info<info::driver_version>().c_str());
   sycl::range<3> lanes = device.get_info<info::max_work_item_sizes<3>>();
   for (int axis = 0; axis < 3; ++axis) out->lanes[axis] = int64_t(lanes[2 - axis]);

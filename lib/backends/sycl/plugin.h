@@ -14,7 +14,7 @@ typedef const char *okl_sycl_failure;
 
 typedef struct okl_sycl_facts {
   okl_hardware hardware;
-  char driver[OKL_NAME_BYTES];
+  char platform[OKL_NAME_BYTES], driver[OKL_NAME_BYTES];
   int64_t lanes[3], block_lanes;
   size_t shared_bytes;
   uint64_t simd_lengths; /* Bit n - 1 stands for sub-groups of n. */

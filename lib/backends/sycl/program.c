@@ -161,6 +161,9 @@ static okl_status aim(okl_build *build, const okl_sycl_device *device, sycl_targ
 }
 
 okl_status okl_sycl_choose_target(okl_build *build) {
+  const okl_sycl_device *device = build->order.device ? build->order.device->state : NULL;
+  build->request.hide_negations =
+      device && okl_loses_negations(device->facts.platform, &device->facts.hardware);
   return build->is_native && !build->order.is_listing ? okl_sycl_choose_native_target(build) : OKL_OK;
 }
 

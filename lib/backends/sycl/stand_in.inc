@@ -9,6 +9,8 @@
 OKL_IMPORT __attribute__((const)) unsigned long __spirv_BuiltInWorkgroupId(int);
 OKL_IMPORT __attribute__((const)) unsigned long __spirv_BuiltInLocalInvocationId(int);
 OKL_IMPORT __attribute__((const)) unsigned long __spirv_BuiltInWorkgroupSize(int);
+OKL_IMPORT __attribute__((const)) unsigned long __spirv_BuiltInGlobalOffset(int);
+OKL_IMPORT __attribute__((const)) unsigned __spirv_BuiltInSubgroupMaxSize(); // For kernels that declare it.
 extern "C" OKL_IMPORT OKL_LOCAL unsigned char *__sycl_allocateLocalMemory(unsigned long, unsigned long);
 template <class... T> OKL_IMPORT int __spirv_ocl_printf(const char *, T...);
 

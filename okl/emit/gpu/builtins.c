@@ -4,6 +4,9 @@
 
 enum { MOST_OPERANDS = 4 }; /* Of a compare-exchange under the lock. */
 
+const okl_builtin okl_hidden = {"okl_hidden", OKL_BUILTIN_VENDOR, ""},
+                  okl_hidden_negation = {"okl_minus", OKL_BUILTIN_VENDOR, ""};
+
 const char *okl_space_suffix(const okl_type *type) {
   unsigned qualifiers = okl_element_type(type)->qualifiers;
   return qualifiers & OKL_IN_GLOBAL    ? "_global"
@@ -41,10 +44,24 @@ static const char *shuffle_name(okl_printer *printer) {
   return name;
 }
 
+static const char *hiding_name(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar) {
+  const okl_dialect *dialect = okl_dialect_of(printer);
+  const char *name = okl_format(&printer->unit->arena, "%s_%s", builtin->name, okl_scalar_suffix(scalar));
+  if (!okl_first_use(printer, name)) return name;
+  const okl_atomic_words *words = &dialect->words[scalar == OKL_F64];
+  const char *type = okl_scalar_text(scalar),
+             *sign = scalar == OKL_F64 ? "0x8000000000000000UL >> " : "0x80000000U >> ";
+  okl_text_format(&printer->prelude, "\n%s%s %s(%s a) { return %s(%s(a) ^ %s(%s)%s); }\n", dialect->helper,
+                  type, name, type, words->to_real, words->to_bits, builtin == &okl_hidden ? "" : sign,
+                  words->unsigned_type, dialect->hidden_zero);
+  return name;
+}
+
 const char *okl_gpu_builtin_name(okl_printer *printer, const okl_builtin *builtin, okl_scalar scalar) {
   const okl_gpu *gpu = printer->target;
   if (builtin == &okl_try_lock || builtin == &okl_unlock) return okl_gpu_lock_name(printer, builtin);
   if (builtin == &okl_group_shuffle) return shuffle_name(printer);
+  if (builtin == &okl_hidden || builtin == &okl_hidden_negation) return hiding_name(printer, builtin, scalar);
   bool is_real = okl_is_real(scalar);
   switch (builtin->kind) {
   case OKL_BUILTIN_ABS:

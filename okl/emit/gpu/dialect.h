@@ -82,6 +82,7 @@ typedef struct okl_dialect {
   int64_t static_shared_bytes;
 
   const char *block_id[3], *lane_id[3], *lane_count[3];
+  const char *hidden_zero;            /* One that no compiler knows; NULL if `hide_negations` cannot apply. */
   const char *assume;                 /* That `$1` holds; or NULL. */
   const char *barrier, *full_barrier; /* The second orders global memory too. */
   const char *fence;                  /* Lines that order a lane's accesses for other blocks; or NULL. */

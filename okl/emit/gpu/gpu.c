@@ -86,6 +86,8 @@ static void open_source(okl_printer *printer, const okl_gpu *gpu) {
   const okl_dialect *dialect = gpu->dialect;
   if (request->standalone) okl_text_put(&printer->prelude, dialect->header);
   if (!request->fast_math) okl_text_put(&printer->prelude, dialect->no_contraction);
+  else if (gpu->hides_negations) /* Or the compiler would find the -a in (b - a) - b. */
+    okl_text_put(&printer->prelude, "#pragma clang fp reassociate(off)\n");
   okl_text_put(&printer->prelude, dialect->opening);
 }
 

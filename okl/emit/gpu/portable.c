@@ -65,18 +65,7 @@ static void give_storage(rewriter *state, okl_node *lvalue) {
   okl_replace(lvalue, object);
 }
 
-/* ---- Remainders ---- */
-
-static const okl_supplied_builtin signed_remainder = {
-    .builtin = {"okl_remainder", OKL_BUILTIN_VENDOR, ""},
-    .definition = "\ntemplate <class A, class B> static constexpr auto okl_remainder(A a, B b) { return a - "
-                  "a / b * b; }\n"};
-
-static okl_node *call_remainder(okl_unit *unit, okl_node *left, okl_node *right) {
-  okl_node *call = okl_make_builtin(unit, &signed_remainder.builtin, left->type, left->location, left, right);
-  call->flags = OKL_SUPPLIED;
-  return call;
-}
+/* ---- Updates ---- */
 
 /* Makes a store's target fit to be named twice. Returns what must be evaluated first, or NULL. */
 static okl_node *settle_target(rewriter *state, okl_node *target) {
@@ -94,20 +83,74 @@ static okl_node *settle_target(rewriter *state, okl_node *target) {
   return first;
 }
 
-static void replace_remainder(rewriter *state, okl_node *node) {
+/* Returns a BINARY itself. Rewrites `target op= value` as `target = target op value`, and returns its BINARY.
+ */
+static okl_node *operation_of(rewriter *state, okl_node *node) {
+  if (node->kind == OKL_NODE_BINARY) return node;
   okl_unit *unit = state->unit;
-  if ((node->kind != OKL_NODE_BINARY && node->kind != OKL_NODE_UPDATE) || node->op != OKL_REMAINDER) return;
-  okl_node *left = okl_detach(unit, node->first_child), *right = node->first_child->next;
-  if (!okl_is_signed(right->type->scalar)) return;
-  if (node->kind == OKL_NODE_BINARY) {
-    okl_replace(node, call_remainder(unit, left, right));
-    return;
-  }
-  okl_node *first = settle_target(state, left);
-  okl_node *value =
-      call_remainder(unit, okl_make_cast(unit, node->operation_type, okl_clone(unit, left)), right);
-  okl_node *store = okl_make_assignment(unit, left, okl_make_cast(unit, node->type, value));
+  okl_node *target = okl_detach(unit, node->first_child), *first = settle_target(state, target);
+  okl_node *operation =
+      okl_make_binary(unit, node->op, okl_make_cast(unit, node->operation_type, okl_clone(unit, target)),
+                      node->first_child->next);
+  okl_node *store = okl_make_assignment(unit, target, okl_make_cast(unit, node->type, operation));
   okl_replace(node, okl_make_comma(unit, first, store->first_child));
+  return operation;
+}
+
+static bool operates(const okl_node *node, okl_operator op) {
+  return (node->kind == OKL_NODE_BINARY || node->kind == OKL_NODE_UPDATE) && node->op == op;
+}
+
+/* ---- Remainders ---- */
+
+static const okl_supplied_builtin signed_remainder = {
+    .builtin = {"okl_remainder", OKL_BUILTIN_VENDOR, ""},
+    .definition = "\ntemplate <class A, class B> static constexpr auto okl_remainder(A a, B b) { return a - "
+                  "a / b * b; }\n"};
+
+static void replace_remainder(rewriter *state, okl_node *node) {
+  if (!operates(node, OKL_REMAINDER) || !okl_is_signed(node->first_child->next->type->scalar)) return;
+  okl_node *call = operation_of(state, node);
+  call->kind = OKL_NODE_BUILTIN;
+  call->builtin = &signed_remainder.builtin;
+  call->flags = OKL_SUPPLIED;
+}
+
+/* ---- Negations. Intel's CPU runtime takes a negated real to be the same in all lanes, and so keeps one copy
+ * of it across a barrier. Its optimiser moves negations across barriers, and makes them of x * -1, x / -1 and
+ * -0.0 - x once it has worked out the constant. So it is shown neither a negation nor those operands. ---- */
+
+static bool is_plainly_positive(const okl_node *node) {
+  const okl_node *leaf = node;
+  while (leaf->kind == OKL_NODE_CAST) leaf = leaf->first_child;
+  okl_value value;
+  if (leaf->first_child || !okl_is_real_type(node->type) || !okl_fold(node, &value)) return false;
+  return node->type->scalar == OKL_F32 ? value.f32 > 0 : value.f64 > 0;
+}
+
+static void hide(okl_unit *unit, okl_node *real) {
+  if (real->kind == OKL_NODE_BUILTIN && real->builtin == &okl_hidden_negation) return;
+  okl_replace(real, okl_make_builtin(unit, &okl_hidden, okl_unqualified(unit, real->type), real->location,
+                                     okl_detach(unit, real)));
+}
+
+static void hide_negation(rewriter *state, okl_node *node) {
+  okl_node *first = node->first_child;
+  if (node->kind == OKL_NODE_UNARY && node->op == OKL_NEGATE && okl_is_real_type(node->type)) {
+    node->kind = OKL_NODE_BUILTIN;
+    node->builtin = &okl_hidden_negation;
+  }
+  bool hides_left = operates(node, OKL_MULTIPLY) || operates(node, OKL_SUBTRACT),
+       hides_right = operates(node, OKL_MULTIPLY) || operates(node, OKL_DIVIDE);
+  if (!(hides_left || hides_right) || !okl_is_real_type(first->next->type)) return;
+  if (is_plainly_positive(first) || is_plainly_positive(first->next)) return;
+  okl_node *left = operation_of(state, node)->first_child;
+  if (hides_left) hide(state->unit, left);
+  if (hides_right) hide(state->unit, left->next);
+}
+
+static void note_barrier(okl_gpu *gpu, okl_node *body) {
+  gpu->hides_negations |= okl_holds_kind(body, OKL_NODE_BARRIER);
 }
 
 /* ---- OpenCL C ---- */
@@ -143,6 +186,7 @@ static void rewrite(rewriter *state, okl_node *node) {
   if (okl_calls_builtin(node, OKL_BUILTIN_PRINTF)) rewrite_format(unit, first);
   if (okl_takes_address(node) || okl_is_store(node)) give_storage(state, first);
   if (state->gpu->dialect->lacks.negative_remainders) replace_remainder(state, node);
+  if (state->gpu->hides_negations && !state->in_constant) hide_negation(state, node);
   if (!state->gpu->dialect->syntax.is_cplusplus) rewrite_for_opencl(unit, node);
 }
 
@@ -153,6 +197,7 @@ static void rewrite_body(okl_gpu *gpu, okl_node *body) {
 }
 
 void okl_make_portable(okl_gpu *gpu) {
+  if (gpu->unit->request->hide_negations) okl_for_each_body(gpu, note_barrier);
   okl_for_each_body(gpu, rewrite_body);
   for (int i = 0, count = gpu->constants.count; i < count; ++i) {
     const okl_symbol *constant = gpu->constants.items[i];

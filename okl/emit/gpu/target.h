@@ -30,6 +30,7 @@ typedef struct okl_gpu {
   okl_symbols constants;                                /* Likewise. */
   okl_symbol *lane_id[OKL_AXES], *lane_count[OKL_AXES]; /* Printed as the dialect spells them. */
   OKL_LIST(okl_record *) records;
+  bool hides_negations; /* The request asks for that, and there is a barrier. */
   /* While printing: */
   const okl_gpu_nest *current;
   int64_t table_bytes;
@@ -110,6 +111,9 @@ static inline const okl_gpu_atomic *okl_gpu_atomic_of(const okl_node *node) {
 
 /* Each takes a pointer to the lock, which is null within a critical section. The first returns success. */
 extern const okl_builtin okl_try_lock, okl_unlock;
+
+/* A real, and its negative, in terms that a compiler cannot see through. */
+extern const okl_builtin okl_hidden, okl_hidden_negation;
 
 /* These return the name of a function that they define on first use. */
 const char *okl_gpu_atomic_name(okl_printer *printer, const okl_node *call);

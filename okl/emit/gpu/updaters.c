@@ -95,13 +95,23 @@ static const char *native_word(const updater *u) {
   return okl_is_signed(u->target) ? u->words->signed_type : u->words->unsigned_type;
 }
 
+/* There is no instruction for a difference. */
+static const char *native_operand(const updater *u, const char *cast) {
+  okl_arena *arena = &u->printer->unit->arena;
+  const okl_gpu *gpu = u->printer->target;
+  bool subtracts = u->how->op == OKL_SUBTRACT;
+  if (subtracts && gpu->hides_negations && okl_is_real(u->target))
+    return okl_format(arena, "%s(operand)",
+                      okl_gpu_builtin_name(u->printer, &okl_hidden_negation, u->target));
+  return okl_format(arena, "%s%soperand", subtracts ? "-" : "", cast);
+}
+
 static void add_native_body(updater *u, const char *word) {
   okl_arena *arena = &u->printer->unit->arena;
   const char *cast = okl_is_real(u->target) ? "" : okl_format(arena, "(%s)", word);
   okl_text_format(&u->body, "  return %s;\n",
                   okl_spell(u->printer->unit, u->words->updates[u->how->instruction],
-                            okl_format(arena, "(%s)address", word_pointer(u, word)),
-                            okl_format(arena, "%s%soperand", u->how->op == OKL_SUBTRACT ? "-" : "", cast),
+                            okl_format(arena, "(%s)address", word_pointer(u, word)), native_operand(u, cast),
                             okl_format(arena, "%sexpected", cast)));
 }
 

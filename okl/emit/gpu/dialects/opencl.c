@@ -51,6 +51,7 @@ const okl_dialect okl_opencl_dialect = {
     .block_id = {"get_group_id(0)", "get_group_id(1)", "get_group_id(2)"},
     .lane_id = {"get_local_id(0)", "get_local_id(1)", "get_local_id(2)"},
     .lane_count = {"get_local_size(0)", "get_local_size(1)", "get_local_size(2)"},
+    .hidden_zero = "get_global_offset(0)",
     .barrier = "barrier(CLK_LOCAL_MEM_FENCE)",
     .full_barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
     .fence = fence,

@@ -77,6 +77,7 @@ const okl_dialect okl_sycl_dialect = {
     .lane_id = {"okl_item.get_local_id(2)", "okl_item.get_local_id(1)", "okl_item.get_local_id(0)"},
     .lane_count = {"okl_item.get_local_range(2)", "okl_item.get_local_range(1)",
                    "okl_item.get_local_range(0)"},
+    .hidden_zero = "__spirv_BuiltInGlobalOffset(0)",
     .barrier = "sycl::group_barrier(okl_item.get_group())",
     .full_barrier = "sycl::group_barrier(okl_item.get_group())",
     .fence = "  sycl::atomic_fence(sycl::memory_order::acq_rel, sycl::memory_scope::device);\n",
