@@ -73,6 +73,14 @@ Test(atomics, a_jump_out_of_a_critical_section_releases_it) {
              VALUE(COUNT), OUT(int, 2 * COUNT, COUNT, COUNT));
 }
 
+Test(atomics, a_value_from_a_critical_section_may_steer_a_loop) {
+  expect_run(for_each_index("", "int *k",
+                            "for (int t = 0; t < 3; ++t) {"
+                            "  int way = 0; @atomic { k[0] += 1; way = t == 0 ? 4 : 2 + k[1]; }"
+                            "  switch (way) { case 0: case 4: continue; } break; }"),
+             VALUE(COUNT), OUT(int, 2 * COUNT, 0));
+}
+
 Test(atomics, shared_memory_can_be_a_target) {
   expect_run("@kernel void run(int n, int *total) {\n"
              "  for (int b = 0; b < n; ++b; @outer) {\n"

@@ -224,8 +224,9 @@ static okl_node *call_with_lock(lowering *state, const okl_builtin *builtin, okl
 }
 
 /* The lanes of a warp may move in step, so the holder must not wait for the others to leave the loop:
- *   for (volatile int is_done = 0; is_done == 0;) if (try_lock()) { ...; unlock(); is_done = 1; }
- * `volatile` keeps a compiler from moving the section out of the loop. */
+ *   volatile int is_done = 0; do if (try_lock()) { ...; unlock(); is_done = 1; } while (is_done == 0);
+ * `volatile` keeps a compiler from moving the section out of the loop. With the test at the top, LLVM would
+ * make an inner loop of the failed tries. */
 static void lower_section(lowering *state, okl_node *atomic) {
   okl_unit *unit = state->gpu->unit;
   okl_location at = atomic->location;
@@ -242,15 +243,12 @@ static void lower_section(lowering *state, okl_node *atomic) {
   okl_node *held = okl_node_new(unit, OKL_NODE_BLOCK, NULL, at, atomic->first_child, jumps.end, unlock,
                                 okl_make_setting(unit, start->symbol, 1, at));
   okl_node *attempt = okl_make_if(unit, call_with_lock(state, &okl_try_lock, at), held);
-  okl_node *loop =
-      okl_node_new(unit, OKL_NODE_FOR, NULL, at, start, okl_make_test(unit, start->symbol, OKL_EQUAL, 0, at),
-                   okl_make_simple(unit, OKL_NODE_EMPTY, at), okl_as_block(unit, attempt));
-  if (jumps.exit_count) {
-    okl_append(&jumps.before, loop);
-    loop->next = jumps.after.first;
-    loop = okl_make_block(unit, jumps.before, at);
-  }
-  okl_replace_statement(atomic, loop);
+  okl_node *loop = okl_node_new(unit, OKL_NODE_DO, NULL, at, okl_as_block(unit, attempt),
+                                okl_make_test(unit, start->symbol, OKL_EQUAL, 0, at));
+  okl_append(&jumps.before, start);
+  okl_append(&jumps.before, loop);
+  loop->next = jumps.after.first;
+  okl_replace_statement(atomic, okl_make_block(unit, jumps.before, at));
 }
 
 /* ---- The step ---- */

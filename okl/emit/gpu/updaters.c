@@ -60,17 +60,19 @@ static void add_plain_body(updater *u, const char *indent) {
                   indent, u->new_value, indent);
 }
 
+/* The loop is that of a critical section; see atomics.c. */
 static void add_locked_body(updater *u) {
   okl_text_format(&u->body,
                   "  %s old = 0;\n"
-                  "  for (volatile int is_done = 0; is_done == 0;) {\n"
+                  "  volatile int is_done = 0;\n"
+                  "  do {\n"
                   "    if (%s(lock)) {\n"
                   "      old = *address;\n"
                   "      *address = %s;\n"
                   "      %s(lock);\n"
                   "      is_done = 1;\n"
                   "    }\n"
-                  "  }\n"
+                  "  } while (is_done == 0);\n"
                   "  return old;\n",
                   u->type, okl_gpu_lock_name(u->printer, &okl_try_lock), u->new_value, okl_unlock.name);
 }
