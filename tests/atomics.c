@@ -93,6 +93,24 @@ Test(atomics, shared_memory_can_be_a_target) {
              VALUE(1000), OUT(int, 30000, 10000));
 }
 
+Test(atomics, a_helper_updates_whatever_memory_it_is_given) {
+  expect_run("void count(int *p) { @atomic ++*p; }\n"
+             "@kernel void run(int n, int *total) {\n"
+             "  for (int b = 0; b < n; ++b; @outer) {\n"
+             "    @shared int bins[2];\n"
+             "    for (int i = 0; i < 64; ++i; @inner) if (i < 2) bins[i] = 0;\n"
+             "    for (int i = 0; i < 64; ++i; @inner) {\n"
+             "      int own = 0;\n"
+             "      count(&own);\n"
+             "      count(bins + i % 2);\n"
+             "      count(total + own + i % 2);\n"
+             "    }\n"
+             "    for (int i = 0; i < 64; ++i; @inner) if (i < 2) @atomic *total += bins[i];\n"
+             "  }\n"
+             "}\n",
+             VALUE(1000), OUT(int, 64000, 32000, 32000));
+}
+
 Test(atomics, built_ins_return_the_old_value) {
   expect_run(for_each_index("", "long *k, double *d",
                             "atomicAdd(k + 1, atomicAdd(k, 1)); atomicSub(d, 0.5); atomicMax(k + 2, i);"

@@ -70,13 +70,17 @@ template <class... T> int printf(const char *format, T... values) {
 // ---- Pointers and atomics ----
 
 namespace access {
-enum class address_space { private_space };
+enum class address_space { private_space, global_space, local_space };
 enum class decorated { no };
 } // namespace access
 
-template <access::address_space, access::decorated, class T> OKL_INLINE auto address_space_cast(T *pointer) {
-  constexpr int function_storage = 7;
-  return (__attribute__((opencl_private)) T *)__spirv_GenericCastToPtrExplicit_ToPrivate(pointer, function_storage);
+template <access::address_space space, access::decorated, class T> OKL_INLINE auto address_space_cast(T *pointer) {
+  constexpr int workgroup = 4, cross_workgroup = 5, function = 7; // SPIR-V's storage classes.
+  if constexpr (space == access::address_space::global_space)
+    return (__attribute__((opencl_global)) T *)__spirv_GenericCastToPtrExplicit_ToGlobal(pointer, cross_workgroup);
+  else if constexpr (space == access::address_space::local_space)
+    return (OKL_LOCAL T *)__spirv_GenericCastToPtrExplicit_ToLocal(pointer, workgroup);
+  else return (__attribute__((opencl_private)) T *)__spirv_GenericCastToPtrExplicit_ToPrivate(pointer, function);
 }
 
 template <class T, memory_order order, memory_scope scope> struct atomic_ref {

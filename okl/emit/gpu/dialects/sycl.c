@@ -52,6 +52,10 @@ static const char atomics[] =
    "okl_atomic($1).fetch_xor($2)", "okl_atomic($1).fetch_min($2)",    "okl_atomic($1).fetch_max($2)",        \
    "okl_atomic($1).exchange($2)",  "okl_compare_exchange($1, $3, $2)"}
 
+#define IS_OUTSIDE(space)                                                                                    \
+  "sycl::address_space_cast<sycl::access::address_space::" space                                             \
+  ", sycl::access::decorated::no>((char *)$1) == nullptr"
+
 const okl_dialect okl_sycl_dialect = {
     .name = "SYCL",
     .syntax = {.is_cplusplus = true},
@@ -96,8 +100,8 @@ const okl_dialect okl_sycl_dialect = {
                "sycl::bit_cast<unsigned long>", atomics}},
     .atomic_type = "$1",
     .first_guess = "okl_atomic($1).load()",
-    .is_private = "sycl::address_space_cast<sycl::access::address_space::private_space, "
-                  "sycl::access::decorated::no>((char *)$1) != nullptr",
+    /* On a CPU every such cast succeeds, so one to the private space would tell nothing. */
+    .is_private = IS_OUTSIDE("global_space") " &&\n      " IS_OUTSIDE("local_space"),
     .reserved_words = " sycl std assert errno stdin stdout stderr math_errhandling sched_priority ",
     .reserved_prefixes = " M_ L_ P_ PRI SCN SYS_ si_ sa_ sigev_ st_ ",
     .reserves_capitals = true,
