@@ -228,6 +228,16 @@ Test(metal, what_it_lacks_of_math_is_supplied) {
               "result %d is %a, not %a", i, metal[i], serial[i]);
 }
 
+Test(metal, a_helper_may_run_off_its_end) {
+  float metal[RESULTS], serial[RESULTS];
+  run_both_ways("union number { int whole; float real; };"
+                "int first(float *p) { if (*p) return 1; *p = 1; }"
+                "float *second(float *p) { if (*p) return p; *p = 2; }"
+                "union number third(float *p) { if (*p) return (union number){1}; *p = 3; }",
+                "first(y); second(y + 1); third(y + 2);", metal, serial);
+  cr_expect_arr_eq(metal, LIST(float, 1, 2, 3), 3 * sizeof(float));
+}
+
 /* Writes code whose path through loops, switches and jumps shows in `h`. */
 typedef struct jumper {
   FILE *out;

@@ -69,6 +69,17 @@ static void rewrite(const okl_gpu *gpu, okl_node *node) {
       okl_force_cast(unit, branch, node->type);
 }
 
+/* In C a function may run off its end if its value is not used. In C++ that is taken never to happen. */
+static void end_with_return(okl_unit *unit, const okl_symbol *helper) {
+  const okl_type *type = helper->type->base;
+  okl_node *body = helper->definition, *last = body->first_child ? okl_last_sibling(body->first_child) : NULL;
+  if (type->kind == OKL_TYPE_VOID || (last && last->kind == OKL_NODE_RETURN)) return;
+  okl_node_kind kind = type->kind == OKL_TYPE_RECORD ? OKL_NODE_INITIALIZER : OKL_NODE_CONSTANT;
+  okl_node *zero = okl_node_new(unit, kind, okl_unqualified(unit, type), helper->location, NULL);
+  *(last ? &last->next : &body->first_child) =
+      okl_node_new(unit, OKL_NODE_RETURN, NULL, helper->location, zero);
+}
+
 /* ---- No jump may enter a scope past an initialiser. Statements are numbered in order. ---- */
 
 typedef struct sources {
@@ -151,6 +162,7 @@ static void rewrite_body(okl_gpu *gpu, okl_node *body) {
 }
 
 void okl_make_cplusplus(okl_gpu *gpu) {
+  okl_each (helper, &gpu->helpers) end_with_return(gpu->unit, *helper);
   okl_for_each_body(gpu, rewrite_body);
   okl_each (constant, &gpu->constants) {
     if (!(*constant)->definition) continue;
