@@ -105,6 +105,14 @@ Test(launch, null_is_a_null_pointer_and_structs_go_by_value) {
   okl_kernel_free(kernel);
 }
 
+Test(launch, a_union_goes_by_value_and_a_pointer_may_point_to_rows) {
+  const char *source =
+      "typedef union { int whole; float real; } number;\n"
+      "@kernel void run(number u, const int rows[][2], double *x) {" ONCE "x[0] = u.real + rows[1][0]; }";
+  const float real = 0.5F;
+  expect_run(source, VALUE(okl_arg_bytes(&real, sizeof real)), IN(int, 1, 2, 3, 4), OUT(double, 3.5));
+}
+
 Test(launch, slices_and_host_side_offsets_add_up) {
   for_each_form(form) {
     okl_kernel *kernel =

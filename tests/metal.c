@@ -114,6 +114,12 @@ Test(metal, an_entry_takes_its_values_in_one_buffer) {
   expect_valid_metal(metal);
 }
 
+Test(metal, a_buffer_may_hold_rows) {
+  expect_valid_metal(
+      metal_of("@kernel void run(const float table[8][8], float (*y)[2]) {\n"
+               "  for (int i = 0; i < 8; ++i; @tile(8, @outer, @inner)) y[i][1] = table[i][i]; }"));
+}
+
 Test(metal, every_pointer_has_its_address_space) {
   expect_valid("const float table[2][2] = {{1, 2}}; const char *const names[] = {\"a\", \"b\"};"
                "struct view { const float *data; };"

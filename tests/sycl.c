@@ -137,10 +137,64 @@ SyclTest(a_native_kernel_that_sycl_would_take_for_another_is_refused) {
   cr_expect_eq(built(device, path, NATIVE "defines: {VALUE: 1}"), 1);
 }
 
+/* Builds ./program as an application would, but for finding SYCL's library with no setvars.sh. */
+static void build_program(const char *arguments) {
+  shell(0, format_text("icpx -fsycl %s \"-Wl,-rpath,$(dirname \"$(command -v icpx)\")/../lib\" -o program",
+                       arguments));
+}
+
+SyclTest(the_translation_builds_with_sycls_own_header_and_runs) {
+  const char *source =
+      "typedef struct { float scale[2]; } factors;\n"
+      "const float signs[] = {1, -1};\n"
+      "void count(int *total) { @atomic ++*total; }\n"
+      "@kernel void run(const int n, const factors f, float *x, int *total) {\n"
+      "  @simd_length(16) for (int b = 0; b < 2; ++b; @outer) {\n"
+      "    @shared float fixed[16], sized[n];\n"
+      "    for (int t = 0; t < 16; ++t; @inner) { fixed[t] = t; sized[t] = f.scale[b] * signs[b]; }\n"
+      "    for (int t = 0; t < 16; ++t; @inner) {\n"
+      "      int linux = 0, errno = 0, exponent;\n"
+      "      float whole, cosine;\n"
+      "      count(&linux);\n"
+      "      count(total);\n"
+      "      sincos(0.f, &whole, &cosine);\n"
+      "      const _Float16 half = frexp(8.f, &exponent) + modf(2.5f, &whole);\n"
+      "      @atomic *x += fixed[15 - t] * sized[15 - t] * half * cosine * linux + errno + isnan(whole);\n"
+      "      @atomic { total[1] += __builtin_popcount(exponent); total[2] = total[1]; }\n"
+      "      if (b + t == 0) printf(\"%d %g\\n\", exponent, whole);\n"
+      "} } }\n"
+      "union number { int whole; float real; };\n"
+      "@kernel void other(union number u, bool on, float rows[][2]) {\n"
+      "  for (int i = 0; i < 8; ++i; @tile(8, @outer, @inner)) rows[i][on] = u.real;\n"
+      "}\n";
+  write_test_file("k.okl", source);
+  shell(0, format_text("'%s' -m dpcpp k.okl > k.hpp", built_file("bin/occa-translate")));
+  write_test_file(
+      "main.cpp",
+      "#include \"k.hpp\"\n"
+      "namespace oneapi = sycl::ext::oneapi::experimental;\n"
+      "int main() {\n"
+      "  sycl::queue queue;\n"
+      "  float *x = sycl::malloc_shared<float>(1, queue);\n"
+      "  int *total = sycl::malloc_shared<int>(4, queue);\n"
+      "  *x = total[0] = total[1] = total[3] = 0;\n"
+      "  auto all = sycl::get_kernel_bundle<sycl::bundle_state::executable>(queue.get_context());\n"
+      "  queue.submit([&](sycl::handler &group) {\n"
+      "    oneapi::work_group_memory<okl::okl_chunk[]> shared(4, group);\n"
+      "    group.set_args(16, okl::factors{{3, 1}}, total, x, 64L, 0L, 0L, 0L, total + 3, shared);\n"
+      "    group.parallel_for(sycl::nd_range<3>({1, 1, 32}, {1, 1, 16}),\n"
+      "                       all.ext_oneapi_get_kernel<okl::okl_run_0>());\n"
+      "  }).wait();\n"
+      "  printf(\"%g %d %d\\n\", *x, total[0], total[2]);\n"
+      "}\n");
+  build_program("-ffp-model=precise -foffload-fp32-prec-div -foffload-fp32-prec-sqrt main.cpp");
+  cr_expect_str_eq(shell(0, "./program"), "4 2\n240 32 32\n");
+}
+
 SyclTest(an_application_shares_its_queues_and_memory) {
   const char *libraries = built_file("lib");
-  shell(0, format_text("icpx -fsycl -O0 '" SOURCE_DIR "/tests/sycl_program.cpp' '-I" SOURCE_DIR "/include' "
-                       "'%s/libokl.so' '%s'/occa/libocca.so.? '-Wl,-rpath,%s:%s/occa' -o program",
-                       libraries, libraries, libraries, libraries));
+  build_program(format_text("-O0 '" SOURCE_DIR "/tests/sycl_program.cpp' '-I" SOURCE_DIR "/include' "
+                            "'%s/libokl.so' '%s'/occa/libocca.so.? '-Wl,-rpath,%s:%s/occa'",
+                            libraries, libraries, libraries, libraries));
   cr_expect_str_eq(shell(0, "./program"), "passed\n");
 }

@@ -36,8 +36,6 @@ OKL_INLINE void group_barrier(okl_group) {
                          int(memory_order::seq_cst) | okl_all_memory);
 }
 
-typedef unsigned uint4 __attribute__((ext_vector_type(4)));
-
 namespace ext::oneapi {
 namespace this_work_item {
 template <int> OKL_INLINE okl_item get_nd_item() { return {}; }
@@ -50,15 +48,17 @@ OKL_INLINE T *group_local_memory_for_overwrite(okl_group) {
 }
 
 namespace experimental {
+typedef unsigned okl_aligned __attribute__((ext_vector_type(4)));
+
 // The compiler passes a special class as the parameters of its __init.
 template <class> class [[__sycl_detail__::sycl_type(work_group_memory)]] __attribute__((sycl_special_class))
 work_group_memory {
-  OKL_LOCAL uint4 *start;
-  void __init(OKL_LOCAL uint4 *given) { start = given; }
+  OKL_LOCAL okl_aligned *start;
+  void __init(OKL_LOCAL okl_aligned *given) { start = given; }
 
 public:
   work_group_memory() = default;
-  OKL_INLINE uint4 &operator[](int i) const { return ((uint4 *)start)[i]; }
+  OKL_INLINE okl_aligned &operator[](int i) const { return ((okl_aligned *)start)[i]; }
 };
 
 template <class... T> int printf(const char *format, T... values) {

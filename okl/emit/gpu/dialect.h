@@ -55,7 +55,8 @@ typedef struct okl_dialect {
   bool names_private_space; /* No pointer may leave its address space out. */
   struct {
     bool recursion, function_pointers, bit_fields, doubles, gotos;
-    bool negative_remainders; /* `%` is undefined for a negative operand. */
+    bool union_parameters, row_parameters; /* Of an entry. The second are pointers to arrays. */
+    bool negative_remainders;              /* `%` is undefined for a negative operand. */
     /* NULL; or words, as below. It then also lacks the vendors' built-ins that `calls` does not replace. */
     const char *builtins;
   } lacks;

@@ -34,30 +34,44 @@ static const okl_type *memory_type(const entry_printer *e, const okl_type *type)
   return okl_without_qualifiers(e->unit, type, OKL_RESTRICT);
 }
 
+static bool points_to_rows(const okl_type *type) {
+  while (okl_is_pointer_type(type)) type = type->base;
+  return type->kind == OKL_TYPE_ARRAY;
+}
+
 static void take_memory(entry_printer *e, const okl_type *type, const char *name) {
   okl_unit *unit = e->unit;
-  if (!e->dialect->takes_buffers) {
+  bool has_offset = e->dialect->takes_buffers;
+  if (!has_offset && !(e->dialect->lacks.row_parameters && points_to_rows(type))) {
     take(e, type, name);
     return;
   }
-  unsigned qualifiers = OKL_IN_GLOBAL | (okl_element_type(type->base)->qualifiers & OKL_CONST);
+  unsigned qualifiers = okl_element_type(type->base)->qualifiers & OKL_CONST;
+  if (okl_has_address_spaces(e->dialect)) qualifiers |= OKL_IN_GLOBAL;
   const okl_type *bytes = okl_pointer_to(unit, okl_qualified(unit, okl_scalar_type(OKL_U8), qualifiers));
-  const char *buffer = okl_format(&unit->arena, "okl_%s_buffer", name),
-             *offset = okl_format(&unit->arena, "okl_%s_offset", name);
-  take(e, okl_qualified(unit, bytes, type->qualifiers & OKL_RESTRICT), buffer);
-  take(e, constant(e, OKL_I64), offset);
+  const char *address = okl_format(&unit->arena, "okl_%s_buffer", name);
+  take(e, okl_qualified(unit, bytes, type->qualifiers & OKL_RESTRICT), address);
+  if (has_offset) {
+    const char *offset = okl_format(&unit->arena, "okl_%s_offset", name);
+    take(e, constant(e, OKL_I64), offset);
+    address = okl_format(&unit->arena, "(%s + %s)", address, offset);
+  }
   const okl_type *plain = okl_unqualified(unit, type);
-  prepare(
-      e, plain, name,
-      okl_format(&unit->arena, "(%s)(%s + %s)", okl_declaration_text(e->printer, plain, ""), buffer, offset));
+  prepare(e, plain, name,
+          okl_format(&unit->arena, "(%s)%s", okl_declaration_text(e->printer, plain, ""), address));
 }
 
 static bool is_barred_argument(const okl_type *type) {
   return okl_is_pointer_type(type) || (type->kind == OKL_TYPE_SCALAR && type->scalar == OKL_BOOL);
 }
 
-/* OpenCL takes no bool or pointer by value, even in a struct; such a value comes as words of its alignment.
- */
+static bool can_take(const okl_dialect *dialect, const okl_type *type) {
+  if (dialect->lacks.union_parameters && type->kind == OKL_TYPE_RECORD && type->record->is_union)
+    return false;
+  return !dialect->takes_buffers || !okl_may_hold(type, is_barred_argument);
+}
+
+/* A value whose type an entry cannot take comes as words of its alignment. */
 static void take_words(entry_printer *e, const okl_symbol *symbol, const char *name) {
   okl_unit *unit = e->unit;
   int64_t width = okl_alignment_of(symbol->type);
@@ -77,7 +91,7 @@ static void take_capture(entry_printer *e, const okl_symbol *symbol, okl_paramet
   okl_unit *unit = e->unit;
   const okl_type *type = symbol->type;
   const char *name = okl_symbol_text(e->printer, symbol);
-  bool is_barred = e->dialect->takes_buffers && okl_may_hold(type, is_barred_argument);
+  bool is_barred = !can_take(e->dialect, type);
   if (okl_is_pointer_type(type)) {
     const okl_type *element = okl_element_type(type->base);
     if (okl_is_built_in_record(element)) described->alignment = (size_t)element->record->alignment;

@@ -122,6 +122,7 @@ const okl_dialect okl_metal_dialect = {
               .function_pointers = true,
               .doubles = true,
               .gotos = true,
+              .row_parameters = true, /* [[buffer]] would follow a bound, and so be the type's. */
               .negative_remainders = true,
               .builtins = " printf erf erfc tgamma lgamma remainder remquo "},
     .header = "#include <metal_stdlib>\nusing namespace metal;\n",

@@ -6,7 +6,10 @@
 
 static void begin_entry(okl_printer *printer, const okl_entry_frame *frame) {
   const char *shared =
-      frame->has_dynamic_shared ? EXPERIMENTAL "work_group_memory<sycl::uint4[]> okl_shared" : NULL;
+      frame->has_dynamic_shared ? EXPERIMENTAL "work_group_memory<okl_chunk[]> okl_shared" : NULL;
+  /* icpx declares each kernel ahead of the source, where an array of a class would be of an unknown one. */
+  if (shared && okl_first_use(printer, "okl_chunk"))
+    okl_text_put(&printer->prelude, "\ntypedef int okl_chunk __attribute__((vector_size(16)));\n");
   okl_print_line(printer,
                  "extern \"C\" SYCL_EXT_ONEAPI_FUNCTION_PROPERTY((" EXPERIMENTAL "nd_range_kernel<3>))");
   okl_print_line(printer, "%svoid %s(%s) {", frame->attributes, frame->symbol,
@@ -59,7 +62,7 @@ static const char atomics[] =
 const okl_dialect okl_sycl_dialect = {
     .name = "SYCL",
     .syntax = {.is_cplusplus = true},
-    .lacks = {.recursion = true, .function_pointers = true},
+    .lacks = {.recursion = true, .function_pointers = true, .union_parameters = true, .row_parameters = true},
     .header =
         "/* Every fused multiply-add is written out. For the same bits as on a CPU, give icpx\n"
         "   -ffp-model=precise -foffload-fp32-prec-div -foffload-fp32-prec-sqrt. */\n"
