@@ -265,7 +265,7 @@ static okl_kernel *build_native(const test_form *form, int step) {
 static int odd_number(int i) { return 2 * i + 1; }
 
 Test(gpu_devices, a_native_kernel_takes_slices_and_follows_its_headers) {
-  leave_out("dpcpp"); /* See sycl.c. */
+  leave_out("dpcpp"); /* Its native kernels are host code that submits to a queue; see sycl.c. */
   for_each_gpu(form) {
     okl_memory *whole = guarded_memory(form->device, OKL_INT32, 1024 + 12, NULL), *x;
     assert_ok(okl_memory_slice(whole, 1024, OKL_ALL, &x));

@@ -419,9 +419,11 @@ Test(occa_c, streams_tags_and_asynchronous_copies) {
     occaWaitForTag(end);
     cr_expect_arr_eq(y, LIST(double, 3, 6), sizeof y);
     cr_expect_gt(occaTimeBetweenTags(start, end), 0);
-    void **first_handle = occaStreamUnwrap(first), **second_handle = occaStreamUnwrap(second);
-    cr_expect_eq(*first_handle, okl_stream_unwrap((void *)first.value.ptr));
-    cr_expect_eq(*second_handle, okl_stream_unwrap((void *)second.value.ptr));
+    void **addresses[] = {occaStreamUnwrap(first), occaStreamUnwrap(second)};
+    bool is_handle = strcmp(occaDeviceMode(occaGetDevice()), "dpcpp") == 0; /* That of a sycl::queue. */
+    for (int i = 0; i < 2; ++i)
+      cr_expect_eq(is_handle ? (void *)addresses[i] : *addresses[i],
+                   okl_stream_unwrap((void *)(i ? second : first).value.ptr));
     occaType made[] = {async, first, second, scale, memory, start, end};
     for (size_t i = 0; i < COUNT_OF(made); ++i) occaFree(&made[i]);
   }

@@ -142,7 +142,7 @@ Test(vector_form, each_lane_has_its_own_union_and_its_own_escaped_array) {
 }
 
 Test(vector_form, values_swapped_in_a_divergent_loop_keep_their_lanes) {
-  leave_out("OpenCL"); /* Intel's compiler crashes on it. */
+  leave_out("OpenCL dpcpp"); /* The vectoriser of Intel's CPU runtime crashes on it. */
   expect_run(LANES(10, "int a = 0, c = 1;\n"
                        "for (int k = 0; k < t; ++k) { const int sum = a + c; a = c; c = sum; }\n"
                        "y[t] = a * x[0];"),
