@@ -354,3 +354,18 @@ Test(gpu_lowering, a_negation_keeps_each_lanes_value_across_a_barrier) {
     expect_run_with(source, properties[i], VALUE(1), IN_ARRAY(x), OUT_ARRAY(y));
   cr_expect_null(strstr(translate("OpenCL", source, *properties)->source, "okl_minus"));
 }
+
+Test(gpu_lowering, long_differences_and_updates_keep_their_meaning_beside_a_barrier) {
+  const char *terms = "";
+  for (int i = 0; i < 300; ++i) terms = format_text("%s - y[t]", terms);
+  expect_run(format_text("double raise(double *p) { *p += 10; return 1; }\n"
+                         "@kernel void run(double *y) {\n"
+                         "  for (int b = 0; b < 1; ++b; @outer) for (int t = 0; t < 2; ++t; @inner) {\n"
+                         "    double v = y[t] %s;\n"
+                         "    @barrier;\n"
+                         "    v -= raise(&v);\n"
+                         "    y[t] = v;\n"
+                         "} }\n",
+                         terms),
+             INOUT(LIST(double, 1, 2), LIST(double, -290, -589)));
+}

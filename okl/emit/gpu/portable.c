@@ -67,31 +67,34 @@ static void give_storage(rewriter *state, okl_node *lvalue) {
 
 /* ---- Updates ---- */
 
+/* Replaces `part` with a temporary, and adds its assignment to *first, which may be NULL. */
+static void evaluate_first(rewriter *state, okl_node *part, okl_node **first) {
+  okl_unit *unit = state->unit;
+  okl_symbol *kept = okl_symbol_new(unit, "part", okl_unqualified(unit, part->type), part->location);
+  okl_append(&state->temporaries, okl_make_declaration(unit, kept, NULL));
+  okl_node *store = okl_make_assignment(unit, okl_value_of_symbol(unit, kept), okl_detach(unit, part));
+  *first = okl_make_comma(unit, *first, store->first_child);
+  okl_replace(part, okl_value_of_symbol(unit, kept));
+}
+
 /* Makes a store's target fit to be named twice. Returns what must be evaluated first, or NULL. */
 static okl_node *settle_target(rewriter *state, okl_node *target) {
-  okl_unit *unit = state->unit;
   while (target->kind == OKL_NODE_MEMBER) target = target->first_child;
   if (!okl_has_side_effects(target)) return NULL;
   okl_node *first = NULL;
-  okl_each_child (part, target) { /* A pointer, and perhaps an index. */
-    okl_symbol *kept = okl_symbol_new(unit, "part", okl_unqualified(unit, part->type), part->location);
-    okl_append(&state->temporaries, okl_make_declaration(unit, kept, NULL));
-    okl_node *store = okl_make_assignment(unit, okl_value_of_symbol(unit, kept), okl_detach(unit, part));
-    first = okl_make_comma(unit, first, store->first_child);
-    okl_replace(part, okl_value_of_symbol(unit, kept));
-  }
+  okl_each_child (part, target) evaluate_first(state, part, &first); /* A pointer, and perhaps an index. */
   return first;
 }
 
-/* Returns a BINARY itself. Rewrites `target op= value` as `target = target op value`, and returns its BINARY.
- */
+/* The BINARY that `node` is, or that it holds once `target op= value` is `target = target op value`. */
 static okl_node *operation_of(rewriter *state, okl_node *node) {
   if (node->kind == OKL_NODE_BINARY) return node;
   okl_unit *unit = state->unit;
-  okl_node *target = okl_detach(unit, node->first_child), *first = settle_target(state, target);
-  okl_node *operation =
-      okl_make_binary(unit, node->op, okl_make_cast(unit, node->operation_type, okl_clone(unit, target)),
-                      node->first_child->next);
+  okl_node *target = okl_detach(unit, node->first_child), *value = node->first_child->next;
+  okl_node *first = settle_target(state, target);
+  if (okl_has_side_effects(value)) evaluate_first(state, value, &first);
+  okl_node *operation = okl_make_binary(
+      unit, node->op, okl_make_cast(unit, node->operation_type, okl_clone(unit, target)), value);
   okl_node *store = okl_make_assignment(unit, target, okl_make_cast(unit, node->type, operation));
   okl_replace(node, okl_make_comma(unit, first, store->first_child));
   return operation;
@@ -128,8 +131,13 @@ static bool is_plainly_positive(const okl_node *node) {
   return node->type->scalar == OKL_F32 ? value.f32 > 0 : value.f64 > 0;
 }
 
+/* A run of operations is hidden once, since compilers limit the nesting of calls. */
 static void hide(okl_unit *unit, okl_node *real) {
-  if (real->kind == OKL_NODE_BUILTIN && real->builtin == &okl_hidden_negation) return;
+  const okl_node *start = real;
+  while (start->kind == OKL_NODE_BINARY) start = start->first_child;
+  if (start->kind == OKL_NODE_BUILTIN &&
+      (start->builtin == &okl_hidden || start->builtin == &okl_hidden_negation))
+    return;
   okl_replace(real, okl_make_builtin(unit, &okl_hidden, okl_unqualified(unit, real->type), real->location,
                                      okl_detach(unit, real)));
 }
