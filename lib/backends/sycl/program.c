@@ -177,8 +177,9 @@ okl_status okl_sycl_write_recipe(okl_build *build) {
     status = okl_sycl_find_compiler(build, NULL, &target->compiler);
   if (status != OKL_OK) return status;
 
+  const okl_sycl_device *sole_device = target->is_spirv ? NULL : device; /* That can load the binary. */
   okl_recipe *recipe = &build->recipe;
-  *recipe = (okl_recipe){.target = target->is_spirv ? PORTABLE : device->facts.hardware.name,
+  *recipe = (okl_recipe){.target = sole_device ? sole_device->facts.hardware.name : PORTABLE,
                          .preference = target->is_spirv,
                          .suffix = target->is_spirv ? ".spv" : ".clbin",
                          .compiler = target->compiler.path,
@@ -187,7 +188,7 @@ okl_status okl_sycl_write_recipe(okl_build *build) {
   okl_hash_add_string(&recipe->code, okl_target_source(build));
   okl_hash_add_words(&recipe->code, recipe->options);
   okl_hash_add_string(&recipe->code, recipe->target);
-  okl_hash_add_string(&recipe->code, target->is_spirv ? level_zero_options(build) : device->facts.driver);
+  okl_hash_add_string(&recipe->code, sole_device ? sole_device->facts.driver : level_zero_options(build));
   okl_hash identity = target->compiler.identity;
   okl_hash_add_string(&identity, OKL_SYCL_STAND_IN);
   okl_key_gpu_recipe(build, identity);
