@@ -155,6 +155,8 @@ static void print_walk(okl_printer *printer, const okl_nest *nest, const char *f
   }
   if (nest->outer_count > 1) okl_print_line(printer, "long %s = %s;", position_name(nest, 0), rest);
 
+  /* A second copy of a block's loops takes time to compile, and by turns with the first it streams slower. */
+  if (printer->unit->request->vector.bytes) okl_print_line(printer, "#pragma nounroll");
   okl_print_line(printer, "for (long okl_block = okl_first; okl_block < okl_end; ++okl_block) {");
   ++printer->indent;
   okl_print_line(printer, "%s(%s);", function,
