@@ -27,7 +27,7 @@ static inline bool okl_is_cpu_mode(okl_mode mode) {
 typedef struct okl_vector_unit {
   int bytes;           /* Of one register: 16, 32 or 64. */
   int registers;       /* 16 or 32. */
-  bool mask_registers; /* Masked loads and stores cost no more than plain ones (AVX-512). */
+  bool mask_registers; /* Masked loads and stores cost little more than plain ones (AVX-512). */
   bool fast_gather;    /* The gather instruction beats scalar loads. */
   bool always;         /* Vectorise even the loops that are likely to run faster lane by lane. */
   char math_isa;       /* The letter in libmvec's names (`d` in _ZGVdN4v_exp), or 0 for no vector math. */

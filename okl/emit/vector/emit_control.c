@@ -142,7 +142,7 @@ static void emit_branch(ir_emitter *emitter, const char *head, const ir_list *li
 }
 
 /* Whether a copy of `list` for when all lanes are active would be enough faster, and short enough. */
-static bool deserves_copy(const ir_emitter *emitter, const ir_list *list) {
+static bool deserves_copy(const ir_list *list) {
   int size = 0, gathers = 0;
   bool gains = false;
   ir_each_within (value, list) {
@@ -152,9 +152,7 @@ static bool deserves_copy(const ir_emitter *emitter, const ir_list *list) {
     if (!ir_is_access(value) || value->serial) continue;
     ir_access_kind kind = okl_ir_access_kind(value);
     if (kind == IR_SCATTERED && !ir_is_likely_contiguous(value) && !value->group) ++gathers;
-    else
-      gains |=
-          kind >= IR_STRIDED || value->streams || (kind != IR_SCALAR_ACCESS && !emitter->cpu->mask_registers);
+    else gains |= kind != IR_SCALAR_ACCESS || value->streams;
   }
   return gains || gathers > 1; /* A mask costs one gather less than the test would. */
 }
@@ -219,7 +217,7 @@ static void emit_divergent_if(ir_emitter *emitter, const ir_value *choice, ir_ma
   int copies = 0;
   for (int side = 1; side >= 0 && may_agree; --side) {
     const ir_list *list = side ? &choice->construct->body : &choice->construct->otherwise;
-    if (!deserves_copy(emitter, list)) continue;
+    if (!deserves_copy(list)) continue;
     emit_branch(emitter, ir_format(emitter, "if (%s) ", all_lanes(emitter, choice->operands[0], side)), list,
                 mask, arrivals);
     ir_open(emitter, "else {");
@@ -330,7 +328,7 @@ static void emit_loop(ir_emitter *emitter, const ir_value *loop, ir_mask mask, e
   ir_mask staying = mask;
   if (diverges(emitter, loop)) {
     const ir_value *test = mask.id ? NULL : okl_ir_opening_test(loop);
-    if (test && deserves_copy(emitter, body)) emit_while_all_stay(emitter, loop, test, "for (;;)");
+    if (test && deserves_copy(body)) emit_while_all_stay(emitter, loop, test, "for (;;)");
     staying = new_mask(emitter, mask, NULL, true);
   }
   int64_t size;

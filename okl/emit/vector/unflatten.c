@@ -86,8 +86,9 @@ static void unflatten(okl_unit *unit, okl_node *node) {
   if (!okl_fold(node->first_child, &count)) return;
   flat_loop state = {.unit = unit, .counter = node->loop->counter, .count = count.i, .row_length = count.i};
   okl_walk(okl_loop_body(node), find_row_length, &state);
-  /* Short rows leave lanes idle, which only the gathers of a loop are sure to outweigh. */
-  int64_t width = unit->request->vector.bytes / 8, idle = -state.row_length & (width - 1);
+  /* Short rows leave lanes idle, which only the gathers of a loop are sure to outweigh. Those of a
+   * vector of eight cost no more time than those of four. */
+  int64_t width = unit->request->vector.bytes < 32 ? 2 : 4, idle = -state.row_length & (width - 1);
   if (state.row_length < state.count && (state.has_loop || 3 * idle <= state.row_length))
     make_nest(&state, node);
 }
