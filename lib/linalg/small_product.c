@@ -33,7 +33,7 @@ static int parts(int total, int size) { return (total + size - 1) / size; }
 
 enum { REGISTERS = 16, SUMS_IN_FLIGHT = 9 /* That keep the multiply-add units busy. */ };
 
-/* NEON's 32 registers count as 16 pairs. */
+/* NEON's 32 registers count as 16 pairs. Tiles that fill AVX-512's 32 are no faster. */
 static int vector_bytes(void) {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx512f")) return 64;
