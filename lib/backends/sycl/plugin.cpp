@@ -114,6 +114,8 @@ void finish_context(const sycl::context &context) {
     if (queue.get_context() == context) queue.wait();
 }
 
+constexpr auto try_finishing = caught<finish_context, const sycl::context &>;
+
 void rethrow_first(const sycl::exception_list &errors) {
   if (errors.size()) std::rethrow_exception(*errors.begin());
 }
@@ -173,7 +175,7 @@ void allocate(okl_handles handles, okl_sycl_placement placement, size_t bytes, v
 }
 
 void release(okl_handles handles, void *address) {
-  caught<finish_context>(as<sycl::context>(handles.context));
+  try_finishing(as<sycl::context>(handles.context));
   sycl::free(address, as<sycl::context>(handles.context));
 }
 
@@ -270,7 +272,7 @@ void load(okl_handles handles, okl_sycl_code code, okl_sycl_kernel *kernels, int
 }
 
 void unload(okl_sycl_kernel *kernels, int count) {
-  if (count && kernels->handle) caught<finish_context>(as<sycl::kernel>(kernels->handle).get_context());
+  if (count && kernels->handle) try_finishing(as<sycl::kernel>(kernels->handle).get_context());
   for (int i = 0; i < count; ++i) delete static_cast<sycl::kernel *>(kernels[i].handle);
 }
 
